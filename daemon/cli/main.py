@@ -1,0 +1,93 @@
+"""The `refreshd` entry point. A command's module is imported only when it is called."""
+
+import importlib
+import io
+import os
+import sys
+
+import click
+
+from ..errors import RefreshdError
+from .invocation import Invocation, common_options
+from .terminal import warn
+
+COMMANDS = {
+    "run": "Discover pages and keep them fresh until stopped (the default).",
+    "crawl": "Fetch what is not stored yet, and exit.",
+    "recrawl": "Revisit pages now, and exit.",
+    "add": "Add seeds.",
+    "remove": "Stop tracking a page or a site.",
+    "pause": "Hold a host.",
+    "resume": "Let a held host go on.",
+    "status": "Totals, budget, freshness and health.",
+    "pages": "List known URLs, with the reason for each failed or skipped one.",
+    "show": "One page: its record, visits, curve and next visit.",
+    "diff": "What changed between two versions of a page.",
+    "changes": "The change feed, as JSON Lines.",
+    "search": "Search the copy.",
+    "export": "Write the copy as JSON Lines, CSV, Parquet or WARC.",
+    "serve": "Serve the dashboard and API without crawling.",
+    "inspect": "What the crawler would make of a saved page.",
+    "compare": "Whether two saved pages count as a change.",
+    "simulate": "Replay a change trace through the scheduler.",
+    "reindex": "Rebuild text and sketches from stored bodies.",
+    "check": "Verify the settings and the store.",
+    "backup": "Copy the store, also while it is in use.",
+    "demo": "Watch the daemon learn a living site on this machine.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return importlib.import_module(f".commands.{cmd_name}", __package__).command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(
+    cls=Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="refreshd", prog_name="refreshd")
+@common_options
+def refreshd(_: Invocation) -> None:
+    """Keep a local copy of Arabic websites fresh on a fetch budget."""
+    context = click.get_current_context()
+    if context.invoked_subcommand is None:
+        from .commands.run import command
+
+        context.invoke(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(_run())
+
+
+def _run() -> int:
+    try:
+        status = refreshd(prog_name="refreshd", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        warn(error.format_message())
+        return error.exit_code
+    except RefreshdError as error:
+        warn(str(error))
+        return error.exit_status
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would flush, and fail, again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status or 0

@@ -1,0 +1,119 @@
+"""Every setting, with its type, bounds and default. config.toml explains each of them."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Duration = Annotated[float, Meta(ge=0, description="duration")]
+Period = Annotated[float, Meta(gt=0, description="duration")]
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+FilePath = Annotated[str, Meta(description="path")]
+
+DAY = 86400.0
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class CrawlSettings(Section, frozen=True):
+    seeds: tuple[str, ...] = ()
+    seeds_file: FilePath | None = None
+    scope: Literal["host", "domain", "path"] = "host"
+    max_depth: Count = 20
+    max_pages: Positive = 1_000_000
+    when_full: Literal["stop", "displace"] = "stop"
+    languages: tuple[str, ...] = ()
+    sitemaps: bool = True
+    feeds: bool = True
+
+
+class FetchSettings(Section, frozen=True):
+    contact: str | None = None
+    delay: Duration = 1.0
+    per_host: Positive = 1
+    per_address: Positive = 8
+    timeout: Period = 30.0
+    max_bytes: Positive = 10_000_000
+    allow_networks: tuple[str, ...] = ()
+    resolve: dict[str, str] = {}
+
+
+class RefreshSettings(Section, frozen=True):
+    policy: str = "curve"
+    reduction: Literal["asr", "as", "a", "none"] = "asr"
+    fetches_per_day: Annotated[float, Meta(gt=0)] = 50_000.0
+    min_interval: Period = 300.0
+    max_interval: Period = 30 * DAY
+
+
+class FarmSettings(Section, frozen=True):
+    workers: Count | Literal["auto"] = "auto"
+    threads: Positive = 16
+    assignment: Literal["dynamic", "static"] = "dynamic"
+    mode: Literal["exchange", "firewall", "crossover"] = "exchange"
+    max_worker_bytes: Positive = 1_500_000_000
+
+
+class RetentionSettings(Section, frozen=True):
+    versions: Positive = 50
+    bodies: Positive = 3
+    visits: Positive = 50
+    events: Period = 90 * DAY
+
+
+class WebSettings(Section, frozen=True):
+    listen: str | None = None
+    token: str | None = None
+    allow_hosts: tuple[str, ...] = ()
+
+
+class SiteSettings(Section, frozen=True):
+    host: str
+    weight: Annotated[float, Meta(gt=0)] = 1.0
+    delay: Duration | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    content_selector: str | None = None
+    ignore_selectors: tuple[str, ...] = ()
+    exact: bool = False
+    charset: str | None = None
+    headers: dict[str, str] = {}
+    cookies: dict[str, str] = {}
+    proxy: str | None = None
+    ca_file: FilePath | None = None
+    ranks: tuple[int | str, ...] = ()
+
+
+class RecrawlSettings(Section, frozen=True):
+    cron: str
+    host: str | None = None
+    pattern: str | None = None
+    timezone: str | None = None
+
+
+class WebhookSettings(Section, frozen=True):
+    url: str
+    secret: str
+    hosts: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    kinds: tuple[Literal["added", "changed", "gone", "moved", "removed", "reindexed"], ...] = (
+        "added",
+        "changed",
+        "gone",
+        "moved",
+    )
+
+
+class Settings(Section, frozen=True):
+    store: FilePath = "refreshd-data"
+    crawl: CrawlSettings = CrawlSettings()
+    fetch: FetchSettings = FetchSettings()
+    refresh: RefreshSettings = RefreshSettings()
+    farm: FarmSettings = FarmSettings()
+    retention: RetentionSettings = RetentionSettings()
+    web: WebSettings = WebSettings()
+    sites: tuple[SiteSettings, ...] = ()
+    recrawls: tuple[RecrawlSettings, ...] = ()
+    webhooks: tuple[WebhookSettings, ...] = ()

@@ -1,0 +1,1 @@
+"""The coordinator: it decides what to visit, and stores what the workers found."""

@@ -1,0 +1,1 @@
+"""A living Arabic site on loopback, with the daemon on it."""

@@ -1,0 +1,1 @@
+"""Exports, diffs and webhooks."""

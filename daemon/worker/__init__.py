@@ -1,0 +1,1 @@
+"""The worker: it fetches, examines, sketches and fits, and keeps nothing."""

@@ -1,0 +1,1 @@
+"""The pure core: bytes to text to sketch to curve to next visit. No network, disk or clock."""

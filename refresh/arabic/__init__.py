@@ -1,0 +1,1 @@
+"""Arabic text: folding, stems, reduction, language, dates and noise."""
