@@ -1,0 +1,121 @@
+"""Settings come from the defaults, then the settings file, then flags."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from ..errors import UsageError
+from .layer import Flag, Layer
+from .meaning import is_loopback, split_listen
+from .seeds import read_seeds
+from .settings import Settings
+from .text_file import read_text, without_marks
+from .typed_toml import parse_toml
+
+log = logging.getLogger(__name__)
+
+FILE_NAME = "config.toml"
+SYSTEM_FOLDER = "/etc/refreshd"
+
+
+def load_settings(config: str | None, store: str | None, overrides: Sequence[str]) -> Settings:
+    """Checked settings, with absolute paths and normal hosts and seeds. Raises UsageError."""
+    path = find_settings_file(config)
+    folder = os.path.dirname(os.path.abspath(path)) if path else os.curdir
+    values = Layer("defaults", folder).read({"store": Settings().store})
+    origins: dict[str, str] = {}
+    for layer, table in _sources(path, folder, store, overrides):
+        given = layer.read(table)
+        _merge(values, given)
+        origins |= dict.fromkeys(given, layer.origin)
+    settings = msgspec.convert(values, Settings)
+    for key, problem in _conflicts(settings):
+        section = key.split(".")[0].split("[")[0]
+        raise UsageError(f"{origins[section]}: {key}: {problem}")
+    return _with_all_seeds(settings, origins.get("crawl", ""))
+
+
+def find_settings_file(config: str | None) -> str | None:
+    """The file to read. One that is asked for by name is returned even if it is missing."""
+    if named := config or os.environ.get("REFRESHD_CONFIG"):
+        return os.path.expanduser(named)
+    places = (os.path.join(folder, FILE_NAME) for folder in _folders())
+    return next(filter(os.path.isfile, places), None)
+
+
+def _folders() -> Iterator[str]:
+    yield ""
+    import platformdirs
+
+    yield platformdirs.user_config_dir("refreshd", appauthor=False)
+    yield SYSTEM_FOLDER
+
+
+def _sources(
+    path: str | None, folder: str, store: str | None, overrides: Sequence[str]
+) -> Iterator[tuple[Layer, dict[str, Any]]]:
+    if path:
+        try:
+            table = parse_toml(read_text(path))
+        except ValueError as error:
+            raise UsageError(f"{path}: {error}") from None
+        yield Layer(path, folder), table
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals or not key.strip():
+            raise UsageError("--set takes KEY=VALUE, as in --set fetch.delay=2s")
+        nested: Any = Flag(text.strip())
+        for name in reversed(without_marks(key).strip().split(".", 2)):
+            nested = {name.strip('"'): nested}
+        yield Layer("--set", os.curdir), nested
+    if store is not None:
+        yield Layer("--store", os.curdir), {"store": store}
+
+
+def _merge(values: dict[str, Any], given: dict[str, Any]) -> None:
+    for key, value in given.items():
+        if isinstance(value, dict) and key in values:
+            _merge(values[key], value)
+        else:
+            values[key] = value
+
+
+def _conflicts(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Faults that show only when settings are taken together, as (key, problem)."""
+    least, most = settings.refresh.min_interval, settings.refresh.max_interval
+    if least > most:
+        yield "refresh.min_interval", f"{least:.10g}s is above refresh.max_interval, {most:.10g}s"
+    web = settings.web
+    if web.listen and not web.token and not is_loopback(split_listen(web.listen)[0]):
+        yield "web.listen", f"{web.listen} can be reached from other machines, so set web.token"
+    first: dict[str, int] = {}
+    for number, site in enumerate(settings.sites, 1):
+        if (earlier := first.setdefault(site.host, number)) != number:
+            yield f"sites[{number}].host", f"{site.host} is also sites[{earlier}]; merge the two"
+    for number, webhook in enumerate(settings.webhooks, 1):
+        if not webhook.kinds:
+            yield f"webhooks[{number}].kinds", "is empty, so nothing would be sent"
+    for number, entry in enumerate(settings.recrawls, 1):
+        from .cron import cron_trigger  # APScheduler is slow to import
+
+        try:
+            cron_trigger(entry)
+        except ValueError as error:
+            yield f"recrawls[{number}]", str(error)
+
+
+def _with_all_seeds(settings: Settings, origin: str) -> Settings:
+    seeds = settings.crawl.seeds
+    if settings.crawl.seeds_file:
+        try:
+            listed = read_seeds(settings.crawl.seeds_file)
+        except UsageError as error:
+            raise UsageError(f"{origin}: crawl.seeds_file: {error}") from None
+        for problem in listed.problems:
+            log.warning("%s", problem)
+        seeds += listed.seeds
+    crawl = msgspec.structs.replace(settings.crawl, seeds=tuple(dict.fromkeys(seeds)))
+    return msgspec.structs.replace(settings, crawl=crawl)

@@ -1,0 +1,85 @@
+"""Seeds files: a list of addresses, one a line, or a spreadsheet with a column of them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...refresh.page.urls import parse_seed
+from .seed_table import Entry, is_heading, looks_like_url, table_entries, unwrapped
+from .text_file import read_text, without_marks
+
+_BULLET = re.compile("^(?:[-*\N{BULLET}\N{EN DASH}]|\\d+ ?[.)-])\\s+")
+# Between two addresses, or between an address and a note, but not inside a path or query.
+_GAP = re.compile("[,;\N{ARABIC COMMA}]*\\s+|[,;\N{ARABIC COMMA}](?=https?://)")
+_SITE_ONLY = re.compile(r"(?:\w+://)?[^/?]*|.*/")
+
+
+class SeedList(Struct, frozen=True):
+    seeds: tuple[str, ...]
+    problems: tuple[str, ...]
+
+
+def read_seeds(path: str | Path) -> SeedList:
+    """The file's seeds, once each, and a line on each bad one. Raises UsageError if unreadable."""
+    lines = [_uncommented(line) for line in without_marks(read_text(path)).split("\n")]
+    is_sheet = Path(path).suffix.lower() in (".csv", ".tsv")
+    seeds: dict[str, None] = {}
+    problems = []
+    for entry in table_entries(lines, is_sheet) or _list_entries(lines):
+        try:
+            seeds[_seed(entry)] = None
+        except ValueError as error:
+            problems.append(f"{path}: line {entry.line}: skipped {_shown(entry.text)}: {error}")
+    if not seeds and not problems:
+        problems.append(f"{path} holds no seeds")
+    return SeedList(tuple(seeds), tuple(problems))
+
+
+def _uncommented(line: str) -> str:
+    # A spreadsheet's first column may be headed "#".
+    cells = re.split("[,;\t]", line)
+    heads_columns = cells[0] == "#" and any(map(is_heading, cells))
+    return "" if unwrapped(line).startswith("#") and not heads_columns else line
+
+
+def _list_entries(lines: list[str]) -> Iterator[Entry]:
+    for number, line in enumerate(lines, 1):
+        text = unwrapped(_BULLET.sub("", re.split(r"\s#", line)[0].strip()))
+        if not text or is_heading(text):
+            continue
+        words = [word for word in map(unwrapped, _GAP.split(text)) if word]
+        addresses = [word for word in words if looks_like_url(word)]
+        if not addresses or not _plainly(words, addresses):
+            yield Entry(number, text, "it holds a space; write %20, or put # before a note")
+        else:
+            yield from (Entry(number, address) for address in addresses)
+
+
+def _plainly(words: list[str], addresses: list[str]) -> bool:
+    """Whether the other words are a note, and not the rest of an address with a space in it."""
+    if words == addresses:
+        return True
+    if words[-1] == addresses[-1]:
+        return "://" in words[-1]
+    return len(addresses) == 1 and words[0] == addresses[0] and _ends_there(words[0], words[1])
+
+
+def _ends_there(address: str, following: str) -> bool:
+    return bool(_SITE_ONLY.fullmatch(address)) or following in ("-", "|") or following[0] == "("
+
+
+def _seed(entry: Entry) -> str:
+    if not entry.text:
+        raise ValueError("the row has no address")
+    if "://" not in entry.text and not looks_like_url(entry.text.split()[0]):
+        raise ValueError("not a web address")
+    if entry.doubt:
+        raise ValueError(entry.doubt)
+    return parse_seed(entry.text)
+
+
+def _shown(text: str) -> str:
+    text = re.sub(r"[^/\s]*:[^/\s]*@", "", text)  # a password
+    return repr(text if len(text) <= 80 else text[:77] + "...")

@@ -1,0 +1,81 @@
+"""Reading a text file as editors, Windows and spreadsheets really save it."""
+
+import codecs
+import re
+import unicodedata
+from pathlib import Path
+
+from ..errors import UsageError
+
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_NOT_TEXT = (
+    (b"PK\x03\x04", "an Office document or a ZIP archive"),
+    (b"\xd0\xcf\x11\xe0", "an Office document"),
+    (b"{\\rtf", "rich text"),
+    (b"%PDF-", "a PDF"),
+    (b"\x1f\x8b", "compressed"),
+)
+_END_OF_FILE = "\N{SUBSTITUTE}"  # left by `copy a+b` on Windows
+
+
+def read_text(path: str | Path) -> str:
+    """The file's text, with "\\n" line ends and no byte-order marks."""
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    for start, what in _NOT_TEXT:
+        if data.startswith(start):
+            raise UsageError(f"{path} is {what}; save it as plain text")
+    try:
+        text = _decode(data).rstrip("\0" + _END_OF_FILE)
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is damaged {error.encoding}; save it again as UTF-8") from None
+    if "\0" in text:
+        raise UsageError(f"{path} is not a text file")
+    return re.sub("\r+\n|\r", "\n", text).replace("\N{ZERO WIDTH NO-BREAK SPACE}", "")
+
+
+def _decode(data: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    if encoding is None and b"\0" in data.rstrip(b"\0"):
+        little = data[1::2].count(0) > data[::2].count(0)
+        encoding = "utf-16-le" if little else "utf-16-be"
+    if encoding not in (None, "utf-8"):
+        return data.decode(encoding)
+    # Line by line, since a file added to from two programs can hold both encodings.
+    lines = data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+    return "".join(map(decode_unlabelled, lines))
+
+
+def decode_unlabelled(data: bytes) -> str:
+    """UTF-8 if it is that, else what Arabic Windows calls ANSI."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("windows-1256")
+
+
+def without_marks(text: str) -> str:
+    """Drop the invisible direction marks that come along when right-to-left text is pasted."""
+    if text.isascii():
+        return text
+    return "".join(
+        character
+        for character in text
+        if unicodedata.category(character) != "Cf" or character == "\N{ZERO WIDTH NON-JOINER}"
+    )
+
+
+def ascii_digits(text: str) -> str:
+    """Arabic-Indic and Persian digits, and Arabic number separators, as ASCII."""
+    text = text.replace("\N{ARABIC DECIMAL SEPARATOR}", ".")
+    text = text.replace("\N{ARABIC THOUSANDS SEPARATOR}", "_")
+    return re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
