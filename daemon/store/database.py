@@ -1,0 +1,203 @@
+"""Opening the store: one writer under a lock, and any number of readers."""
+
+import fcntl
+import os
+import sqlite3
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from ..errors import RefreshdError
+from .migrations import FORMAT, migrate
+
+DATABASE = "store.sqlite"
+LOCK = "writer.lock"
+APPLICATION_ID = int.from_bytes(b"rfsd")
+
+
+class StoreError(RefreshdError):
+    pass
+
+
+class StoreBusy(StoreError):
+    """Another process is the store's writer."""
+
+
+@contextmanager
+def explained(folder: str | Path) -> Iterator[None]:
+    """Turn SQLite's failures of disk and file into messages that name the store."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_FULL:
+            cause = "the disk is full. Nothing stored is lost: free some space and start again"
+        elif code == sqlite3.SQLITE_IOERR:
+            cause = f"{error}; the disk may be full or failing. What was committed is safe"
+        elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            cause = f"{error}; run `refreshd check`, or restore a backup"
+        elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+            cause = f"{error}; check the folder's permissions"
+        elif code == sqlite3.SQLITE_BUSY:
+            cause = "another program holds its database locked"
+        else:
+            raise
+        raise StoreError(f"cannot use the store {folder}: {cause}") from error
+
+
+def connect_reader(folder: str | Path) -> sqlite3.Connection:
+    """A read-only connection, in autocommit mode: use `snapshot` for reads that must agree."""
+    with explained(folder):
+        db, found = _peek(folder)
+        if found < FORMAT:
+            db.close()
+            with writing(folder):
+                db, _ = _peek(folder)
+        return db
+
+
+@contextmanager
+def reading(folder: str | Path) -> Iterator[sqlite3.Connection]:
+    with explained(folder), closing(connect_reader(folder)) as db:
+        yield db
+
+
+@contextmanager
+def writing(folder: str | Path) -> Iterator[sqlite3.Connection]:
+    """The store's one writing connection. Makes the store if need be, and migrates an old one."""
+    with _lock(Path(folder)), explained(folder):
+        path = Path(folder, DATABASE)
+        if path.exists():
+            _peek(folder)[0].close()
+        else:
+            _create(path)
+        with closing(sqlite3.connect(path, isolation_level=None, cached_statements=512)) as db:
+            db.execute("PRAGMA busy_timeout = 30000")
+            db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA cache_size = -64000")
+            db.execute("PRAGMA wal_autocheckpoint = 8000")
+            db.execute("PRAGMA journal_size_limit = 64000000")
+            db.execute("PRAGMA secure_delete = FAST")
+            with transaction(db):
+                migrate(db)
+            yield db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+@contextmanager
+def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+    """Reads within see one state. Keep it short: the write-ahead log grows while it lasts."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN")
+    try:
+        yield
+    finally:
+        db.rollback()
+
+
+def writer_pid(folder: str | Path) -> int | None:
+    """The process that holds the store's lock, if one does; 0 if it has not named itself."""
+    try:
+        with open(Path(folder, LOCK)) as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return int(lock.read().strip() or 0)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        pass
+    return None
+
+
+def _peek(folder: str | Path) -> tuple[sqlite3.Connection, int]:
+    """A connection that cannot write, and the format found, if this release can open it."""
+    path = Path(folder, DATABASE).absolute()
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise StoreError(
+            f"no store at {folder}: run `refreshd crawl URL` first, or name one with --store"
+        ) from None
+    except OSError as error:
+        raise StoreError(f"cannot read the store {folder}: {error.strerror}") from error
+    db = sqlite3.connect(
+        f"{path.as_uri()}?mode=ro", uri=True, isolation_level=None, check_same_thread=False
+    )
+    try:
+        if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise StoreError(f"{path} is not a refreshd store")
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+        if found > FORMAT:
+            raise StoreError(
+                f"the store {folder} has format {found}, from a newer refreshd; this one reads "
+                f"up to format {FORMAT}. Upgrade refreshd. The store was not touched"
+            )
+    except BaseException:
+        db.close()
+        raise
+    return db, found
+
+
+def _create(path: Path) -> None:
+    """Build the database aside and rename it, so that no reader sees half a store."""
+    draft = path.with_suffix(".new")
+    for leftover in path.parent.glob(f"{draft.name}*"):
+        leftover.unlink()
+    schema = "".join(
+        files(__package__).joinpath(name).read_text("utf-8")
+        for name in ("schema.sql", "search.sql")
+    )
+    with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+        db.executescript(
+            f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
+            f"BEGIN; {schema}\nCOMMIT;"
+        )
+        db.execute("INSERT INTO meta VALUES ('store_id', ?)", (str(uuid.uuid4()),))
+        db.execute("PRAGMA journal_mode = WAL")
+    draft.rename(path)
+
+
+@contextmanager
+def _lock(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder / LOCK, os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError as error:
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise StoreError(f"cannot write to the store {folder}: {cause}") from error
+    try:
+        _acquire(descriptor, folder)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _acquire(descriptor: int, folder: Path) -> None:
+    # `writer_pid` holds the lock for an instant, so one refusal proves nothing.
+    for _ in range(10):
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            os.pwrite(descriptor, f"{os.getpid():<12}\n".encode(), 0)
+            return
+        except BlockingIOError:
+            time.sleep(0.02)
+        except OSError as error:
+            raise StoreError(f"cannot write to the store {folder}: {error.strerror}") from error
+    raise StoreBusy(
+        f"another refreshd (process {writer_pid(folder) or 'unknown'}) is already running on the "
+        f"store {folder}; stop it, or use another store"
+    )

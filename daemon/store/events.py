@@ -1,0 +1,60 @@
+"""Writing the change feed. Each event commits together with the change that it reports."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ...refresh.page.passages import passage_ids
+from .packing import pack
+from .records import EventKind, Page
+
+
+class Edit(Struct, frozen=True, array_like=True):
+    """The `edit` column. `added` and `removed` are pairs of id and text."""
+
+    passage_ids: list[str]
+    added: list[tuple[str, str]]
+    removed: list[tuple[str, str]]
+
+
+def edit_between(page_id: int, old: Sequence[str], new: Sequence[str]) -> Edit:
+    before = dict(zip(passage_ids(page_id, old), old, strict=True))
+    after = dict(zip(passage_ids(page_id, new), new, strict=True))
+    return Edit(
+        list(after),
+        [passage for passage in after.items() if passage[0] not in before],
+        [passage for passage in before.items() if passage[0] not in after],
+    )
+
+
+def append(
+    db: sqlite3.Connection,
+    kind: EventKind,
+    page: Page,
+    title: str | None,
+    edit: Edit,
+    now: float,
+    *,
+    divergence: float | None = None,
+    previous_url: str | None = None,
+) -> None:
+    db.execute(
+        "INSERT INTO events (kind, page_id, site_id, url, previous_url, title, time, version,"
+        " divergence, edit) VALUES (?,?,?,?,?,?,?,?,?,?)",
+        (
+            *(kind, page.id, page.site_id, page.url, previous_url, title),
+            *(now, page.version, divergence, pack(edit)),
+        ),
+    )
+
+
+def latest_cursor(db: sqlite3.Connection) -> int:
+    row = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
+    return 0 if row is None else row[0]
+
+
+def pruned_cursor(db: sqlite3.Connection) -> int:
+    """The last cursor that retention has dropped. A consumer that is behind it has missed events."""
+    first = db.execute("SELECT min(cursor) FROM events").fetchone()[0]
+    return latest_cursor(db) if first is None else first - 1

@@ -1,0 +1,37 @@
+"""How blobs are compressed, in the store and on the way to it."""
+
+import threading
+from typing import Any, TypeVar
+
+import msgspec
+import zstandard
+
+T = TypeVar("T")
+
+
+class _Codecs(threading.local):
+    """zstd contexts are dear to make and may not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.quick = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.tight = zstandard.ZstdCompressor(level=6, write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_codecs = _Codecs()
+
+
+def compress(data: bytes) -> bytes:
+    return _codecs.tight.compress(data)
+
+
+def decompress(blob: bytes) -> bytes:
+    return _codecs.decompressor.decompress(blob)
+
+
+def pack(value: Any) -> bytes:
+    return _codecs.quick.compress(msgspec.msgpack.encode(value))
+
+
+def unpack(blob: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(decompress(blob), type=kind)

@@ -1,0 +1,108 @@
+"""The rows of the store, and the words that its columns hold."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from ...refresh.status import Status
+
+
+class Role(StrEnum):
+    PAGE = "page"
+    FEED = "feed"
+    SITEMAP = "sitemap"
+
+
+class Found(StrEnum):
+    """How a URL came to be known."""
+
+    SEED = "seed"
+    LINK = "link"
+    NEWS = "news"  # it appeared on a page that we already had
+    BARREN = "barren"  # on a page that had no new text
+    GUESS = "guess"  # the usual place of a sitemap
+
+
+class EventKind(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    GONE = "gone"
+    MOVED = "moved"
+    REMOVED = "removed"
+    REINDEXED = "reindexed"
+
+
+class Trouble(StrEnum):
+    """What is wrong with a site as a whole."""
+
+    BLOCKED = "blocked"  # a bot challenge, a maintenance page, or "too many requests"
+    FAILING = "failing"
+    MISSING = "missing"  # so many pages are missing that none is called gone
+
+
+class Page(Struct, frozen=True):
+    """A row of `pages`, which schema.sql explains."""
+
+    id: int
+    url: str
+    site_id: int
+    role: Role
+    status: Status
+    cause: str | None
+    reason: str | None
+    depth: int
+    detour: int
+    found: Found
+    found_at: float
+    finder: int | None
+    priority: float
+    importance: float
+    due: float | None
+    fixed: int
+    hinted: int
+    failures: int
+    sightings: int
+    missing_since: float | None
+    strikes: int
+    version: int
+    fetched_at: float | None
+    changed_at: float | None
+    duplicate_of: int | None
+    outlook: bytes | None
+
+    @property
+    def listed(self) -> bool:
+        """Whether it is part of the current copy."""
+        return self.role is Role.PAGE and self.status.has_copy
+
+
+class State(Struct, frozen=True):
+    """A row of `states`."""
+
+    etag: str | None = None
+    last_modified: str | None = None
+    unverified: int = 0
+    memo: bytes | None = None
+    history: bytes | None = None
+    visits: bytes = b""
+
+
+class Site(Struct):
+    """A row of `sites`."""
+
+    id: int
+    host: str
+    paused: int
+    epoch: int
+    next_allowed: float
+    pace: float
+    delay: float
+    failures: int
+    address: str | None
+    trouble: Trouble | None
+    reason: str | None
+    missing_run: int
+    succeeded_at: float | None
+    changed_at: float | None
+    trust: bytes | None
+    rhythm: bytes | None

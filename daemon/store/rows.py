@@ -1,0 +1,18 @@
+"""Reading rows as records."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+def columns(kind: type[msgspec.Struct], table: str = "") -> str:
+    """The select list that `record` expects."""
+    prefix = f"{table}." if table else ""
+    return ", ".join(prefix + name for name in kind.__struct_fields__)
+
+
+def record(kind: type[Record], row: Sequence[Any]) -> Record:
+    return msgspec.convert(dict(zip(kind.__struct_fields__, row, strict=True)), kind)

@@ -1,0 +1,217 @@
+-- Store format 1. Times are Unix seconds. "Packed" is MessagePack under zstd (packing.py).
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- A host with its www. twin: the unit of leasing and of politeness.
+CREATE TABLE sites (
+    id INTEGER PRIMARY KEY,
+    host TEXT NOT NULL UNIQUE,
+    paused INTEGER NOT NULL DEFAULT 0,
+    epoch INTEGER NOT NULL DEFAULT 0,       -- rises with each lease
+    next_allowed REAL NOT NULL DEFAULT 0,
+    pace REAL NOT NULL DEFAULT 0,
+    delay REAL NOT NULL DEFAULT 0,          -- the gap in force between requests
+    failures INTEGER NOT NULL DEFAULT 0,    -- in a row, as the fetcher counts them
+    address TEXT,
+    trouble TEXT,                           -- records.Trouble
+    reason TEXT,
+    missing_run INTEGER NOT NULL DEFAULT 0, -- pages gone missing since the last good answer
+    succeeded_at REAL,
+    changed_at REAL,
+    trust BLOB,                             -- how far its validators and dates have proved true
+    rhythm BLOB                             -- what the scheduler learned of it
+);
+
+-- The larger things learned about a site, read only when it is leased.
+CREATE TABLE site_records (
+    site_id INTEGER NOT NULL,
+    name TEXT NOT NULL,                     -- 'model', 'cookies', or 'robots ORIGIN'
+    time REAL NOT NULL,
+    value BLOB NOT NULL,
+    UNIQUE (site_id, name)
+);
+
+CREATE TABLE seeds (
+    url TEXT PRIMARY KEY,
+    configured INTEGER NOT NULL,            -- from the settings, not from a command
+    landed TEXT                             -- where it redirects
+) WITHOUT ROWID;
+
+-- Every URL that was in scope when it was found. Rows are narrow, since each visit rewrites one.
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    url TEXT NOT NULL,
+    site_id INTEGER NOT NULL,
+    role TEXT NOT NULL,                     -- records.Role
+    status TEXT NOT NULL,                   -- records.Status
+    cause TEXT,                             -- a short name for `reason`
+    reason TEXT,
+    depth INTEGER NOT NULL,
+    detour INTEGER NOT NULL DEFAULT 0,      -- pages in other languages that led here, in a row
+    found TEXT NOT NULL,                    -- records.Found
+    found_at REAL NOT NULL,
+    finder INTEGER,                         -- the rank that may cross over to it
+    priority REAL NOT NULL,                 -- order in the frontier
+    importance REAL NOT NULL DEFAULT 1,     -- from PageRank; about 1 on average
+    due REAL,
+    fixed INTEGER NOT NULL DEFAULT 0,       -- `due` is a retry or request, not the policy's choice
+    hinted INTEGER NOT NULL DEFAULT 0,      -- a feed or sitemap has claimed a change
+    failures INTEGER NOT NULL DEFAULT 0,
+    sightings INTEGER NOT NULL DEFAULT 0,   -- visits in a row that found it missing
+    missing_since REAL,
+    strikes INTEGER NOT NULL DEFAULT 0,     -- workers lost while it was in their hands
+    version INTEGER NOT NULL DEFAULT 0,     -- 0: no copy, as for feeds and sitemaps
+    fetched_at REAL,
+    changed_at REAL,
+    duplicate_of INTEGER,
+    outlook BLOB                            -- a few points of its utility curve
+);
+CREATE INDEX pages_due ON pages (site_id, due) WHERE due IS NOT NULL;
+CREATE INDEX pages_frontier ON pages (site_id, priority DESC, id) WHERE status = 'queued';
+CREATE INDEX pages_site ON pages (site_id, status, depth);
+CREATE INDEX pages_missing ON pages (site_id) WHERE sightings > 0 AND status = 'failing';
+CREATE INDEX pages_duplicates ON pages (duplicate_of) WHERE duplicate_of IS NOT NULL;
+CREATE INDEX pages_crossing ON pages (finder) WHERE finder IS NOT NULL;
+CREATE INDEX pages_least ON pages (importance)
+    WHERE role = 'page' AND status IN ('stored', 'failing') AND depth > 0;
+
+-- The current copy: what an export lists.
+CREATE VIEW copies AS
+    SELECT * FROM pages WHERE role = 'page' AND status IN ('stored', 'failing');
+
+-- Hashes of URL keys. A page that moved, or has aliases, has several.
+CREATE TABLE addresses (key INTEGER PRIMARY KEY, page_id INTEGER NOT NULL);
+
+-- Counts of `pages`, so that totals cost nothing.
+CREATE TABLE tallies (
+    site_id INTEGER NOT NULL,
+    role TEXT NOT NULL,
+    status TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (site_id, role, status)
+) WITHOUT ROWID;
+CREATE TRIGGER tally_insert AFTER INSERT ON pages BEGIN
+    INSERT INTO tallies VALUES (new.site_id, new.role, new.status, 1)
+        ON CONFLICT DO UPDATE SET count = count + 1;
+END;
+CREATE TRIGGER tally_delete AFTER DELETE ON pages BEGIN
+    UPDATE tallies SET count = count - 1
+        WHERE site_id = old.site_id AND role = old.role AND status = old.status;
+END;
+CREATE TRIGGER tally_update AFTER UPDATE OF site_id, role, status ON pages BEGIN
+    UPDATE tallies SET count = count - 1
+        WHERE site_id = old.site_id AND role = old.role AND status = old.status;
+    INSERT INTO tallies VALUES (new.site_id, new.role, new.status, 1)
+        ON CONFLICT DO UPDATE SET count = count + 1;
+END;
+
+-- What a task carries to the worker, and the page's latest visits.
+CREATE TABLE states (
+    page_id INTEGER PRIMARY KEY,
+    etag TEXT,
+    last_modified TEXT,
+    unverified INTEGER NOT NULL DEFAULT 0,  -- 304s in a row
+    memo BLOB,
+    history BLOB,
+    visits BLOB NOT NULL DEFAULT x''        -- visits.py
+);
+
+CREATE TABLE links (
+    page_id INTEGER PRIMARY KEY,
+    seen BLOB NOT NULL,                     -- hashes of all its links, to tell new ones by
+    targets BLOB NOT NULL                   -- address keys, capped, without template links
+);
+
+CREATE TABLE versions (
+    page_id INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    time REAL NOT NULL,
+    url TEXT NOT NULL,
+    title TEXT,
+    language TEXT,
+    published TEXT,
+    divergence REAL,                        -- from the version before
+    recipe TEXT NOT NULL,                   -- what made this text of the body
+    digest BLOB NOT NULL,
+    passages BLOB NOT NULL,                 -- packed list of text
+    keys BLOB NOT NULL,                     -- a digest of each passage's compared form
+    PRIMARY KEY (page_id, version)
+);
+
+CREATE TABLE bodies (
+    page_id INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    content_type TEXT,
+    headers BLOB NOT NULL,                  -- packed list of pairs
+    body BLOB NOT NULL,                     -- zstd
+    PRIMARY KEY (page_id, version)
+);
+
+CREATE TABLE events (
+    cursor INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,                     -- records.EventKind
+    page_id INTEGER NOT NULL,
+    site_id INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    previous_url TEXT,
+    title TEXT,
+    time REAL NOT NULL,
+    version INTEGER NOT NULL,
+    divergence REAL,
+    edit BLOB NOT NULL                      -- packed events.Edit
+);
+CREATE INDEX events_page ON events (page_id);
+
+-- Near-duplicates. Only the first page of a group is in `bands`.
+CREATE TABLE fingerprints (
+    page_id INTEGER PRIMARY KEY,
+    fingerprint BLOB NOT NULL,
+    bands BLOB NOT NULL,
+    canonical INTEGER                       -- the address key that it names as canonical
+);
+CREATE INDEX fingerprints_canonical ON fingerprints (canonical) WHERE canonical IS NOT NULL;
+CREATE TABLE bands (
+    band INTEGER NOT NULL,
+    page_id INTEGER NOT NULL,
+    PRIMARY KEY (band, page_id)
+) WITHOUT ROWID;
+
+-- URLs of one pattern, and whether they still yield new text.
+CREATE TABLE families (
+    site_id INTEGER NOT NULL,
+    pattern TEXT NOT NULL,
+    barrenness INTEGER NOT NULL,
+    gists BLOB NOT NULL,
+    PRIMARY KEY (site_id, pattern)
+);
+
+-- Links that were never admitted. Only the latest are kept; `counters` has the totals.
+CREATE TABLE refusals (
+    id INTEGER PRIMARY KEY,
+    url TEXT NOT NULL UNIQUE,
+    host TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    time REAL NOT NULL
+);
+
+-- What the running one-shot jobs have left to do.
+CREATE TABLE errands (
+    site_id INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    rank REAL NOT NULL,
+    page_id INTEGER NOT NULL,
+    job INTEGER NOT NULL,
+    PRIMARY KEY (site_id, depth, rank, page_id, job)
+) WITHOUT ROWID;
+CREATE UNIQUE INDEX errands_page ON errands (page_id, job);
+
+-- Pages in workers' hands, where a worker's crash takes the coordinator down too.
+CREATE TABLE flights (page_id INTEGER PRIMARY KEY);
+
+CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE activity (
+    minute INTEGER PRIMARY KEY,
+    requests INTEGER NOT NULL,
+    changes INTEGER NOT NULL
+);
