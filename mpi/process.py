@@ -1,0 +1,45 @@
+"""Settings of the operating system for a process that runs workers."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+from typing import NoReturn
+
+# A terminal, mpiexec and systemd may send these to every process. The master acts for all.
+MASTERS_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
+
+# The farm already has a worker for each core.
+ONE_BLAS_THREAD = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+}
+
+_PR_SET_PDEATHSIG = 1
+
+
+def ignore_masters_signals() -> None:
+    for number in MASTERS_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, MASTERS_SIGNALS)
+
+
+def die_with_parent() -> None:
+    """Have Linux kill this process, even if it is frozen, when the thread that started it ends."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, ValueError):
+            stream.flush()
+
+
+def exit_now(status: int) -> NoReturn:
+    """Exit without waiting for any thread that a worker has left behind."""
+    flush_output()
+    os._exit(status)
