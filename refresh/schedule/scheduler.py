@@ -1,0 +1,200 @@
+"""From what a visit saw to the time of the next one."""
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from . import rhythm as rhythms
+from .curves import KNOTS, Curve, CurveFitter
+from .explanation import Explanation, Reason, behaviour_of, summarise
+from .history import History, first_history, unpack_history
+from .outlook import Outlook, Outlooks, pack_outlook, unpack_outlook
+from .policies import CurvePolicy, Policy, PolicyError, load_policy
+from .sketch import fingerprint, merge
+
+# A link not yet seen is a page missing from the copy until its hub is visited. The limit keeps
+# a page that makes up links from taking over the budget.
+_LINK_WORTH, _MOST_LINK_BOOST = 0.25, 16.0
+# Pages found together must not fall due together.
+_FIRST_STAGGER, _STAGGER = 0.4, 0.04
+# A page falls due a little before the longest interval, since it may have to queue.
+_DEADLINE = 0.95
+_NOTABLE_RHYTHM = 0.25
+
+
+class Observation(Struct, frozen=True):
+    time: float
+    signature: bytes | None
+    """None if the digest said that the text had not changed."""
+    new_links: int = 0
+    published: float | None = None
+
+
+class Fit(Struct, frozen=True):
+    history: bytes
+    outlook: bytes
+    divergence: float
+    """From the previous copy; above zero whenever the text changed."""
+    link_boost: float = 1.0
+    """The factor by which new links raised the page's worth. The outlook includes it."""
+
+
+class Scheduler:
+    """Holds no page's state: histories and outlooks go in and come out as bytes."""
+
+    def __init__(self, policy: str | Policy, min_interval: float, max_interval: float) -> None:
+        if not 0 < min_interval <= max_interval:
+            raise ValueError("min_interval must be above zero, and no longer than max_interval")
+        self.policy = load_policy(policy) if isinstance(policy, str) else policy
+        self.min_interval, self.max_interval = min_interval, max_interval
+        self.stretch = 1.0
+        """Set by the budget: above 1 where it is too small for `max_interval`, and wins."""
+        self._fitter = CurveFitter(min_interval, max_interval)
+        # The other policies stay as published. Waits of minutes say nothing of the time of day.
+        self._follows_rhythm = (
+            isinstance(self.policy, CurvePolicy) and max_interval >= rhythms.DAY / 24
+        )
+
+    def observe(
+        self, history: bytes | None, observation: Observation, rhythm: bytes | None = None
+    ) -> Fit:
+        """Learn from a visit. `rhythm` is the site's, from `learn_rhythm`."""
+        time, signature = observation.time, observation.signature
+        before = _readable(history)
+        if before is None:
+            page = first_history(time, fingerprint(signature or merge([])), observation.published)
+            divergence = 1.0 if signature else 0.0
+        else:
+            sketch = fingerprint(signature) if signature else None
+            page = before.after(time, sketch, observation.new_links)
+            divergence = before.divergence_of(sketch)
+
+        curve, daily = self._fit(page, rhythm)
+        if self._follows_rhythm and before is not None and time > before.last_visit:
+            hours = rhythms.weigh_visit(
+                page.hours, before.last_visit, time, divergence, curve.waits, curve.divergence
+            )
+            page = replace(page, hours=hours)
+        boost = _link_boost(page)
+        worth = self._worth(page, curve) * boost
+        outlook = pack_outlook(time, daily, int(page.visits.sum()), curve, worth)
+        return Fit(page.pack(), outlook, divergence, boost)
+
+    def rebase(self, history: bytes, signature: bytes) -> bytes:
+        """Take another signature for the same content, as after a new recipe."""
+        page = _readable(history)
+        return history if page is None else page.rebased(fingerprint(signature)).pack()
+
+    def learn_rhythm(self, rhythm: bytes | None, fit: Fit) -> bytes | None:
+        """A site's rhythm after one more of its visits; the same object if that taught nothing."""
+        if not self._follows_rhythm or fit.divergence == 0:
+            return rhythm
+        hours = unpack_history(fit.history).hours
+        return rhythms.pool(rhythm, hours) if hours else rhythm
+
+    def next_visit(
+        self,
+        outlook: bytes,
+        threshold: float,
+        weight: float,
+        page_id: int,
+        now: float | None = None,
+    ) -> float:
+        """When the page is due. Given `now`, that is at once if the clock has gone back past
+        its last visit, for its age is then unknown."""
+        page = unpack_outlook(outlook)
+        if now is not None and page.last_visit > now + self.min_interval:
+            return now
+        return page.last_visit + self._wait(page, threshold, weight, page_id)[0]
+
+    def gain(self, outlook: bytes, now: float, weight: float) -> float:
+        """What a visit now is worth, in the units of the threshold."""
+        page = unpack_outlook(outlook)
+        return weight * page.worth(abs(now - page.last_visit))
+
+    def staleness(self, outlook: bytes, now: float) -> float:
+        """The expected divergence of the copy from the live page."""
+        page = unpack_outlook(outlook)
+        if now <= page.last_visit:
+            return 0.0
+        return page.divergence(rhythms.own_wait(page.rhythm, page.last_visit, now))
+
+    def waits(self, pages: Outlooks, log_threshold: float) -> np.ndarray:
+        """The mean interval of many pages at once, for steering."""
+        longest = max(self._longest * (1 - _STAGGER), self.min_interval)
+        return np.clip(pages.waits_for(log_threshold), self.min_interval, longest)
+
+    def explain(
+        self, history: bytes, outlook: bytes, threshold: float, weight: float, page_id: int
+    ) -> Explanation:
+        seen, page = unpack_history(history), unpack_outlook(outlook)
+        wait, reason = self._wait(page, threshold, weight, page_id)
+        curve, _ = self._fit(seen, None)
+        parameters = self._fitter.parameters(curve)
+        ages, divergences = seen.profile()
+        rhythmic = page.rhythm.strength >= _NOTABLE_RHYTHM and seen.divergences.any()
+        facts = Explanation(
+            summary="",
+            observed=sorted(zip(ages.tolist(), divergences.tolist(), strict=True)),
+            curve=[(age, page.divergence(age)) for age in curve.waits.tolist()],
+            last_visit=page.last_visit,
+            next_visit=page.last_visit + wait,
+            reason=reason,
+            behaviour=behaviour_of(seen, parameters),
+            parameters=parameters,
+            revisits=int(seen.visits.sum()),
+            changes=int(np.count_nonzero(seen.divergences)),
+            expected_divergence=self.staleness(outlook, page.last_visit + wait),
+            busiest_hour=round(page.rhythm.peak / 3600) % 24 if rhythmic else None,
+            link_boost=_link_boost(seen),
+        )
+        return replace(facts, summary=summarise(facts))
+
+    @property
+    def _longest(self) -> float:
+        return self.max_interval * self.stretch * _DEADLINE
+
+    def _fit(self, page: History, site: bytes | None) -> tuple[Curve, rhythms.Rhythm]:
+        if not self._follows_rhythm:
+            return self._fitter.fit(page, page.spans), rhythms.Rhythm()
+        belief = rhythms.believe(page.hours, site)
+        spans = rhythms.own_spans(belief, page.spans, page.last_visit)
+        return self._fitter.fit(page, spans), rhythms.mean_rhythm(belief)
+
+    def _worth(self, page: History, curve: Curve) -> np.ndarray:
+        worth = np.asarray(self.policy.worth(page, curve), float)
+        if worth.shape != (KNOTS,) or np.isnan(worth).any():
+            name = type(self.policy).__name__
+            raise PolicyError(f"{name}.worth must return one number for each of curve.waits")
+        return worth
+
+    def _wait(
+        self, page: Outlook, threshold: float, weight: float, page_id: int
+    ) -> tuple[float, Reason]:
+        wait = page.wait_for(threshold / max(weight, 1e-12))
+        if wait <= self.min_interval:
+            return self.min_interval, Reason.MIN_INTERVAL
+        # Multiples of the golden ratio spread any run of ids evenly over 0 to 1.
+        offset = (page_id + page.revisits * 7) * 0x9E3779B1 % 2**32 / 2**32
+        wait *= 1 + (_STAGGER if page.revisits else _FIRST_STAGGER) * (2 * offset - 1)
+        wait = rhythms.aligned(page.rhythm, page.last_visit, wait)
+        longest = self._longest * (1 - 2 * _STAGGER * offset)
+        if wait >= longest:
+            reason = Reason.MAX_INTERVAL if self.stretch == 1 else Reason.OVER_BUDGET
+        else:
+            reason = Reason.WORTH if page.revisits else Reason.FIRST_REVISIT
+        return max(min(wait, longest), self.min_interval), reason
+
+
+def _readable(history: bytes | None) -> History | None:
+    """A history that cannot be read costs only what was learned: the page starts afresh."""
+    try:
+        return unpack_history(history) if history else None
+    except ValueError:
+        return None
+
+
+def _link_boost(page: History) -> float:
+    if not page.new_links:
+        return 1.0
+    return min(1 + _LINK_WORTH * page.new_links / page.turnover, _MOST_LINK_BOOST)
