@@ -13,7 +13,7 @@ from .rows import columns, record
 
 SELECT = f"SELECT {columns(Page, 'pages')} FROM pages"
 _SELECT_STATE = f"SELECT {columns(State)} FROM states WHERE page_id = ?"
-_PUT_STATE = f"INSERT OR REPLACE INTO states (page_id, {columns(State)}) VALUES (?,?,?,?,?,?,?)"
+_PUT_STATE = f"INSERT OR REPLACE INTO states (page_id, {columns(State)}) VALUES (?,?,?,?,?,?,?,?)"
 
 
 def select(db: sqlite3.Connection, clauses: str, *values: Any) -> list[Page]:

@@ -59,7 +59,7 @@ class Page(Struct, frozen=True):
     importance: float
     due: float | None
     fixed: int
-    hinted: int
+    hinted_at: float | None
     failures: int
     sightings: int
     missing_since: float | None
@@ -82,6 +82,7 @@ class State(Struct, frozen=True):
     etag: str | None = None
     last_modified: str | None = None
     unverified: int = 0
+    unfinished: int = 0
     memo: bytes | None = None
     history: bytes | None = None
     visits: bytes = b""
@@ -93,8 +94,9 @@ class Site(Struct):
     id: int
     host: str
     paused: int
-    epoch: int
+    trusted: int
     next_allowed: float
+    asked_until: float
     pace: float
     delay: float
     failures: int

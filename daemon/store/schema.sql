@@ -7,8 +7,9 @@ CREATE TABLE sites (
     id INTEGER PRIMARY KEY,
     host TEXT NOT NULL UNIQUE,
     paused INTEGER NOT NULL DEFAULT 0,
-    epoch INTEGER NOT NULL DEFAULT 0,       -- rises with each lease
+    trusted INTEGER NOT NULL DEFAULT 0,     -- seeded as an IP address or localhost
     next_allowed REAL NOT NULL DEFAULT 0,
+    asked_until REAL NOT NULL DEFAULT 0,    -- the part of that wait that the host asked for
     pace REAL NOT NULL DEFAULT 0,
     delay REAL NOT NULL DEFAULT 0,          -- the gap in force between requests
     failures INTEGER NOT NULL DEFAULT 0,    -- in a row, as the fetcher counts them
@@ -55,7 +56,7 @@ CREATE TABLE pages (
     importance REAL NOT NULL DEFAULT 1,     -- from PageRank; about 1 on average
     due REAL,
     fixed INTEGER NOT NULL DEFAULT 0,       -- `due` is a retry or request, not the policy's choice
-    hinted INTEGER NOT NULL DEFAULT 0,      -- a feed or sitemap has claimed a change
+    hinted_at REAL,                         -- when a feed or sitemap claimed a change
     failures INTEGER NOT NULL DEFAULT 0,
     sightings INTEGER NOT NULL DEFAULT 0,   -- visits in a row that found it missing
     missing_since REAL,
@@ -72,7 +73,7 @@ CREATE INDEX pages_site ON pages (site_id, status, depth);
 CREATE INDEX pages_missing ON pages (site_id) WHERE sightings > 0 AND status = 'failing';
 CREATE INDEX pages_duplicates ON pages (duplicate_of) WHERE duplicate_of IS NOT NULL;
 CREATE INDEX pages_crossing ON pages (finder) WHERE finder IS NOT NULL;
-CREATE INDEX pages_least ON pages (importance)
+CREATE INDEX pages_least ON pages (site_id, importance)
     WHERE role = 'page' AND status IN ('stored', 'failing') AND depth > 0;
 
 -- The current copy: what an export lists.
@@ -111,6 +112,7 @@ CREATE TABLE states (
     etag TEXT,
     last_modified TEXT,
     unverified INTEGER NOT NULL DEFAULT 0,  -- 304s in a row
+    unfinished INTEGER NOT NULL DEFAULT 0,  -- the stored body has no closing tags
     memo BLOB,
     history BLOB,
     visits BLOB NOT NULL DEFAULT x''        -- visits.py

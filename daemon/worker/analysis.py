@@ -1,0 +1,251 @@
+"""The worker's half of a visit, from the response to the fitted curve."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+
+from msgspec.structs import replace
+
+from ...refresh.arabic.reduction import shingles
+from ...refresh.novelty import gist
+from ...refresh.page.examine import error_verdict, examine, reexamine, reread
+from ...refresh.page.findings import (
+    Capture,
+    Content,
+    Document,
+    Finding,
+    Forwarded,
+    Kind,
+    NeedsBaseline,
+    Refused,
+    Rules,
+    Unchanged,
+    Verdict,
+)
+from ...refresh.page.passages import passage_keys
+from ...refresh.page.site_model import SiteModel
+from ...refresh.schedule.scheduler import Fit, Observation, Scheduler
+from ...refresh.schedule.sketch import sign
+from ...refresh.search_terms import search_terms
+from ...refresh.trust import settled
+from ..config.settings import Settings
+from ..config.sites import site_settings
+from ..fetch.records import Cause, Failed, Redirected, Response
+from ..store.packing import compress, decompress
+from .link_filter import LinkFilter
+from .messages import (
+    Brief,
+    Download,
+    Examine,
+    Rejected,
+    Reply,
+    Reread,
+    Result,
+    Seen,
+    Sketch,
+    Sketched,
+    Text,
+    Unexamined,
+    Visit,
+)
+
+# Characters of text from which sketching on several workers pays; see docs/farm.md.
+SPLIT_FROM = 500_000
+
+Judged = Seen | Rejected | Unexamined | Redirected | Failed
+
+
+class Analyst:
+    """Used by the worker's main thread alone."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._models: dict[str, SiteModel] = {}
+        self._reported: dict[str, int] = {}
+        self._touched: set[str] = set()
+        self._rhythms: dict[str, bytes | None] = {}
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        refresh = settings.refresh
+        self._settings = settings
+        self._scheduler = Scheduler(refresh.policy, refresh.min_interval, refresh.max_interval)
+        self._links = LinkFilter()
+
+    def brief(self, brief: Brief) -> None:
+        self._rhythms[brief.site] = brief.rhythm
+        if brief.model is not None or brief.site not in self._models:
+            model = self._models[brief.site] = SiteModel.load(brief.model)
+            self._reported[brief.site] = model.revision
+
+    def lessons(self) -> dict[str, bytes]:
+        """The site models that have grown since they were last reported."""
+        grown = [s for s in self._touched if self._models[s].revision != self._reported[s]]
+        self._touched.clear()
+        self._reported.update({site: self._models[site].revision for site in grown})
+        return {site: self._models[site].dump() for site in grown}
+
+    def response(self, visit: Visit, response: Response) -> Judged:
+        reply = reply_of(response)
+        capture = Capture(
+            response.url,
+            response.body,
+            response.content_type,
+            response.status,
+            response.robots_header,
+        )
+        if response.status == HTTPStatus.NOT_MODIFIED and visit.conditions:
+            return Seen(reply, self._fit(visit))
+        if not is_content(response):
+            retry_after = any(name == "retry-after" for name, _ in response.headers)
+            reason = _status_line(response.status)
+            return Rejected(reply, error_verdict(capture), reason, retry_after=retry_after)
+        if response.unfinished and visit.finished:
+            return Failed("the body was cut off before its closing tags", Cause.CUT_OFF, True)
+
+        finding = examine(capture, *self._recipe(visit.site), visit.memo)
+        if isinstance(finding, NeedsBaseline):
+            return Unexamined(reply, download_of(response), needs_stored=True)
+        judged = self._judge(visit, reply, finding)
+        if isinstance(judged, Seen) and judged.text and judged.text.passages:
+            return replace(judged, download=download_of(response))
+        return judged
+
+    def examine(self, task: Examine) -> Result:
+        visit, recipe = task.visit, self._recipe(task.visit.site)
+        if task.fresh is None:
+            assert task.stored is not None
+            return self._reindex(visit, task.stored)
+        reply, download = task.fresh
+        baseline = None
+        if task.stored is None:
+            finding = examine(_capture(download), *recipe, visit.memo)
+        else:
+            old, finding = reexamine(_capture(task.stored), _capture(download), *recipe, visit.memo)
+            if old is not None:
+                baseline = self._reread(visit, old)
+                visit = replace(visit, history=baseline.history)
+        if isinstance(finding, NeedsBaseline):
+            return Result(visit.id, visit.time, Unexamined(reply, download, needs_stored=True))
+        return Result(visit.id, visit.time, self._judge(visit, reply, finding), reread=baseline)
+
+    def sketch(self, task: Sketch) -> Result:
+        return Result(task.id, 0.0, Sketched(self._sign(task.passages, task.language)))
+
+    def _reindex(self, visit: Visit, stored: Download) -> Result:
+        reply = Reply(stored.url, HTTPStatus.OK)
+        found = reread(_capture(stored), *self._recipe(visit.site), visit.memo)
+        if isinstance(found, Refused):
+            return Result(visit.id, visit.time, Rejected(reply, found.verdict, found.reason))
+        seen = Seen(reply, None, links=self._links.news(visit, found.links))
+        return Result(visit.id, visit.time, seen, reread=self._reread(visit, found))
+
+    def _judge(
+        self, visit: Visit, reply: Reply, finding: Finding
+    ) -> Seen | Rejected | Redirected:
+        if isinstance(finding, Forwarded):
+            return Redirected(finding.url, permanent=True)
+        if isinstance(finding, Refused):
+            # An error page's links say nothing of the page, and must not replace those it had.
+            follow = finding.links and (finding.verdict is Verdict.NOINDEX or visit.memo is None)
+            links = self._links.news(visit, finding.links) if follow else None
+            return Rejected(reply, finding.verdict, finding.reason, finding.memo, links)
+        if isinstance(finding, Unchanged):
+            links = None if finding.links is None else self._links.news(visit, finding.links)
+            return Seen(reply, self._fit(visit), finding.memo, links)
+
+        assert isinstance(finding, Content)
+        text = self._text(finding.document, may_split=True)
+        links = self._links.news(visit, finding.links, text.language)
+        novel = links.novel if links and visit.history else 0
+        fit = None if text.unsketched else self._fit(visit, text, novel)
+        return Seen(reply, fit, finding.memo, links, text, problems=finding.problems)
+
+    def _reread(self, visit: Visit, old: Content) -> Reread:
+        text = self._text(old.document, may_split=False)
+        history = visit.history and self._scheduler.rebase(visit.history, text.signature)
+        return Reread(text, old.memo, history)
+
+    def _text(self, document: Document, may_split: bool) -> Text:
+        compared = tuple(filter(None, document.compared))
+        page = document.kind not in (Kind.FEED, Kind.SITEMAP)
+        split = may_split and page and sum(map(len, compared)) >= SPLIT_FROM
+        return Text(
+            kind=document.kind,
+            title=document.title,
+            language=document.language,
+            published=document.published,
+            canonical=document.canonical,
+            recipe=document.recipe,
+            digest=document.digest,
+            gist=gist(compared) if page else b"",
+            passages=document.passages if page else (),
+            keys=passage_keys(document.compared, document.passages) if page else b"",
+            terms=search_terms(document.title, document.passages) if page else b"",
+            signature=b"" if split else self._sign(compared, document.language),
+            unsketched=compared if split else (),
+        )
+
+    def _sign(self, passages: tuple[str, ...], language: str | None) -> bytes:
+        return sign(shingles(passages, self._settings.refresh.reduction, language))
+
+    def _fit(self, visit: Visit, text: Text | None = None, novel: int = 0) -> Fit:
+        seen = observation(visit.time, text, novel)
+        return self._scheduler.observe(visit.history, seen, self._rhythms[visit.site])
+
+    def _recipe(self, site: str) -> tuple[Rules, SiteModel]:
+        own = site_settings(self._settings, site)
+        self._touched.add(site)
+        rules = Rules(own.content_selector, own.ignore_selectors, own.exact, own.charset)
+        return rules, self._models[site]
+
+
+def observation(time: float, text: Text | None, novel: int) -> Observation:
+    if text is None:
+        return Observation(time, None)
+    return Observation(time, text.signature, novel, _timestamp(text.published))
+
+
+def is_content(response: Response) -> bool:
+    return response.status in (HTTPStatus.OK, HTTPStatus.NON_AUTHORITATIVE_INFORMATION)
+
+
+def reply_of(response: Response) -> Reply:
+    date = next((value for name, value in response.headers if name == "date"), None)
+    last_modified = response.last_modified and settled(response.last_modified, date)
+    return Reply(
+        response.url,
+        response.status,
+        response.permanent,
+        response.etag,
+        last_modified,
+        response.unfinished,
+    )
+
+
+def download_of(response: Response) -> Download:
+    return Download(
+        response.url,
+        response.content_type,
+        response.headers,
+        compress(response.body),
+        response.robots_header,
+    )
+
+
+def _capture(download: Download) -> Capture:
+    body = decompress(download.compressed)
+    return Capture(download.url, body, download.content_type, robots_header=download.robots_header)
+
+
+def _status_line(status: int) -> str:
+    try:
+        return f"HTTP {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"HTTP {status}"
+
+
+def _timestamp(published: str | None) -> float | None:
+    try:
+        moment = datetime.fromisoformat(published or "")
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

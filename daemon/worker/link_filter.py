@@ -1,0 +1,39 @@
+"""Keeping back the links that the coordinator has heard of, since links are the bulk of results."""
+
+from collections.abc import Sequence
+
+from ...refresh.link_sets import pack_targets, sift
+from ...refresh.page.findings import Link
+from .messages import Links, Visit
+
+_REMEMBERED = 100_000
+# Twice, since the coordinator drops the links of a page that it turns down.
+_REPORTS = 2
+
+
+class LinkFilter:
+    def __init__(self) -> None:
+        self._reported: dict[int, tuple[int, int]] = {}
+
+    def news(
+        self, visit: Visit, links: Sequence[Link], language: str | None = None
+    ) -> Links | None:
+        """What to report of a page's links; None if they are as they were."""
+        new, seen = sift(links, visit.seen_links)
+        if not new and len(seen) == len(visit.seen_links):
+            return None
+        untold = tuple(link for link in new if self._tell(link, visit, language))
+        return Links(untold, seen, pack_targets(links), sum(not link.template for link in new))
+
+    def _tell(self, link: Link, visit: Visit, language: str | None) -> bool:
+        if link.date is not None:
+            return True
+        # The language counts because a focused crawl follows a foreign page's links less far.
+        key = hash((link.url, link.kind, language))
+        reports, depth = self._reported.get(key, (0, visit.depth))
+        if reports >= _REPORTS and depth <= visit.depth:
+            return False
+        if len(self._reported) >= _REMEMBERED:
+            self._reported.clear()
+        self._reported[key] = (reports + 1, min(depth, visit.depth))
+        return True

@@ -1,0 +1,191 @@
+"""A worker: one thread takes orders, a pool fetches, and the main thread examines."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+from msgspec.structs import replace
+
+from ...mpi.farm import Link, LinkClosed
+from ...refresh.scope import is_below
+from ..config.filters import exclusion
+from ..config.settings import Settings
+from ..fetch.pool import FetchPool
+from ..fetch.records import Cause, Failed, Fetched, Request, Response
+from ..store.packing import pack, unpack
+from .analysis import Analyst, download_of, is_content, reply_of
+from .backlog import Backlog
+from .messages import (
+    Brief,
+    Configure,
+    Contact,
+    Examine,
+    Grant,
+    Order,
+    Recall,
+    Report,
+    Result,
+    Share,
+    Sketch,
+    Unexamined,
+    Visit,
+)
+from .time_limit import OutOfTime, cpu_limit
+
+EXAMINE_SECONDS = 30.0
+_HUNG_SECONDS = 120.0
+# The sitemap protocol allows 50 MB.
+_LISTING_BYTES = 52_428_800
+_REPORT_EVERY = 0.02
+# Shipping a body costs about 3 ms, so only dearer ones are handed back, and only from a queue.
+_WORTH_SHARING, _BEHIND = 0.006, 0.03
+_SHARE_LASTS = 1.0
+
+
+def serve(link: Link) -> None:
+    """The farm's entry point."""
+    # Examining holds the GIL, and a fetching thread needs it for an instant at a time.
+    sys.setswitchinterval(0.001)
+    try:
+        while not (payloads := link.receive(60)):
+            pass
+        orders = [order for payload in payloads for order in unpack(payload, list[Order])]
+        assert isinstance(orders[0], Configure)
+        Worker(link, orders[0].settings).run(orders[1:])
+    except LinkClosed:
+        pass
+
+
+class Worker:
+    def __init__(self, link: Link, settings: Settings) -> None:
+        self._link = link
+        self._settings = settings
+        self._analyst = Analyst(settings)
+        self._pool = FetchPool(settings, self._fetched, link.trusted)
+        self._backlog: Backlog[Callable[[], Result | None]] = Backlog()
+        self._visits: dict[int, tuple[Visit, float]] = {}
+        # Seconds that a body has lately taken, by whether it was a first visit.
+        self._cost = {True: 0.02, False: 0.001}
+        self._shares, self._shares_end = 0, 0.0
+        self._fault: BaseException | None = None
+
+    def run(self, first: list[Order]) -> None:
+        threading.Thread(target=self._listen, args=(first,), name="orders", daemon=True).start()
+        results: list[Result] = []
+        reported = time.monotonic()
+        try:
+            while (step := self._backlog.take()) is not None:
+                if result := step():
+                    results.append(result)
+                now = time.monotonic()
+                if results and (not self._backlog or now - reported >= _REPORT_EVERY):
+                    report = Report(results, self._analyst.lessons(), self._backlog.seconds)
+                    self._link.send(pack(report))
+                    results, reported = [], now
+        finally:
+            self._backlog.close()
+            self._pool.close(0)
+        if self._fault:
+            raise self._fault
+
+    def _listen(self, orders: list[Order]) -> None:
+        try:
+            while True:
+                for order in orders:
+                    self._obey(order)
+                payloads = self._link.receive(60)
+                orders = [order for payload in payloads for order in unpack(payload, list[Order])]
+        except BaseException as fault:
+            self._fault = fault
+            self._backlog.close()
+
+    def _obey(self, order: Order) -> None:
+        match order:
+            case Visit():
+                self._visits[order.id] = (order, time.monotonic())
+                limit = max(self._settings.fetch.max_bytes, _LISTING_BYTES)
+                limit = limit if order.listing else None
+                self._pool.submit(order.site, Request(order.id, order.url, order.conditions, limit))
+            case Grant(lease, folders):
+                self._pool.lease(lease, partial(self._refusal, lease.site, folders))
+            case Recall(site):
+                self._pool.recall(site)
+            case Share(bodies):
+                self._shares, self._shares_end = bodies, time.monotonic() + _SHARE_LASTS
+            case Configure(settings):
+                self._settings = settings
+                self._pool.configure(settings)
+                self._backlog.put(partial(self._analyst.configure, settings))
+            case Brief():
+                self._backlog.put(partial(self._analyst.brief, order))
+            case Examine(visit):
+                work = partial(self._analyst.examine, order)
+                self._backlog.put(partial(self._guarded, visit.id, visit.time, work))
+            case Sketch():
+                work = partial(self._analyst.sketch, order)
+                self._backlog.put(partial(self._guarded, order.id, 0.0, work))
+
+    def _refusal(self, site: str, folders: tuple[str, ...], url: str) -> str | None:
+        if not is_below(url, folders):
+            return "it is outside the seeds' paths"
+        return exclusion(self._settings, site, url, use_include=False)
+
+    def _fetched(self, fetched: Fetched) -> None:
+        """Called on a fetching thread."""
+        visit, received = self._visits.pop(fetched.id)
+        visit = replace(visit, time=visit.time + time.monotonic() - received)
+        outcome = fetched.outcome
+        size = len(outcome.body) if isinstance(outcome, Response) else 0
+        contact = Contact(fetched.requests, fetched.elapsed, size, fetched.host)
+        if not isinstance(outcome, Response):
+            self._backlog.put(lambda: Result(visit.id, visit.time, outcome, contact))
+            return
+        cost = self._cost[visit.memo is None] if is_content(outcome) else 0.0
+        if cost >= _WORTH_SHARING and not outcome.unfinished and self._take_share():
+            handed = Unexamined(reply_of(outcome), download_of(outcome), needs_stored=False)
+            self._hand_back(Result(visit.id, visit.time, handed, contact))
+        else:
+            self._backlog.put(partial(self._examine, visit, outcome, contact), size, cost)
+
+    def _take_share(self) -> bool:
+        # Not locked: a race only hands back one body more.
+        behind = self._backlog.seconds >= _BEHIND
+        if not behind or self._shares <= 0 or time.monotonic() > self._shares_end:
+            return False
+        self._shares -= 1
+        return True
+
+    def _hand_back(self, result: Result) -> None:
+        try:
+            self._link.send(pack(Report([result], {}, self._backlog.seconds)))
+        except LinkClosed:
+            self._backlog.close()
+
+    def _examine(self, visit: Visit, response: Response, contact: Contact) -> Result:
+        def work() -> Result:
+            return Result(visit.id, visit.time, self._analyst.response(visit, response))
+
+        began = time.thread_time()
+        result = self._guarded(visit.id, visit.time, work)
+        if is_content(response):
+            first, took = visit.memo is None, min(time.thread_time() - began, 0.03)
+            self._cost[first] += (took - self._cost[first]) / 16
+        return replace(result, contact=contact)
+
+    def _guarded(self, task: int, when: float, work: Callable[[], Result]) -> Result:
+        """One bad page costs only itself."""
+        try:
+            with self._link.working(_HUNG_SECONDS), cpu_limit(EXAMINE_SECONDS):
+                result = work()
+            # A result that cannot be encoded must fail here, not with the rest of its report.
+            msgspec.msgpack.encode(result)
+        except OutOfTime:
+            reason = f"examining it took more than {EXAMINE_SECONDS:.0f} seconds"
+            return Result(task, when, Failed(reason, Cause.TOO_LARGE, transient=False))
+        except Exception as error:
+            reason = f"examining it failed: {type(error).__name__}: {str(error)[:200]!a}"
+            return Result(task, when, Failed(reason, Cause.INTERNAL, transient=False))
+        return result

@@ -1,0 +1,185 @@
+"""What crosses the farm. A task carries all that a worker needs, so workers keep nothing."""
+
+from msgspec import Struct
+
+from ...refresh.page.findings import Kind, Link, Verdict
+from ...refresh.schedule.scheduler import Fit
+from ..config.settings import Settings
+from ..fetch.records import Failed, HostReport, Lease, Redirected, Returned
+
+
+class Reply(Struct, frozen=True, array_like=True):
+    """A response without its body."""
+
+    url: str
+    status: int
+    permanent: bool = False
+    etag: str | None = None
+    last_modified: str | None = None
+    unfinished: bool = False
+
+
+class Download(Struct, frozen=True, array_like=True):
+    url: str
+    content_type: str | None
+    headers: tuple[tuple[str, str], ...]
+    compressed: bytes
+    robots_header: str | None = None
+
+
+class Configure(Struct, frozen=True, tag=True):
+    settings: Settings
+
+
+class Brief(Struct, frozen=True, tag=True):
+    """What is known of a site, for examining its pages."""
+
+    site: str
+    model: bytes | None
+    rhythm: bytes | None
+
+
+class Grant(Struct, frozen=True, tag=True):
+    """The right to fetch from a site, which lasts until another worker is granted it."""
+
+    lease: Lease
+    folders: tuple[str, ...]  # see scope.is_below
+
+
+class Recall(Struct, frozen=True, tag=True):
+    """Hand back a site's visits that have not begun."""
+
+    site: str
+
+
+class Share(Struct, frozen=True, tag=True):
+    """Other workers are idle: this many bodies may be handed back unexamined."""
+
+    bodies: int
+
+
+class Visit(Struct, frozen=True, tag=True, omit_defaults=True):
+    id: int
+    site: str
+    url: str
+    time: float  # the coordinator's, when it sent this; a worker's own clock may differ
+    depth: int
+    conditions: dict[str, str] = {}
+    memo: bytes | None = None
+    history: bytes | None = None
+    seen_links: bytes = b""
+    listing: bool = False  # a feed or sitemap
+    finished: bool = False  # our copy's body had its closing tags
+
+
+class Examine(Struct, frozen=True, tag=True):
+    """A visit without the fetch: of a fresh body, of the stored one, or of one against the other."""
+
+    visit: Visit
+    fresh: tuple[Reply, Download] | None = None
+    stored: Download | None = None
+
+
+class Sketch(Struct, frozen=True, tag=True):
+    """One piece of a very large page."""
+
+    id: int
+    passages: tuple[str, ...]
+    language: str | None
+
+
+Order = Configure | Brief | Grant | Recall | Share | Visit | Examine | Sketch
+
+
+class Text(Struct, frozen=True, array_like=True):
+    """A page as read. A feed or sitemap has no passages here."""
+
+    kind: Kind
+    title: str | None
+    language: str | None
+    published: str | None
+    canonical: str | None
+    recipe: str
+    digest: bytes
+    gist: bytes
+    passages: tuple[str, ...]
+    keys: bytes
+    terms: bytes
+    signature: bytes
+    # In place of a signature, for a page so large that several workers should sketch it.
+    unsketched: tuple[str, ...] = ()
+
+
+class Links(Struct, frozen=True, array_like=True):
+    new: tuple[Link, ...]
+    seen: bytes
+    targets: bytes
+    novel: int  # how many of the page's own links were not on it last time
+
+
+class Seen(Struct, frozen=True, tag=True, omit_defaults=True):
+    """A good answer. What is None is as it was; `text` is None if the page has not changed."""
+
+    reply: Reply
+    fit: Fit | None
+    memo: bytes | None = None
+    links: Links | None = None
+    text: Text | None = None
+    download: Download | None = None
+    problems: tuple[str, ...] = ()
+
+
+class Rejected(Struct, frozen=True, tag=True, omit_defaults=True):
+    """An answer that is not the page's content."""
+
+    reply: Reply
+    verdict: Verdict | None
+    reason: str
+    memo: bytes | None = None
+    links: Links | None = None
+    retry_after: bool = False
+
+
+class Unexamined(Struct, frozen=True, tag=True, omit_defaults=True):
+    """A body for another worker, or for comparison with the stored one."""
+
+    reply: Reply
+    download: Download
+    needs_stored: bool
+
+
+class Sketched(Struct, frozen=True, tag=True, omit_defaults=True):
+    signature: bytes
+
+
+class Reread(Struct, frozen=True, array_like=True):
+    """The stored body under today's recipe."""
+
+    text: Text
+    memo: bytes
+    history: bytes | None
+
+
+class Contact(Struct, frozen=True, array_like=True):
+    """What a task did on the network."""
+
+    requests: int
+    elapsed: float
+    decoded_bytes: int
+    host: HostReport
+
+
+class Result(Struct, frozen=True, tag=True):
+    id: int
+    time: float
+    outcome: Seen | Rejected | Unexamined | Sketched | Redirected | Failed | Returned
+    contact: Contact | None = None
+    reread: Reread | None = None
+
+
+class Report(Struct, frozen=True):
+    """One message from a worker."""
+
+    results: list[Result]
+    models: dict[str, bytes]  # by site, where it has learned something
+    backlog: float  # seconds of examining that wait in its queue
