@@ -1,0 +1,148 @@
+"""Connections to addresses that the guard has passed, and the idle ones kept for reuse."""
+
+import resource
+import socket
+import threading
+import time
+from typing import cast
+
+import urllib3.connection
+from urllib3.util.ssltransport import SSLTransport
+
+from .deadline import Deadline
+from .errors import FetchError, explain
+from .head import BoundedResponse
+from .records import Cause
+from .routes import Route
+from .sockets import SteadySocket
+from .tls import tls_context
+
+MAX_IDLE = 256
+IDLE_LIFETIME = 30.0
+# How long one address may take while there are others to try, as when IPv6 is broken.
+_ATTEMPT = 4.0
+
+
+class Connection(urllib3.connection.HTTPConnection):
+    """Connects to addresses, never to a name, so that no second lookup can escape the guard."""
+
+    response_class = BoundedResponse
+    auto_open = 0
+
+    def __init__(self, route: Route) -> None:
+        super().__init__(route.server.host, route.server.port, timeout=None)
+        self.route = route
+        self.address = ""
+        # A second descriptor for the deadline to shut: TLS and http.client close theirs at will.
+        self.handle: socket.socket | None = None
+
+    def open(self, addresses: list[str], deadline: Deadline) -> None:
+        server, proxy = self.route.server, self.route.proxy
+        if proxy is None:
+            self._dial(addresses, server.port, deadline)
+        else:
+            try:
+                self._dial(addresses, proxy.port, deadline)
+                if proxy.tls:
+                    self._secure(proxy.host)
+                if server.tls:
+                    self._open_tunnel()
+            except OSError as error:
+                raise FetchError(Cause.PROXY, f"the proxy failed: {explain(error)}") from None
+        if server.tls and proxy and proxy.tls:
+            assert self.sock
+            inner = SSLTransport(self.sock, tls_context(self.route.ca_pem), server.host.rstrip("."))
+            self.sock = cast(socket.socket, inner)
+        elif server.tls:
+            self._secure(server.host)
+
+    def discard(self) -> None:
+        self.close()
+        if self.handle:
+            self.handle.close()
+
+    def _dial(self, addresses: list[str], port: int, deadline: Deadline) -> None:
+        for left, address in enumerate(addresses, 1 - len(addresses)):
+            try:
+                self.sock = SteadySocket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+                self.handle = self.sock.dup()
+                deadline.watch(self.handle)
+                remaining = deadline.remaining() + 0.01
+                self.sock.settimeout(min(_ATTEMPT, remaining / 2) if left else remaining)
+                self.sock.connect((address, port))
+            except OSError:
+                deadline.watch(None)
+                self.discard()
+                if not left:
+                    raise
+            else:
+                self.sock.settimeout(None)
+                self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self.address = address
+                return
+
+    def _secure(self, host: str) -> None:
+        assert self.sock
+        context = tls_context(self.route.ca_pem)
+        self.sock = context.wrap_socket(self.sock, server_hostname=host.rstrip("."))
+
+    def _open_tunnel(self) -> None:
+        assert self.sock
+        host, port = self.route.server.host, self.route.server.port
+        authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        head = f"CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n"
+        if self.route.proxy_authorization:
+            head += f"Proxy-Authorization: {self.route.proxy_authorization}\r\n"
+        self.sock.sendall(f"{head}\r\n".encode())
+        with BoundedResponse(self.sock) as answer:
+            answer.begin()
+        if answer.status >= 300:
+            raise FetchError(Cause.PROXY, f"the proxy answered {answer.status}")
+
+
+class IdleConnections:
+    """Bounded over all sites together; the longest unused goes first."""
+
+    def __init__(self) -> None:
+        descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        self._capacity = min(MAX_IDLE, descriptors // 8) if descriptors > 0 else MAX_IDLE
+        self._lock = threading.Lock()
+        self._since: dict[Connection, float] = {}
+        self._by_route: dict[Route, list[Connection]] = {}
+
+    def take(self, route: Route) -> Connection | None:
+        while True:
+            with self._lock:
+                if route not in self._by_route:
+                    return None
+                connection = self._remove(self._by_route[route][-1])
+            # Anything to read now is the server's goodbye, or the excess of its last answer.
+            if connection.is_connected:
+                return connection
+            connection.discard()
+
+    def put(self, connection: Connection) -> None:
+        with self._lock:
+            self._since[connection] = time.monotonic()
+            self._by_route.setdefault(connection.route, []).append(connection)
+            if len(self._since) <= self._capacity:
+                return
+            oldest = self._remove(next(iter(self._since)))
+        oldest.discard()
+
+    def drop_older_than(self, seconds: float) -> None:
+        limit = time.monotonic() - seconds
+        with self._lock:
+            old = [
+                self._remove(each) for each, since in list(self._since.items()) if since <= limit
+            ]
+        for connection in old:
+            connection.discard()
+
+    def _remove(self, connection: Connection) -> Connection:
+        del self._since[connection]
+        siblings = self._by_route[connection.route]
+        siblings.remove(connection)
+        if not siblings:
+            del self._by_route[connection.route]
+        return connection

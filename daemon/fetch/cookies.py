@@ -1,0 +1,76 @@
+"""One site's cookies. Each site has a jar of its own, so none can reach another host."""
+
+import contextlib
+import threading
+from collections.abc import Mapping
+from http.cookiejar import Cookie, CookieJar
+
+import msgspec
+import requests
+from requests.cookies import create_cookie, extract_cookies_to_jar, get_cookie_header
+
+MAX_COOKIES = 50
+MAX_COOKIE_BYTES = 4096
+# Servers commonly refuse a longer header.
+MAX_JAR_BYTES = 8000
+
+
+class _Saved(msgspec.Struct, frozen=True, array_like=True):
+    name: str
+    value: str | None
+    domain: str
+    path: str
+    secure: bool
+    expires: int | None
+
+
+def _size(cookie: Cookie) -> int:
+    return len(cookie.name) + len(cookie.value or "") + len(cookie.path) + len(cookie.domain)
+
+
+class Cookies:
+    def __init__(self, saved: bytes = b"") -> None:
+        self._lock = threading.Lock()
+        self._jar = CookieJar()
+        self.saved = b""
+        # Cookies that can't be read are only cookies to be given again.
+        with contextlib.suppress(msgspec.DecodeError):
+            for each in msgspec.msgpack.decode(saved, type=list[_Saved]):
+                self._jar.set_cookie(create_cookie(**msgspec.structs.asdict(each)))
+            self.saved = saved
+
+    def header(self, request: requests.PreparedRequest, configured: Mapping[str, str]) -> str:
+        """The Cookie header for a request. The site's own value wins over a configured one."""
+        learned = None
+        if self.saved:
+            with self._lock:
+                learned = get_cookie_header(self._jar, request)
+        pairs = learned.split("; ") if learned else []
+        names = {pair.partition("=")[0] for pair in pairs}
+        pairs += [f"{name}={value}" for name, value in configured.items() if name not in names]
+        return "; ".join(pairs)
+
+    def learn(self, response: requests.Response) -> None:
+        if "set-cookie" not in response.headers:
+            return
+        with self._lock:
+            before = {id(cookie): cookie for cookie in self._jar}
+            extract_cookies_to_jar(self._jar, response.request, response.raw)
+            self._jar.clear_expired_cookies()
+            kept, room = [], MAX_JAR_BYTES
+            for cookie in sorted(self._jar, key=lambda cookie: id(cookie) in before):
+                if len(kept) < MAX_COOKIES and _size(cookie) <= min(room, MAX_COOKIE_BYTES):
+                    kept.append(cookie)
+                    room -= _size(cookie)
+            # A new jar, since the old one would keep an empty folder for each path it ever saw.
+            self._jar = CookieJar()
+            for cookie in kept:
+                self._jar.set_cookie(cookie)
+            kept.sort(key=lambda cookie: (cookie.domain, cookie.path, cookie.name))
+            saved = [
+                _Saved(
+                    c.name, c.value, c.domain, c.path, c.secure, c.expires and min(c.expires, 2**40)
+                )
+                for c in kept
+            ]
+            self.saved = msgspec.msgpack.encode(saved) if saved else b""

@@ -1,0 +1,82 @@
+"""How an origin is reached: directly or through a proxy, and trusting which certificates."""
+
+import base64
+from collections.abc import Mapping
+from functools import lru_cache
+from urllib.parse import unquote_to_bytes, urlsplit
+
+import requests.utils
+from msgspec import Struct
+
+from .addresses import is_loopback
+from .errors import FetchError
+from .records import Cause
+from .resolver import known_addresses
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Endpoint(Struct, frozen=True):
+    tls: bool
+    host: str
+    port: int
+
+
+class Route(Struct, frozen=True):
+    """Requests with equal routes can share a connection."""
+
+    server: Endpoint
+    proxy: Endpoint | None
+    proxy_authorization: str | None
+    ca_pem: str | None
+
+
+def split_url(url: str) -> tuple[str, str]:
+    """The origin and the request target of a resolved URL."""
+    scheme, _, rest = url.partition("://")
+    authority, _, target = rest.partition("/")
+    return f"{scheme}://{authority}", "/" + target
+
+
+def _endpoint(url: str) -> Endpoint:
+    parts = urlsplit(url)
+    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
+        raise ValueError
+    port = parts.port or _DEFAULT_PORTS[parts.scheme]
+    return Endpoint(parts.scheme == "https", parts.hostname, port)
+
+
+def _authorization(proxy: str) -> str | None:
+    parts = urlsplit(proxy)
+    if parts.username is None:
+        return None
+    credentials = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+    return "Basic " + base64.b64encode(credentials).decode()
+
+
+class Router:
+    def __init__(self, pinned: Mapping[str, str]) -> None:
+        self._pinned = pinned
+        # requests would read the whole environment again for each request.
+        self.route = lru_cache(maxsize=4096)(self._route)
+
+    def _route(self, origin: str, site_proxy: str | None, ca_pem: str | None) -> Route:
+        try:
+            server = _endpoint(origin)
+        except ValueError:
+            raise FetchError(Cause.BAD_URL, "not an http or https URL") from None
+        proxy = self._environment_proxy(origin, server.host) if site_proxy is None else site_proxy
+        if not proxy:
+            return Route(server, None, None, ca_pem)
+        if "://" not in proxy:
+            proxy = "http://" + proxy
+        try:
+            return Route(server, _endpoint(proxy), _authorization(proxy), ca_pem)
+        except ValueError:
+            raise FetchError(Cause.PROXY, "the proxy is not an http:// or https:// URL") from None
+
+    def _environment_proxy(self, origin: str, host: str) -> str | None:
+        # A proxy's loopback is not ours, and it would ignore fetch.resolve.
+        if is_loopback(host) or known_addresses(host, self._pinned) not in ([], [host]):
+            return None
+        return requests.utils.select_proxy(origin, requests.utils.get_environ_proxies(origin))

@@ -1,0 +1,235 @@
+"""One URL from request to outcome: robots.txt, then the page, then its redirects.
+
+A visit advances one request at a time, so that the pool can keep the gap between any two.
+"""
+
+import time
+from collections.abc import Callable
+
+from ...refresh.page.traps import MAX_URL_LENGTH
+from ...refresh.page.urls import InvalidUrl, resolve, site_of
+from . import media, robots
+from .body import Body
+from .client import Answer, Client, Exchange
+from .errors import FetchError, StaleConnection, Withdrawn
+from .pace import retry_after
+from .records import Cause, Fetched, Outcome, Redirected, Request, Response, Returned
+from .routes import split_url
+from .site import Site
+
+MAX_REDIRECTS = 10
+
+_REDIRECTS = {301, 302, 303, 307, 308}
+_HOST_FAULTS = {Cause.DNS, Cause.CONNECTION, Cause.TLS, Cause.PROXY}
+# Any other header might carry a token, or echo one of ours.
+_SAFE_HEADERS = {
+    "age",
+    "cache-control",
+    "cf-mitigated",
+    "content-language",
+    "content-type",
+    "date",
+    "etag",
+    "expires",
+    "last-modified",
+    "link",
+    "retry-after",
+    "server",
+    "vary",
+    "x-robots-tag",
+}
+
+
+class Visit:
+    def __init__(self, site: Site, request: Request) -> None:
+        self.site = site
+        self._request = request
+        self._url = request.url
+        self._redirects = 0
+        self._permanent = True
+        self._asked: set[tuple[str, bytes]] = set()
+        # Where robots.txt is to be asked for next, while the visit waits for it.
+        self.robots_url: str | None = None
+        self._robots_redirects = 0
+        self._reuse = True
+        self._requests = 0
+        self._elapsed = 0.0
+        self._received = 0
+
+    def plan(self, now: float) -> None:
+        """Set `robots_url` if the next request has to be for robots.txt."""
+        origin = split_url(self._url)[0]
+        if self.robots_url is None and self.site.needs_robots(origin, now):
+            self.robots_url, self._robots_redirects = origin + "/robots.txt", 0
+
+    def step(self, client: Client, at: Site, sent: Callable[[], None]) -> Outcome | None:
+        """Make at most one request, to `at`: the visit's site, or where its robots.txt leads."""
+        try:
+            if self.robots_url:
+                return self._ask_for_robots(client, at, sent, self.robots_url)
+            return self._ask_for_page(client, sent)
+        except StaleConnection:
+            # The server may have seen the request, so the second try waits its turn too.
+            self._reuse = False
+            return None
+        except Withdrawn:
+            return Returned()
+        except FetchError as error:
+            return error.failed
+
+    def result(self, outcome: Outcome) -> Fetched:
+        with self.site.lock:
+            report = self.site.report(time.monotonic())
+        costs = (self._requests, self._elapsed, self._received)
+        return Fetched(self._request.id, self.site.name, outcome, *costs, report)
+
+    def _ask_for_page(self, client: Client, sent: Callable[[], None]) -> Outcome | None:
+        if len(self._url) > MAX_URL_LENGTH:
+            raise FetchError(Cause.BAD_URL, f"the URL is longer than {MAX_URL_LENGTH} characters")
+        if not self.site.allows(*split_url(self._url)):
+            subject = f"it redirects to {self._url}, which is " if self._redirects else ""
+            raise FetchError(Cause.ROBOTS_DISALLOWED, f"{subject}disallowed by robots.txt")
+        state = (self._url, self.site.cookies.saved)
+        answer = self._exchange(client, self.site, sent, self._url)
+        if answer.status in _REDIRECTS and answer.location is not None:
+            self._asked.add(state)
+            return self._follow(answer.status, answer.location)
+        headers = answer.headers
+        return Response(
+            url=self._url,
+            status=answer.status,
+            content_type=headers.get("content-type"),
+            headers=tuple(header for header in headers.items() if header[0] in _SAFE_HEADERS),
+            body=answer.body,
+            etag=headers.get("etag"),
+            last_modified=headers.get("last-modified"),
+            robots_header=headers.get("x-robots-tag"),
+            permanent=self._permanent and self._redirects > 0,
+            unfinished=not answer.framed and media.lacks_closing_tags(answer.body),
+        )
+
+    def _follow(self, status: int, location: bytes) -> Outcome | None:
+        url = _destination(location, self._url)
+        self._permanent = self._permanent and status in (301, 308)
+        if site_of(url) != self.site.name:
+            return Redirected(url, self._permanent)
+        if (url, self.site.cookies.saved) in self._asked:
+            raise FetchError(Cause.REDIRECT_LOOP, "it redirects in a loop")
+        if self._redirects == MAX_REDIRECTS:
+            raise FetchError(Cause.REDIRECT_LOOP, f"it redirects over {MAX_REDIRECTS} times")
+        admits = self.site.admits
+        if admits and url != self._request.url and (reason := admits(url)):
+            raise FetchError(Cause.OUT_OF_SCOPE, f"it redirects to {url}: {reason}")
+        self._url, self._redirects = url, self._redirects + 1
+        return None
+
+    def _ask_for_robots(self, client: Client, at: Site, sent: Callable[[], None], url: str) -> None:
+        """RFC 9309, section 2.3.1."""
+        try:
+            answer = self._exchange(client, at, sent, url)
+        except FetchError as error:
+            # A site that can't be reached at all is better described by that.
+            unreachable = error.cause in (*_HOST_FAULTS, Cause.ADDRESS_REFUSED, Cause.BAD_URL)
+            if unreachable and at is self.site:
+                return self._go_without_robots(error)
+            return self._go_without_robots(_unavailable(str(error)))
+        if answer.status >= 500 or answer.status == 429:
+            return self._go_without_robots(_unavailable(f"HTTP {answer.status}"))
+        redirected = answer.status in _REDIRECTS and self._robots_redirects < MAX_REDIRECTS
+        if redirected and answer.location is not None:
+            try:
+                self.robots_url = _destination(answer.location, url)
+            except FetchError:
+                pass  # As good as missing.
+            else:
+                self._robots_redirects += 1
+                return None
+        body = robots.usable_part(answer.body) if answer.status < 300 else b""
+        with self.site.lock:
+            self.site.learn_robots(split_url(self._url)[0], body, time.monotonic())
+        self.robots_url = None
+        return None
+
+    def _go_without_robots(self, error: FetchError) -> None:
+        now = time.monotonic()
+        with self.site.lock:
+            if self.site.fall_back(split_url(self._url)[0], now):
+                self.robots_url = None
+                return
+            if error.cause is Cause.ROBOTS_UNAVAILABLE:
+                self.site.pace.host_failed(now, str(error), at_once=True)
+        raise error
+
+    def _exchange(self, client: Client, at: Site, sent: Callable[[], None], url: str) -> Answer:
+        first = self.robots_url is None and url == self._request.url
+        exchange = Exchange(
+            url=url,
+            conditions=self._request.headers if first else {},
+            site=at.settings,
+            cookies=at.cookies,
+            trusted=at.lease.trusted,
+            ca_pem=at.lease.ca_pem,
+            read=self._read,
+            reuse=self._reuse,
+            sent=sent,
+        )
+        self._reuse = True
+        started = time.monotonic()
+        try:
+            answer = client.get(exchange)
+        except FetchError as error:
+            self._judge_failure(at, exchange, error)
+            raise
+        finally:
+            self._account(at, exchange, started)
+        self._judge_answer(at, exchange, answer)
+        return answer
+
+    def _read(self, body: Body) -> bytes:
+        if self.robots_url:
+            return body.start(robots.MAX_BYTES)
+        return body.page(self._request.max_bytes or self.site.max_bytes)
+
+    def _account(self, at: Site, exchange: Exchange, started: float) -> None:
+        now = time.monotonic()
+        self._requests += exchange.attempted
+        self._elapsed += now - started
+        self._received += exchange.received
+        if exchange.attempted:
+            with at.lock:
+                # Only now is it certain that the server has seen the request.
+                at.pace.contacted(now)
+                at.address = exchange.address or at.address
+
+    def _judge_failure(self, at: Site, exchange: Exchange, error: FetchError) -> None:
+        with at.lock:
+            if error.cause in _HOST_FAULTS and not exchange.connected:
+                at.pace.host_failed(time.monotonic(), str(error))
+            elif error.failed.transient and not self.robots_url:
+                at.pace.page_failed(time.monotonic(), exchange.url, str(error))
+
+    def _judge_answer(self, at: Site, exchange: Exchange, answer: Answer) -> None:
+        now, status = time.monotonic(), answer.status
+        wait = retry_after(answer.headers, time.time()) if status in (429, 503) else None
+        with at.lock:
+            if wait or status == 429:
+                at.pace.told_to_wait(now, status, wait)
+            elif status >= 500 and not self.robots_url:
+                at.pace.page_failed(now, exchange.url, f"HTTP {status}")
+            # A redirect may lead to the error that keeps the host paused.
+            elif status < 500 and status not in _REDIRECTS:
+                at.pace.answered(now, exchange.url, exchange.latency)
+
+
+def _unavailable(detail: str) -> FetchError:
+    return FetchError(Cause.ROBOTS_UNAVAILABLE, f"robots.txt is unavailable: {detail}")
+
+
+def _destination(location: bytes, base: str) -> str:
+    try:
+        url = resolve(location, base)
+    except InvalidUrl:
+        raise FetchError(Cause.BAD_URL, "it redirects to what is no http or https URL") from None
+    if len(url) > MAX_URL_LENGTH:
+        raise FetchError(Cause.BAD_URL, f"it redirects to a URL over {MAX_URL_LENGTH} characters")
+    return url

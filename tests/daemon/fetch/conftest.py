@@ -1,0 +1,102 @@
+import contextlib
+import itertools
+import os
+import queue
+import socket
+
+import pytest
+
+from refreshd.daemon.config.settings import FarmSettings, FetchSettings, Settings
+from refreshd.daemon.fetch.addresses import is_address, is_loopback
+from refreshd.daemon.fetch.pool import FetchPool
+from refreshd.daemon.fetch.records import Lease, Request
+from refreshd.refresh.page.urls import site_of
+from tests.server import Server
+
+
+def settings(sites=(), threads=4, **fetch):
+    fetch = {"delay": 0, "allow_networks": ("127.0.0.0/8",), **fetch}
+    return Settings(
+        fetch=FetchSettings(**fetch), farm=FarmSettings(threads=threads), sites=tuple(sites)
+    )
+
+
+class Fetcher:
+    """A pool, driven as a worker drives it."""
+
+    def __init__(self, **options):
+        self.results = queue.Queue()
+        self.allowed = True
+        self.pool = FetchPool(settings(**options), self.results.put, lambda: self.allowed)
+        self._ids = itertools.count()
+        self._leased = set()
+
+    def lease(self, url, admits=lambda _url: None, **fields):
+        self._leased.add(site_of(url))
+        self.pool.lease(Lease(site_of(url), **fields), admits)
+
+    def submit(self, *urls, **fields):
+        for url in urls:
+            if site_of(url) not in self._leased:
+                self.lease(url)
+            self.pool.submit(site_of(url), Request(next(self._ids), url, **fields))
+
+    def next(self):
+        return self.results.get(timeout=30)
+
+    def fetch(self, url, **fields):
+        self.submit(url, **fields)
+        return self.next()
+
+    def fetch_all(self, urls):
+        urls = list(urls)
+        self.submit(*urls)
+        return [self.next() for _ in urls]
+
+    def get(self, url, **fields):
+        return self.fetch(url, **fields).outcome
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """Whatever the code under test does, no proxy or name server outside is asked."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    lookup = socket.getaddrinfo
+
+    def getaddrinfo(host, *args, **kwargs):
+        if is_address(host) and is_loopback(host):
+            return lookup(host, *args, **kwargs)
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+
+
+@pytest.fixture
+def serve():
+    with contextlib.ExitStack() as stack:
+        yield lambda *args, **kwargs: stack.enter_context(Server(*args, **kwargs))
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def start():
+    fetchers = []
+
+    def start(**options):
+        fetchers.append(Fetcher(**options))
+        return fetchers[-1]
+
+    yield start
+    for fetcher in fetchers:
+        fetcher.pool.close(0)
+
+
+@pytest.fixture
+def fetcher(start):
+    return start()
