@@ -47,7 +47,7 @@ class Peer:
         self._link: WorkerLink | None = None
         self._quit: Quit | None = None
         self._next_ping = 0.0
-        self._heard = 0.0
+        self._heard: float | None = None
         self._close: Close | None = None
         self._said_bye = False
         self._ended = False
@@ -123,7 +123,6 @@ class Peer:
 
     def _ping(self) -> None:
         self._send(Ping(self._link.channel.worker if self._link else None, elapsed()))
-        self._next_ping = self._clock.now + self._timing.heartbeat
 
     def _keep_in_touch(self) -> None:
         try:
@@ -147,8 +146,11 @@ class Peer:
             self._heard = self._clock.now
             self._handle(decode(data))
         if self._clock.now >= self._next_ping:
-            self._check_health()
-            self._ping()
+            self._next_ping = self._clock.now + self._timing.heartbeat
+            # Until the master first speaks it is not listening, and may have no use for a farm.
+            if self._heard is not None:
+                self._check_health(self._clock.now - self._heard)
+                self._ping()
 
     def _handle(self, frame: Frame) -> None:
         link = self._link
@@ -167,6 +169,7 @@ class Peer:
                     self._changed.notify_all()
             case Start():
                 self._order, self._timing, self._max_bytes = frame, frame.timing, frame.max_bytes
+                self._next_ping = self._clock.now
                 self._changed.notify_all()
             case Close():
                 self._close = frame
@@ -176,8 +179,7 @@ class Peer:
             case Release():
                 self._end(None)
 
-    def _check_health(self) -> None:
-        silent = self._clock.now - self._heard
+    def _check_health(self, silent: float) -> None:
         if silent > self._timing.orphan + (self._close.deadline if self._close else 0):
             self._on_silence(silent)
         link = self._link

@@ -56,8 +56,8 @@ class Seat:
         report: Callable[[Event], None],
     ) -> None:
         self.host = host
-        self.state = State.VACANT
-        self.due = 0.0
+        self.state = State.VACANT if host.started_by_master else State.AWAITED
+        self.due = 0.0 if host.started_by_master else timing.start
         """When the present state runs out."""
         self.trouble = ""
         self.sent = 0
@@ -134,8 +134,9 @@ class Seat:
     def close(self, deadline: float) -> None:
         self._closing = True
         self.due = math.inf
-        never_started = self.state is State.VACANT and self.host.started_by_master
-        if never_started or (self.host.replaceable and self.state is not State.WORKING):
+        if self.state is State.VACANT or (
+            self.host.replaceable and self.state is not State.WORKING
+        ):
             self._enter(State.LEFT)
         else:
             self._transmit(Close(deadline))
