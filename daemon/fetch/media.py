@@ -15,8 +15,8 @@ _MARKUP = re.compile(
 )
 _SIGNATURE = re.compile(
     rb"%PDF-|%!PS|\{\\rtf|\x89PNG|GIF8[79]a|\xff\xd8\xff|II\*\0|MM\0\*|RIFF....(?:WEBP|WAVE|AVI )"
-    rb"|\0...ftyp|\x1a\x45\xdf\xa3|OggS\0|ID3[\2-\4]|fLaC|FLV\1|\x30\x26\xb2\x75|\0\0\1[\xb3\xba]"
-    rb"|PK\3\4|Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh.1AY|\xd0\xcf\x11\xe0|\x7fELF|MZ\x90|wOF[F2]",
+    rb"|\0...ftyp|\x1a\x45\xdf\xa3|OggS\0|ID3[\x02-\x04]|fLaC|FLV\x01|\x30\x26\xb2\x75|\0\0\x01[\xb3\xba]"
+    rb"|PK\x03\x04|Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh.1AY|\xd0\xcf\x11\xe0|\x7fELF|MZ\x90|wOF[F2]",
     re.DOTALL,
 )
 # The "binary data bytes" of the WHATWG MIME Sniffing Standard.
