@@ -22,7 +22,7 @@ class Job:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._timing = Timing.from_environment()
-        self._world = World(launch, self._timing.start)
+        self._world = World(launch, self._timing)
         self._master: Master | None = None
         self._status = 1
         self._finalized = False
@@ -48,7 +48,7 @@ class Job:
         self._master.close(self._status)
         if not self._finalized:
             log.warning("some ranks did not stop, so the launcher is told to kill them")
-            self._world.abort(self._status, self._timing.leave)
+            self._world.abort(self._status)
 
     def _other_ranks(self, max_bytes: int | None) -> list[Host]:
         return [Host(rank, self._world, max_bytes) for rank in range(1, self._launch.size)]
@@ -57,7 +57,7 @@ class Job:
         self._status = status
         if all_left:
             self._finalized = True
-            self._world.finalize(self._timing.leave)
+            self._world.finalize()
 
 
 def has_core_to_spare(launch: Launch) -> bool:

@@ -5,6 +5,7 @@ if launch and launch.rank > 0:
     sys.exit(serve_rank(ENTRY, VERSION))
 status = 1
 try:
+    meet_ranks()
     status = run_command()  # which may call open_farm(ENTRY, ...), once under MPI
 finally:
     release_ranks(status)
@@ -20,7 +21,14 @@ if TYPE_CHECKING:
     from .job import Job
     from .timing import Timing
 
-__all__ = ["Launch", "launched", "open_farm", "release_ranks", "serve_rank"]
+__all__ = ["Launch", "launched", "meet_ranks", "open_farm", "release_ranks", "serve_rank"]
+
+
+def meet_ranks() -> None:
+    """Rank 0's first call: the other ranks spin until it is made. Without MPI it does nothing."""
+    launch = launched()
+    if launch and launch.rank == 0 and launch.size > 1:
+        _job(launch)
 
 
 def open_farm(

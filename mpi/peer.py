@@ -57,11 +57,15 @@ class Peer:
         thread = threading.Thread(target=self._keep_in_touch, name="farm-peer", daemon=True)
         thread.start()
         while order := self._await_order():
+            self._before_worker()
             self._run_worker(order)
         with self._lock:
             self._send(Bye())
             self._said_bye = True
         thread.join()
+
+    def _before_worker(self) -> None:
+        """The last worker, if there was one, has returned, and another is about to run."""
 
     def _on_hang(self) -> None:
         """The worker has outlasted a limit, and has been reported."""

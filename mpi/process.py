@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -31,6 +32,13 @@ def die_with_parent() -> None:
     """Have Linux kill this process, even if it is frozen, when the thread that started it ends."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
+def release_memory() -> None:
+    gc.collect()
+    # Only glibc has this call, and only it needs to be asked.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def flush_output() -> None:

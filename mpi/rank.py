@@ -5,10 +5,12 @@ import signal
 import sys
 import threading
 
+import psutil
+
 from .environment import Launch
 from .farm import FarmError
-from .peer import Peer
-from .process import ONE_BLAS_THREAD, exit_now, ignore_masters_signals
+from .peer import Peer, outgrown
+from .process import ONE_BLAS_THREAD, exit_now, ignore_masters_signals, release_memory
 from .timing import Timing
 from .world import World
 
@@ -30,6 +32,13 @@ class _Rank(Peer):
     def _on_hang(self) -> None:
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR2)
 
+    def _before_worker(self) -> None:
+        """A process rarely gives memory back, and then only a restart of the job will do."""
+        if outgrown(psutil.Process(), self._max_bytes):
+            release_memory()
+        if reason := outgrown(psutil.Process(), self._max_bytes):
+            self._on_end(f"{reason}, and a rank cannot be replaced")
+
     def _on_silence(self, seconds: float) -> None:
         self._end(f"nothing heard from rank 0 for {seconds:.0f} s")
 
@@ -44,13 +53,13 @@ def serve(launch: Launch, entry: str, version: str) -> int:
     os.environ.update(ONE_BLAS_THREAD)
     try:
         timing = Timing.from_environment()
-        world = World(launch)
+        world = World(launch, timing)
     except FarmError as error:
         # The launcher may kill rank 0 before it has said the same, and it may be this machine only.
         _complain(launch.rank, str(error))
         return 1
     _Rank(launch.rank, world, entry, version, timing).serve()
-    world.finalize(timing.leave)
+    world.finalize()
     if any(not each.daemon for each in threading.enumerate() if each != threading.main_thread()):
         exit_now(0)
     return 0

@@ -1,18 +1,20 @@
 """Entering and leaving the MPI job, and the wire between its ranks."""
 
 import contextlib
-import faulthandler
 import os
 import signal
 import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from .deadline import killed_after
 from .environment import Launch, Launcher
 from .farm import FarmError
-from .process import MASTERS_SIGNALS, die_with_parent, exit_now, flush_output
+from .process import MASTERS_SIGNALS, die_with_parent, exit_now
+from .timing import Timing
 from .wire import Doorbell, Watch
 
 if TYPE_CHECKING:
@@ -35,20 +37,31 @@ _REMEDIES = {
 class World:
     """This process's membership of the job, which it can take up only once."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, timing: Timing) -> None:
         _configure(launch)
+        self._name = f"refreshd: rank {launch.rank}"
+        self._timing = timing
         remedy = _REMEDIES[launch.launcher]
         if launch.launcher is Launcher.HYDRA:
             # If its proxy is killed, nothing else would end this rank.
             die_with_parent()
+        late = (
+            f"{self._name}: the ranks did not all meet within {timing.start:g} s: "
+            "check that every machine runs refreshd, and that no firewall parts them"
+        )
         try:
-            with _keeping_signal_handlers():
+            with _keeping_signal_handlers(), killed_after(timing.start, late):
                 import mpi4py
 
                 # Left to itself, mpi4py finalizes at exit, and waits there for ranks that are lost.
                 mpi4py.rc.finalize = False
                 mpi4py.rc.thread_level = "serialized"
                 from mpi4py import MPI
+
+                # MPI connects lazily. This proves the network, and that all have their memory.
+                meeting = MPI.COMM_WORLD.Ibarrier()
+                while not meeting.Test():
+                    time.sleep(_SHORTEST_NAP)
         except (ImportError, RuntimeError, OSError) as error:
             cause = str(error).partition("\n")[0]
             raise FarmError(
@@ -62,6 +75,7 @@ class World:
                 f"{launch.launcher.value} started {launch.size} ranks, but {MPI.get_vendor()[0]} "
                 f"sees {self._ranks.size}, so the launcher does not match the library: {remedy}"
             )
+        _unlink_shared_memory()
         self.bell = Doorbell()
         self._status = MPI.Status()
         self._sending: list[Request] = []
@@ -103,15 +117,16 @@ class World:
             self._napping = 0.0
             self.bell.ring()
 
-    def finalize(self, deadline: float) -> None:
+    def finalize(self) -> None:
         """Leave together with every other rank. If one fails to, exit, which ends the job."""
-        with _exiting_after(deadline):
+        with killed_after(self._timing.leave, f"{self._name}: MPI did not shut down"):
             self._mpi.Request.Waitall(self._sending)
             self._mpi.Finalize()
 
-    def abort(self, status: int, deadline: float) -> NoReturn:
+    def abort(self, status: int) -> NoReturn:
         """Have the launcher kill every rank, and exit with `status`."""
-        with _exiting_after(deadline), open(os.devnull, "wb") as nowhere:
+        late = f"{self._name}: the launcher did not end the job"
+        with killed_after(self._timing.leave, late), open(os.devnull, "wb") as nowhere:
             # The cause has been logged. MPI's account of the call would only bury it.
             os.dup2(nowhere.fileno(), 2)
             self._ranks.Abort(status)
@@ -144,13 +159,9 @@ def _keeping_signal_handlers() -> Iterator[None]:
                 signal.signal(number, handler)
 
 
-@contextlib.contextmanager
-def _exiting_after(seconds: float) -> Iterator[None]:
-    """Exit with status 1 if the block takes too long. faulthandler's timer needs no GIL."""
-    flush_output()
-    with open(os.devnull, "w") as nowhere:
-        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
-        try:
-            yield
-        finally:
-            faulthandler.cancel_dump_traceback_later()
+def _unlink_shared_memory() -> None:
+    """MPICH removes its segment only at a clean exit. With no name, it goes with the last rank."""
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/self/maps").read_bytes().splitlines():
+            if (path := line.split()[-1]).startswith(b"/dev/shm/mpich_shm_"):
+                os.unlink(path)
