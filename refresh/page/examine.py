@@ -1,84 +1,191 @@
-"""One visit's response, from bytes to a finding."""
+"""One visit's response, from bytes to a finding. It stops at the first rung that settles it."""
 
-from selectolax.lexbor import LexborHTMLParser
-from xxhash import xxh3_128_digest
+from msgspec.structs import replace
+from xxhash import xxh3_64
 
-from ..arabic.fold import fold_for_comparison, tidy
-from ..arabic.language import detect_language
-from ..arabic.noise import mask_noise
-from .decode import decode
-from .feeds import parse_listing
+from .baseline import Outcome, has_shrunk, weigh
 from .findings import (
     Capture,
     Content,
-    Document,
     Finding,
-    Kind,
-    Link,
-    LinkKind,
+    Forwarded,
+    NeedsBaseline,
     Refused,
     Rules,
     Unchanged,
     Verdict,
 )
+from .fringe import by_slot
+from .html_page import Extract, HtmlPage
+from .left_out import left_out_marks
+from .locate import locate, review
+from .memo import Memo, load_memo, recipe_of
+from .opening import open_page
+from .plain_page import PlainPage
+from .reading import short_digest
 from .site_model import SiteModel
-from .urls import InvalidUrl, resolve
+
+_LONGEST_ERROR_PAGE = 500_000
 
 
 def examine(capture: Capture, rules: Rules, model: SiteModel, memo: bytes | None) -> Finding:
-    found = reread(capture, rules, model, memo)
-    if isinstance(found, Content) and found.memo == memo:
-        return Unchanged(None, found.links)
-    return found
+    """What a response means for a page whose last visit left `memo`."""
+    known = None if memo is None else load_memo(memo)
+    if known is not None and known.recipe != recipe_of(rules):
+        known = None
+    found = _climb(capture, rules, model, known)
+    if not isinstance(found, Extract | PlainPage):
+        return found
+    if memo is None:
+        _teach(model, found)
+    elif known is None or _needs_both_texts(found, known):
+        return NeedsBaseline()
+    return _content(found, _memo(found, capture, rules))
 
 
 def reread(
     stored: Capture, rules: Rules, model: SiteModel, memo: bytes | None
 ) -> Content | Refused:
-    decoded = decode(stored.body, stored.content_type, rules.charset)
-    links: list[Link] = []
-    if listing := parse_listing(stored.body, stored.url, stored.content_type):
-        kind, title = Kind(listing.kind), listing.title
-        lines = [f"{entry.title or ''} {entry.url}" for entry in listing.entries]
-        for entry in listing.entries:
-            links.append(
-                Link(
-                    entry.url,
-                    LinkKind.SITEMAP if entry.is_sitemap else LinkKind.PAGE,
-                    date=entry.date,
-                )
-            )
-    else:
-        tree = LexborHTMLParser(decoded.text)
-        for anchor in tree.css("a[href]"):
-            try:
-                links.append(Link(resolve(anchor.attrs.sget("href"), stored.url, decoded.encoding)))
-            except InvalidUrl:
-                continue
-        heading = tree.css_first("h1, title")
-        kind, title = Kind.ARTICLE, tidy(heading.text()) if heading else None
-        tree.strip_tags(["head", "script", "style", "nav", "aside", "footer"])
-        lines = tree.text(separator="\n").splitlines()
-    passages = tuple(filter(None, map(tidy, lines)))
-    if not passages:
-        return Refused(Verdict.EMPTY, "the page has no text", tuple(links))
-    compared = tuple(fold_for_comparison(mask_noise(passage)) for passage in passages)
-    digest = xxh3_128_digest("\n".join(filter(None, (title, *compared))).encode())
-    language = detect_language(" ".join(passages))
-    document = Document(
-        kind, decoded.encoding, title, language, None, None, passages, compared, digest, "0"
-    )
-    return Content(document, digest, tuple(links))
+    """The stored body through today's recipe, by the page's own plan where that still holds."""
+    found = _reread(stored, rules, model, memo)
+    return found if isinstance(found, Refused) else _content(*found)
 
 
 def reexamine(
     stored: Capture, fresh: Capture, rules: Rules, model: SiteModel, memo: bytes | None
 ) -> tuple[Content | None, Finding]:
-    old = reread(stored, rules, model, memo)
-    if isinstance(old, Refused):
+    """Put both bodies through one recipe: the stored one as it now reads, and the finding."""
+    reading = _reread(stored, rules, model, memo)
+    if isinstance(reading, Refused):
         return None, examine(fresh, rules, model, None)
-    return old, examine(fresh, rules, model, old.memo)
+    old, known = reading
+    new = _climb(fresh, rules, model, known)
+    if not isinstance(new, Extract | PlainPage):
+        return _content(old, known), new
+
+    weighed = weigh(old, new, known, model)
+    if weighed.outcome is Outcome.SHRUNK:
+        waiting = replace(known, shortfalls=known.shortfalls + 1)
+        reason = "most of the page's text is missing; the copy stays unless that lasts"
+        return _content(old, waiting), Refused(Verdict.SHRUNK, reason, memo=waiting.dump())
+    baseline = _content(weighed.old, _memo(weighed.old, stored, rules))
+    after = replace(_memo(weighed.new, fresh, rules), strikes=weighed.strikes)
+    if weighed.outcome is Outcome.SAME:
+        return baseline, Unchanged(after.dump(), weighed.new.links)
+    return baseline, _content(weighed.new, after)
 
 
 def error_verdict(capture: Capture) -> Verdict | None:
-    return Verdict.BLOCKED if b"challenge" in capture.body else None
+    """Whether the body of an error response is a bot challenge or a maintenance notice."""
+    found = _climb(
+        replace(capture, body=capture.body[:_LONGEST_ERROR_PAGE]), Rules(), SiteModel(), None
+    )
+    if isinstance(found, Refused) and found.verdict in (Verdict.BLOCKED, Verdict.MAINTENANCE):
+        return found.verdict
+    return None
+
+
+def _climb(
+    capture: Capture, rules: Rules, model: SiteModel, known: Memo | None
+) -> Unchanged | Refused | Forwarded | Extract | PlainPage:
+    """A finding, or the page as read if it is new or differs from what is `known`."""
+    body = _body_digest(capture)
+    if known and known.body == body:
+        return Unchanged(_settled(known) if known.strikes or known.shortfalls else None, None)
+
+    page = open_page(capture, rules)
+    if isinstance(page, Refused):
+        return page
+    if isinstance(page, PlainPage):
+        if known and known.digest == page.document.digest:
+            return Unchanged(_settled(known, body=body), page.links)
+        return page
+    if known and known.visible == page.visible_digest:
+        return Unchanged(_settled(known, body=body), None)
+
+    extract = _extract(page, model, known)
+    if objection := extract.objection():
+        return objection
+    if known and known.plan == extract.plan and known.selected == extract.selected_digest:
+        left_out = left_out_marks(extract)
+        memo = _settled(known, body=body, visible=page.visible_digest, left_out=left_out)
+        return Unchanged(memo, extract.links)
+    if known and known.digest == extract.digest:
+        return Unchanged(_memo(extract, capture, rules).dump(), extract.links)
+    return extract
+
+
+def _extract(page: HtmlPage, model: SiteModel, known: Memo | None) -> Extract:
+    if known and known.plan and (extract := page.read(known.plan)) and extract.blocks:
+        return review(extract, known.left_out, model)
+    return locate(page, model)
+
+
+def _reread(
+    stored: Capture, rules: Rules, model: SiteModel, memo: bytes | None
+) -> tuple[Extract | PlainPage, Memo] | Refused:
+    page = open_page(stored, rules)
+    if isinstance(page, Refused):
+        return page
+    known = None if memo is None else load_memo(memo)
+    if isinstance(page, HtmlPage):
+        plan = known and known.plan
+        kept = page.read(plan) if plan and known and known.recipe == recipe_of(rules) else None
+        page = kept if kept and kept.blocks else locate(page, model, plan.muted if plan else None)
+        if not page.passages:
+            return Refused(Verdict.EMPTY, "the page has no text")
+    rebuilt = _memo(page, stored, rules)
+    if known:
+        rebuilt = replace(rebuilt, strikes=known.strikes, shortfalls=known.shortfalls)
+    return page, rebuilt
+
+
+def _needs_both_texts(found: Extract | PlainPage, known: Memo) -> bool:
+    if has_shrunk(known.size, found.size):
+        return True
+    if isinstance(found, PlainPage):
+        return False
+    return found.plan != known.plan or found.core_digest == known.core
+
+
+def _teach(model: SiteModel, found: Extract | PlainPage) -> None:
+    if isinstance(found, Extract) and (fringe := by_slot(found.passages)):
+        core = [p.compared for p in found.passages if p.is_prose and not p.in_fringe]
+        longest = sorted(core, key=len, reverse=True)[:5]
+        model.witness(
+            {slot: short_digest(p.compared for p in held) for slot, held in fringe.items()},
+            {short_digest([text]) for text in longest},
+        )
+
+
+def _content(found: Extract | PlainPage, memo: Memo) -> Content:
+    document = found.document if isinstance(found, PlainPage) else found.document()
+    links = found.links
+    return Content(document, memo.dump(), links, tuple(found.problems))
+
+
+def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Memo:
+    if isinstance(found, PlainPage):
+        return Memo(recipe_of(rules), found.document.digest, _body_digest(capture), found.size)
+    return Memo(
+        recipe_of(rules),
+        found.digest,
+        _body_digest(capture),
+        found.size,
+        found.plan,
+        found.page.visible_digest,
+        found.selected_digest,
+        found.core_digest,
+        left_out_marks(found),
+    )
+
+
+def _settled(known: Memo, **digests: int | bytes) -> bytes:
+    return replace(known, strikes={}, shortfalls=0, **digests).dump()
+
+
+def _body_digest(capture: Capture) -> int:
+    digest = xxh3_64(capture.body)
+    labels = f"{capture.url} {capture.content_type} {capture.robots_header}"
+    digest.update(labels.encode(errors="replace"))
+    return digest.intdigest()

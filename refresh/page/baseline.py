@@ -1,0 +1,128 @@
+"""The differences that only both texts can judge: a missing body, a redesign, a rotating box."""
+
+from collections import Counter
+from enum import Enum, auto
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from .findings import Kind
+from .fringe import Turnover, turnovers
+from .html_page import Extract
+from .memo import Memo
+from .plain_page import PlainPage
+from .plan import SENTENCE
+from .reading import Passage, forms
+from .site_model import SiteModel
+
+# Visits in a row on which a slot must be replaced before it is taken for a rotating box.
+STRIKES = 3
+# Visits in a row that find a page short before that is believed; more if no prose is left at all.
+SHORTFALLS = 2
+SHORTFALLS_WITHOUT_PROSE = 4
+# In characters: less new prose than this is an apology for the missing body, not a rewrite.
+_REWRITE = 120
+
+
+class Outcome(Enum):
+    SAME = auto()
+    CHANGED = auto()
+    SHRUNK = auto()
+
+
+class Weighed(Struct, frozen=True):
+    outcome: Outcome
+    old: Extract | PlainPage
+    new: Extract | PlainPage
+    strikes: dict[int, int] = {}
+
+
+def has_shrunk(old_size: int, new_size: int) -> bool:
+    """Whether it is worth looking for a missing body."""
+    return new_size < 0.7 * old_size
+
+
+def weigh(
+    old: Extract | PlainPage, new: Extract | PlainPage, known: Memo, model: SiteModel
+) -> Weighed:
+    if _body_is_missing(old, new, known.shortfalls + 1):
+        return Weighed(Outcome.SHRUNK, old, new)
+    if isinstance(old, PlainPage) or isinstance(new, PlainPage):
+        return Weighed(Outcome.CHANGED, old, new)
+
+    if old.plan != new.plan:
+        alike = old.page.read(new.plan) if old.plan.region == new.plan.region else None
+        if alike is None or not alike.passages:
+            return Weighed(Outcome.SAME if _only_moved(old, new) else Outcome.CHANGED, old, new)
+        old = alike
+
+    strikes, rotating = {}, set[int]()
+    for slot, turnover in turnovers(old.passages, new.passages).items():
+        if turnover is Turnover.EDITED:
+            continue
+        count = known.strikes.get(slot, 0) + 1
+        is_template = slot in model.template and turnover is Turnover.REPLACED
+        if turnover is Turnover.RELINKED or is_template or count >= STRIKES:
+            rotating.add(slot)
+        else:
+            strikes[slot] = count
+    if rotating:
+        plan = replace(new.plan, muted=new.plan.muted | rotating)
+        old, new = Extract(old.page, plan, old.selection), Extract(new.page, plan, new.selection)
+    return Weighed(Outcome.SAME if old.digest == new.digest else Outcome.CHANGED, old, new, strikes)
+
+
+def _passages(read: Extract | PlainPage) -> list[Passage]:
+    if isinstance(read, Extract):
+        return read.passages
+    return [
+        Passage(text, compared, is_prose=len(text) >= SENTENCE)
+        for text, compared in zip(read.document.passages, read.document.compared, strict=True)
+    ]
+
+
+def _body_is_missing(old: Extract | PlainPage, new: Extract | PlainPage, sightings: int) -> bool:
+    if isinstance(old, PlainPage) and old.document.kind in (Kind.FEED, Kind.SITEMAP):
+        # No copy is kept of these, and fewer entries cost nothing.
+        return False
+    is_hub = isinstance(old, Extract) and old.plan.is_hub
+    before, after = _passages(old), _passages(new)
+    had, has = {p.compared for p in before}, {p.compared for p in after}
+    titles = {read.compared_title for read in (old, new) if isinstance(read, Extract)}
+    body = [p for p in before if p.compared not in titles and (is_hub or not p.is_link)]
+    lost = sum(len(p.compared) for p in body if p.compared not in has)
+    gained = [p for p in after if p.compared not in had and (is_hub or not p.is_link)]
+    if not lost or sum(len(p.compared) for p in gained if is_hub or p.is_prose) >= _REWRITE:
+        return False
+    if all(p.compared in titles or (p.is_link and not is_hub) for p in after if p.compared):
+        return True
+
+    sizes: Counter[int] = Counter()
+    for passage in body:
+        sizes[passage.slot] += len(passage.compared)
+    main = max(sizes, key=sizes.__getitem__)
+    main_is_gone = not any(p.slot == main for p in after) and lost > 0.3 * sizes.total()
+    if main_is_gone and not gained:
+        is_missing = True
+    else:
+        net = lost - sum(len(p.compared) for p in gained)
+        is_missing = net > 2 * _REWRITE and (main_is_gone or net > 0.6 * sizes.total())
+    has_prose = any(p.is_prose or is_hub for p in after if p.slot == main)
+    return is_missing and sightings < (SHORTFALLS if has_prose else SHORTFALLS_WITHOUT_PROSE)
+
+
+def _only_moved(old: Extract, new: Extract) -> bool:
+    """After a redesign, whether each plan's text is also somewhere on the other page."""
+    return _is_on(old, new) and _is_on(new, old)
+
+
+def _is_on(read: Extract, other: Extract) -> bool:
+    exact = other.page.rules.exact
+    everything = {forms(block.text, exact)[1] for block in other.page.survey.blocks}
+    # A template's own labels and bylines go with it.
+    return all(p.compared in everything for p in read.passages if p.compared and not _is_label(p))
+
+
+def _is_label(passage: Passage) -> bool:
+    has_digit = any(character.isdigit() for character in passage.text)
+    return passage.in_fringe and not passage.is_prose and not has_digit

@@ -1,0 +1,83 @@
+"""Refusing markup that would take the parser minutes or gigabytes, before it is parsed.
+
+The HTML parsing algorithm is quadratic in nesting depth and in one tag's attributes, and it
+copies every unclosed formatting tag into every later paragraph.
+"""
+
+import re
+from collections import Counter
+
+MAX_TAGS = 200_000
+MAX_DEPTH = 5_000
+MAX_ATTRIBUTES = 1_000
+MAX_COPIES = 1_000_000
+
+# Below these sizes the worst case costs a fraction of a second, so ordinary pages go unscanned.
+_FEW_TAGS = 12_000
+_FEW_BYTES = 200_000
+
+_FORMATTING = b"b big code em font i nobr s small strike strong tt u".split()
+_FORMATTING_TAG = re.compile(rb"<(?:%b)[\s/][^<>]*" % b"|".join(_FORMATTING), re.IGNORECASE)
+_TAG_NAME = re.compile(rb"<(/?[a-z][^\s/<>]*)")
+_CROWDED_TAG = re.compile(
+    rb"""<[a-zA-Z][^\s/<>]*+(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){%d}"""
+    % MAX_ATTRIBUTES
+)
+_LONG_GAP = 16_384
+# Void elements, and those that the next of their kind closes.
+_NEVER_NESTED = frozenset(
+    b"a area base body br col dd dt embed head hr html img input li link meta option p param path "
+    b"source tbody td th tr track use wbr".split()
+)
+
+
+def excess(html: bytes) -> str | None:
+    """Why this UTF-8 markup is not to be parsed, if there is a reason."""
+    tags = html.count(b"<")
+    if tags > MAX_TAGS:
+        return f"the page has {tags:,} tags; the limit is {MAX_TAGS:,}"
+    if len(html) > _FEW_BYTES and _has_crowded_tag(html):
+        return f"a tag has over {MAX_ATTRIBUTES:,} attributes"
+    # The parser keeps at most three alike, so only distinct formatting tags multiply.
+    distinct = len(set(_FORMATTING_TAG.findall(html))) if tags * tags > 4 * MAX_COPIES else 0
+    if tags <= _FEW_TAGS and distinct * tags <= MAX_COPIES:
+        return None
+    depth, unclosed = _nesting(html)
+    if depth > MAX_DEPTH:
+        return f"the page is nested over {MAX_DEPTH:,} deep"
+    if min(distinct, unclosed) * tags > MAX_COPIES * 4:
+        return f"the page leaves {unclosed:,} formatting tags unclosed"
+    return None
+
+
+def _has_crowded_tag(html: bytes) -> bool:
+    """Only a tag that spans a long stretch without `<` is worth the count."""
+    for position in range(0, len(html), _LONG_GAP):
+        if html.find(b"<", position, position + _LONG_GAP) < 0:
+            start = html.rfind(b"<", max(0, position - _LONG_GAP), position)
+            if start >= 0 and _CROWDED_TAG.match(html, start):
+                return True
+    return False
+
+
+def _nesting(html: bytes) -> tuple[int, int]:
+    """Estimates of the greatest depth, and of the most formatting tags open at once."""
+    formatting = frozenset(_FORMATTING)
+    open_now: Counter[bytes] = Counter()
+    depth = deepest = unclosed = most_unclosed = 0
+    for name in _TAG_NAME.findall(html.lower()):
+        if name[0] != ord("/"):
+            if name in _NEVER_NESTED:
+                continue
+            open_now[name] += 1
+            depth += 1
+            if depth > deepest:
+                deepest = depth
+            if name in formatting:
+                unclosed += 1
+                most_unclosed = max(most_unclosed, unclosed)
+        elif open_now.get(name := name[1:]):
+            open_now[name] -= 1
+            depth -= 1
+            unclosed -= name in formatting
+    return deepest, most_unclosed

@@ -1,0 +1,191 @@
+"""An HTML page, and what one plan makes of it. Each step is taken when it is first asked for."""
+
+from collections import Counter
+from functools import cached_property
+
+from ..arabic.language import detect_language
+from .blocks import Block
+from .findings import Capture, Document, Forwarded, Kind, Link, Refused, Rules, Verdict
+from .fringe import fringe_slots
+from .links import Resolver, canonical, directives, meta_refresh, page_links
+from .markup import Markup
+from .memo import recipe_of
+from .metadata import headline_index, published, title_of
+from .notices import Wording, is_shell, notice
+from .plan import SENTENCE, Plan, Selection, select
+from .reading import Passage, forms, short_digest, text_digest
+from .survey import Survey
+from .urls import url_key
+from .zones import Zone
+
+# A page that waits longer than this before it moves on is meant to be read.
+_LONGEST_FORWARDING_DELAY = 10
+_LONGEST_FORWARDING_NOTE = 400
+
+
+class HtmlPage:
+    def __init__(self, capture: Capture, rules: Rules, markup: Markup, encoding: str) -> None:
+        self.url = capture.url
+        self.rules = rules
+        self.markup = markup
+        self.encoding = encoding
+        self.directives = directives(capture.robots_header, markup)
+
+    @cached_property
+    def visible_digest(self) -> int:
+        return self.markup.visible_digest(f"{self.url} {sorted(self.directives)}")
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.markup.outline)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.markup, self.url, self.encoding)
+
+    def read(self, plan: Plan) -> "Extract | None":
+        """None if the plan is for another layout."""
+        selection = select(self.survey, plan)
+        return None if selection is None else Extract(self, plan, selection)
+
+
+class Extract:
+    def __init__(self, page: HtmlPage, plan: Plan, selection: Selection) -> None:
+        self.page = page
+        self.plan = plan
+        self.selection = selection
+        self.blocks = [page.survey.blocks[index] for index in selection.content]
+        self.problems = list(page.markup.problems)
+        if page.rules.content_selector and not page.survey.outline.chosen:
+            self.problems.append(
+                f"content_selector {page.rules.content_selector!r} matches no text"
+            )
+
+    @cached_property
+    def selected_digest(self) -> int:
+        markup = self.page.markup
+        titles = (markup.title, markup.meta.get("og:title", ""))
+        return short_digest([*titles, *(block.text for block in self.blocks)])
+
+    @cached_property
+    def headline(self) -> int | None:
+        survey = self.page.survey
+        return headline_index(self.page.markup, survey.blocks, survey.zones(self.plan.opened))
+
+    @cached_property
+    def title(self) -> str | None:
+        index = self.headline
+        return title_of(self.page.markup, None if index is None else self.page.survey.blocks[index])
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        exact, muted = self.page.rules.exact, self.plan.muted
+        guarded = self.plan.is_hub or self.page.survey.outline.chosen
+        fringe = frozenset[int]() if guarded else fringe_slots(self.blocks)
+        # One clock on a page tells the time. Several of a kind are a timetable.
+        clocks = Counter(b.slot for b in self.blocks if len(b.text) < 40 and ":" in b.text)
+        passages = []
+        for block in self.blocks:
+            slot = block.box.path
+            text, compared = forms(block.text, exact, clocks.get(slot, 0) > 2)
+            if not text:
+                continue
+            is_prose = block.unlinked >= SENTENCE or block.box.tag == "tr"
+            if slot in fringe and slot in muted:
+                compared = ""
+            passages.append(Passage(text, compared, slot, block.is_link, is_prose, slot in fringe))
+        return passages
+
+    @cached_property
+    def digest(self) -> bytes:
+        return text_digest(self.compared_title, self.passages, self.plan.is_hub)
+
+    @cached_property
+    def core_digest(self) -> int:
+        core = (p.compared for p in self.passages if not p.in_fringe and p.compared)
+        return short_digest([self.compared_title, *core])
+
+    @cached_property
+    def compared_title(self) -> str:
+        return forms(self.title or "", self.page.rules.exact)[1]
+
+    @property
+    def size(self) -> int:
+        return sum(len(passage.compared) for passage in self.passages)
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        page = self.page
+        if "nofollow" in page.directives:
+            return ()
+        content = set(self.selection.content)
+        if self.plan.is_hub:
+            # A picture's link comes before the headline that it belongs to.
+            zones = page.survey.zones(self.plan.opened)
+            content.update(index for index, zone in enumerate(zones) if zone <= Zone.TEASERS)
+        anchors = page.survey.outline.anchors
+        own = (anchor.href for anchor in anchors if anchor.block in content)
+        links, problem = page_links(page.markup, page.resolver, own, page.markup.references)
+        if problem:
+            self.problems.append(problem)
+        return links
+
+    def objection(self) -> Refused | Forwarded | None:
+        """Why this is not to be taken as the page's content, if there is a reason."""
+        page, wording = self.page, self._wording()
+        if refused := notice(wording, page.markup):
+            return refused
+        if refresh := meta_refresh(page.markup, page.resolver):
+            delay, url = refresh
+            brief = delay <= _LONGEST_FORWARDING_DELAY and wording.prose < _LONGEST_FORWARDING_NOTE
+            if (brief or not delay or not self.blocks) and url_key(url) != url_key(page.url):
+                return Forwarded(url)
+        if "noindex" in page.directives:
+            return Refused(Verdict.NOINDEX, "the page asks not to be indexed", self.links)
+        if is_shell(wording, page.markup):
+            reason = "the page needs JavaScript: it is a shell that scripts fill"
+            return Refused(Verdict.NEEDS_JAVASCRIPT, reason, self.links)
+        if not wording.prose > SENTENCE and not self.passages:
+            return Refused(Verdict.EMPTY, "the page has no text", self.links)
+        return None
+
+    def _wording(self) -> Wording:
+        zones = self.page.survey.zones(self.plan.opened)
+        pairs = zip(self.selection.content, self.blocks, strict=True)
+        own = [block for index, block in pairs if zones[index] is not Zone.TEASERS]
+        prose = sum(block.unlinked for block in own if not block.is_heading)
+        headings = [self.page.markup.title]
+        for block in own[:6]:
+            if block.unlinked >= SENTENCE and not block.is_heading:
+                break
+            if block.is_heading and not block.is_link:
+                headings.append(block.plain)
+        passages = [block.plain for block in own[:40] if not block.is_link]
+        return Wording(headings, passages, prose, sum(block.is_link for block in self.blocks))
+
+    def document(self) -> Document:
+        page, passages = self.page, self.passages
+        texts = tuple(passage.text for passage in passages)
+        return Document(
+            kind=Kind.HUB if self.plan.is_hub else Kind.ARTICLE,
+            encoding=page.encoding,
+            title=self.title,
+            language=detect_language("\n".join(texts), page.markup.declared_language),
+            published=published(page.markup, page.url, self._near_headline()),
+            canonical=canonical(page.markup, page.resolver),
+            passages=texts,
+            compared=tuple(passage.compared for passage in passages),
+            digest=self.digest,
+            recipe=f"{recipe_of(page.rules):08x}",
+        )
+
+    def _near_headline(self) -> list[Block]:
+        """Where an article's date line may be, the likeliest first."""
+        if self.plan.is_hub:
+            return []
+        content, survey = self.selection.content, self.page.survey
+        zones = survey.zones(self.plan.opened)
+        start = content[0] if self.headline is None else self.headline
+        following = range(start, min(start + 12, len(zones)))
+        indexes = dict.fromkeys([*following, *content[:12], *content[-4:]])
+        return [survey.blocks[index] for index in indexes if zones[index] <= Zone.DOUBTFUL]

@@ -1,0 +1,92 @@
+"""A page's plan: the few choices that turn its blocks into its content, the same on every visit."""
+
+from msgspec import Struct
+
+from .blocks import Block
+from .survey import Survey
+from .zones import Zone
+
+# In characters; an Arabic word and its space take about six.
+SENTENCE = 50
+
+_LISTS = frozenset(("ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "thead", "tr"))
+
+
+class Plan(Struct, frozen=True, array_like=True):
+    """Paths and slots are the hashes of `Box.path`."""
+
+    is_hub: bool
+    region: int = 0
+    """The path of the element that holds the content. That of the body is 0."""
+    opened: frozenset[int] = frozenset()
+    """Paths of boxes that hold content in spite of their names."""
+    added: frozenset[int] = frozenset()
+    """Slots that are content though they lie outside the region, or in a doubtful part of it."""
+    muted: frozenset[int] = frozenset()
+    """Slots of the content that proved to rotate. They are kept, but not compared."""
+    cleared: frozenset[int] = frozenset()
+    """Slots outside the content whose prose has changed, and proved to be no content."""
+
+
+class Selection(Struct, frozen=True):
+    """Indexes of blocks, in order."""
+
+    content: list[int]
+    doubtful: list[int]
+    """Text that the plan leaves out, though nothing marks it as chrome or as a list of links."""
+
+
+def select(survey: Survey, plan: Plan) -> Selection | None:
+    """Apply a plan. None if its region is not on the page."""
+    blocks = survey.blocks
+    zones = survey.zones(plan.opened)
+    if chosen := survey.outline.chosen:
+        indexes = sorted({index for box in chosen for index in range(box.start, box.end)})
+        return Selection([index for index in indexes if zones[index] is not Zone.IGNORED], [])
+
+    inside = [False] * len(blocks)
+    for box in survey.outline.boxes:
+        if box.path == plan.region:
+            inside[box.start : box.end] = [True] * (box.end - box.start)
+    if not any(inside):
+        return None
+
+    content, doubtful = [], []
+    limit = Zone.TEASERS if plan.is_hub else Zone.DOUBTFUL
+    link_lists = set[int]() if plan.is_hub else _link_lists(blocks, zones)
+    for index, (block, zone) in enumerate(zip(blocks, zones, strict=True)):
+        slot = block.box.path
+        if zone > limit:
+            if slot in plan.added and block.box.tag == "h1" and zone is not Zone.IGNORED:
+                content.append(index)
+        elif plan.is_hub or slot in plan.added:
+            content.append(index)
+        elif index in link_lists:
+            continue
+        elif inside[index] and zone is Zone.BODY:
+            content.append(index)
+        else:
+            doubtful.append(index)
+    return Selection(content, doubtful)
+
+
+def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:
+    """The blocks of boxes that are mostly links, but not links that stand among paragraphs."""
+    found: set[int] = set()
+    verdicts: dict[int, bool] = {}
+    for index, block in enumerate(blocks):
+        if not block.is_link or zones[index] > Zone.DOUBTFUL or block.box.tag == "h1":
+            continue
+        box = block.box
+        while box.parent and (box.tag in _LISTS or box.end - box.start == 1):
+            box = box.parent
+        if (is_list := verdicts.get(id(box))) is None:
+            members = [i for i in range(box.start, box.end) if zones[i] <= Zone.DOUBTFUL]
+            linked = sum(blocks[i].linked for i in members)
+            unlinked = sum(blocks[i].unlinked for i in members)
+            is_list = verdicts[id(box)] = linked > unlinked and not any(
+                blocks[i].box.tag == "h1" or blocks[i].unlinked > 120 for i in members
+            )
+            if is_list:
+                found.update(i for i in members if blocks[i].box.tag != "tr" or blocks[i].is_link)
+    return found

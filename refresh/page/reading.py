@@ -1,0 +1,66 @@
+"""A page's content in its stored and compared forms, and the digests that are made of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from xxhash import xxh3_64_intdigest, xxh3_128_digest
+
+from ..arabic.fold import fold_for_comparison, tidy
+from ..arabic.noise import mask_noise
+from .blocks import SEAM
+
+_FIGURE = re.compile(r"[\W\d]*\d[\W\d]{2,}(?:\w{1,6}\W*){0,2}")
+_CLOCK = re.compile(r"\d\d?:\d\d")
+_LONGEST_PART = 60
+
+
+class Passage(Struct, frozen=True, gc=False):
+    text: str
+    compared: str
+    """Empty where the passage is all noise."""
+    slot: int = 0
+    is_link: bool = False
+    is_prose: bool = False
+    in_fringe: bool = False
+    """Whether it stands apart from the running text, as a byline or an unnamed box does."""
+
+
+def forms(written: str, exact: bool, in_timetable: bool = False) -> tuple[str, str]:
+    """The stored and the compared form of a passage."""
+    if SEAM in written:
+        parts = [tidy(part) for part in written.split(SEAM)]
+        written = written.replace(SEAM, "")
+        text = tidy(written)
+        kept = [part for part in parts if part and (len(part) > _LONGEST_PART or mask_noise(part))]
+        masked = mask_noise(text if len(kept) == sum(map(bool, parts)) else " ".join(kept))
+    else:
+        text = tidy(written)
+        masked = mask_noise(text)
+    if in_timetable and masked != text:
+        masked = " ".join([masked, *_CLOCK.findall(text)]).strip()
+    if exact:
+        return text, written if masked == text else masked
+    return text, fold_for_comparison(masked)
+
+
+def text_digest(title: str, passages: Iterable[Passage], in_any_order: bool) -> bytes:
+    compared = [passage.compared for passage in passages if passage.compared]
+    if in_any_order:
+        compared = sorted(_with_their_figures(compared))
+    return xxh3_128_digest(f"{title}\n{' '.join(compared)}".encode())
+
+
+def _with_their_figures(compared: Sequence[str]) -> list[str]:
+    """Ties each price to what it is the price of, or two that swap would pass for a reordering."""
+    tied: list[str] = []
+    for form in compared:
+        if tied and len(form) < 30 and _FIGURE.fullmatch(form):
+            tied[-1] += f" {form}"
+        else:
+            tied.append(form)
+    return tied
+
+
+def short_digest(texts: Iterable[str]) -> int:
+    return xxh3_64_intdigest("\n".join(texts).encode())

@@ -1,0 +1,39 @@
+"""Asking trafilatura about text that our own reading of a page leaves in doubt."""
+
+import re
+import unicodedata
+from collections import Counter
+
+from .blocks import Block
+from .markup import Markup
+
+# trafilatura's time grows faster than a page does. Beyond this, doubtful text is simply kept.
+MAX_BYTES = 600_000
+
+_NOT_LETTERS = re.compile(r"\W+")
+_PROBE = 60
+
+
+def slots_kept(markup: Markup, blocks: list[Block], doubtful: list[int]) -> frozenset[int]:
+    """The slots of the doubtful blocks that trafilatura takes for content."""
+    html = markup.tree.html or ""
+    if len(html) > MAX_BYTES:
+        return frozenset(blocks[index].slot for index in doubtful)
+
+    import trafilatura  # Takes half a second, which a worker that is never in doubt is spared.
+
+    text = trafilatura.extract(html) or ""
+    lines = {_letters(line) for line in text.splitlines()}
+    running = _letters(text)
+    balance: Counter[int] = Counter()
+    for index in doubtful:
+        block = blocks[index]
+        letters = _letters(block.text)
+        # A few words may well occur in the text by chance, so those must be a line of their own.
+        kept = letters in lines or (len(letters) > _PROBE / 2 and letters[:_PROBE] in running)
+        balance[block.slot] += 3 * len(letters) if kept else -len(letters)
+    return frozenset(slot for slot, weight in balance.items() if weight > 0)
+
+
+def _letters(text: str) -> str:
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFC", text))

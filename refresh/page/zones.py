@@ -1,0 +1,110 @@
+"""What an element's tag, class and id say about the part that it plays on a page."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Zone(IntEnum):
+    """From the likeliest to be content to the least."""
+
+    BODY = 0
+    DOUBTFUL = 1
+    """Widgets, forms and hidden parts: an article's content only if trafilatura says so."""
+    TEASERS = 2
+    """Lists of other pages: the content of a hub, never that of an article."""
+    CHROME = 3
+    """Navigation, side boxes, tickers and adverts."""
+    IGNORED = 4
+    """Named by the user's selectors."""
+
+
+class Role(NamedTuple):
+    label: bytes
+    """The element's step in a path: its tag and the first name that does not look generated."""
+    zone: Zone
+    is_content: bool
+    is_counter: bool
+    is_counter_icon: bool
+
+
+def _names(*alternatives: str) -> re.Pattern[str]:
+    """Matches whole parts of a name: `ad` in `top-ad` and `topAd`, but not in `header`."""
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(alternatives)})(?![a-z])")
+
+
+_CHROME = _names(
+    "nav|navbar|navbox|navigation|topnav|subnav|(?:main|top|sub|mega|side)?menu|topbar|top-bar",
+    "toolbar|breadcrumbs?|pagination|pager|pagenavi|skip|footer|copyright|masthead|site-header",
+    "side-?bar|side-?box|side-?col(?:umn)?|aside|rail|widget-area|offcanvas|modal|popup",
+    "ads?|adv|advs|advert[a-z]*|adsbygoogle|adsense|ad(?:box|slot|unit)|dfp|gpt|sponsor(?:ed)?",
+    "taboola|outbrain|mgid|cookies?|consent|gdpr|newsletter|subscribe|login|signup|respond",
+    "share|sharing|sharedaddy|addthis|social|print-?only|sr-only|screen-reader-text|editsection",
+    "(?:news)?ticker|marquee|news-?bar|breaking(?:-?news)?",
+    "most-?(?:read|viewed|popular|commented|shared|visited)|popular|trending|top-?read",
+)
+_TEASERS = _names(
+    "related[a-z]*|recommend[a-z]*|suggest[a-z]*|similar|read-?(?:also|next)|also-?read|see-?also",
+    "more-(?:news|stories|posts|articles|on|from)|(?:latest|recent|random|other)-?(?:news|posts?"
+    "|articles|stories|entries)|yarpp|promo|tag-?cloud|tags|next-post|prev(?:ious)?-post",
+)
+_DOUBTFUL = _names("widget|banner|side|weather|author-(?:box|bio|info)|about-author|noprint")
+_CONTENT = _names(
+    "(?:article|entry|post|story|news|blog)-?(?:body|content|text|details?)|parser-output",
+    "body-?text|full-?text|main-?content|content-(?:main|body)",
+)
+_COUNTER = re.compile(
+    r"(?<![a-z])(?:(?:views?|hits?|visits?|visitors?|reads?|likes?|shares?|comments?|votes?)-?"
+    r"(?:count(?:er)?|num(?:ber)?)|(?:num|count)-?(?:views|comments)"
+    r"|views|hits|visits|visitors|likes|shares|(?<!fa-)(?<!icon-)clock|time-?ago"
+    r"|(?:current|today|live|header)-?(?:date|time)|date-?(?:today|now))(?= |$)"
+)
+_COUNTER_ICON = re.compile(r"(?:fa|icon|bi|la|ti)-(?:eye|views?|comments?|heart|thumbs|fire|share)")
+# Names that describe a state, a layout or a topic, and say nothing of the element's own part.
+_INCIDENTAL = re.compile(
+    r"(?<![^ ])(?:(?:has|with|without|no|non|is|not|tag|category|author|topic|format|type|js"
+    r"|elementor|layout|template)-|[^ ]*(?:-(?:has|with|no|and)-|[:\[]))[^ ]*"
+)
+_GENERATED = re.compile(r"\d|^(?:active|current|selected|first|last|odd|even|clearfix)$")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_+")
+
+_ZONE_OF_TAG = {
+    "nav": Zone.CHROME,
+    "aside": Zone.CHROME,
+    "footer": Zone.CHROME,
+    "marquee": Zone.CHROME,
+    "menu": Zone.CHROME,
+    "dialog": Zone.CHROME,
+    "noscript": Zone.CHROME,
+    "form": Zone.DOUBTFUL,
+}
+_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+_PLAIN_TEXT = frozenset(("p", "li", "tr", "td", "th", "dd", "dt"))
+
+
+@lru_cache(maxsize=16_384)
+def role_of(tag: str, classes: str | None, element_id: str | None) -> Role:
+    # A heading's id is made from its words, which may be any of ours.
+    written = f"{classes or ''} {element_id if element_id and tag not in _HEADINGS else ''}"
+    if written == " ":
+        return Role(tag.encode(), _ZONE_OF_TAG.get(tag, Zone.BODY), False, False, False)
+    names = _INCIDENTAL.sub("", _HUMP.sub("-", written).lower())
+    is_content = bool(_CONTENT.search(names))
+    zone = _ZONE_OF_TAG.get(tag, Zone.BODY)
+    if _CHROME.search(names):
+        zone = Zone.CHROME
+    elif _TEASERS.search(names):
+        zone = max(zone, Zone.TEASERS)
+    elif _DOUBTFUL.search(names):
+        zone = max(zone, Zone.DOUBTFUL)
+    # Editors give an article's paragraphs ids of their own, which would each make a slot.
+    candidates = (classes or "") if tag in _PLAIN_TEXT else written
+    name = next((name for name in candidates.split() if not _GENERATED.search(name)), "")
+    return Role(
+        f"{tag}.{name}".encode() if name else tag.encode(),
+        zone,
+        is_content and zone is Zone.BODY,
+        bool(_COUNTER.search(names)),
+        bool(_COUNTER_ICON.search(names)),
+    )
