@@ -62,3 +62,7 @@ def unpack_terms(packed: bytes) -> tuple[Terms, Terms]:
         zstandard.decompress(packed).decode().split("\n")
     )
     return Terms(title_words, title_stems), Terms(text_words, text_stems)
+
+
+def by_passage(text: Terms) -> list[Terms]:
+    return list(map(Terms, text.words.split(_BREAK), text.stems.split(_BREAK)))

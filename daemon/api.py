@@ -1,0 +1,188 @@
+"""Read a store from Python, beside a running daemon or without one."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Self
+
+from ..refresh.word_diff import Span
+from .errors import RefreshdError, UsageError
+from .output import copies, feed, history, search
+from .output.feed import CursorError, Interest
+from .output.history import NotFound
+from .output.records import Change, Diff, ExportedPage, Hit, Page, Passage, Version
+from .output.selection import Day, Names, Selection, count
+from .output.spool import spooled
+from .store import events, meta
+from .store.database import StoreError, connect_reader, explained, snapshot
+
+__all__ = [
+    "Change",
+    "CursorError",
+    "Diff",
+    "ExportedPage",
+    "Hit",
+    "NotFound",
+    "Page",
+    "Passage",
+    "RefreshdError",
+    "Span",
+    "Store",
+    "StoreError",
+    "UsageError",
+    "Version",
+    "open_store",
+]
+
+
+def open_store(folder: str | os.PathLike[str] = "refreshd-data") -> "Store":
+    """Open a store for reading. Raises StoreError if there is none."""
+    return Store(folder)
+
+
+class Store:
+    """A store, read-only. Threads may share it.
+
+    `host`, `language`, `kind` and `keyword` each take one value or several, of which any may match.
+    `since` and `until` are days, both included, and go by `published`, or else by `changed_at`.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._idle = [connect_reader(Path(folder))]
+        self._folder = Path(folder).absolute()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @property
+    def id(self) -> str:
+        """The `store_id` of its changes."""
+        with self._connection() as db:
+            return meta.store_id(db)
+
+    @property
+    def cursor(self) -> int:
+        """The cursor of the latest change; 0 before the first."""
+        with self._connection() as db:
+            return events.latest_cursor(db)
+
+    def page(self, page: str | int) -> Page | None:
+        """The last copy of the page with this URL or id. Its `status` tells whether it is gone."""
+        with self._connection() as db, snapshot(db):
+            found = copies.locate(db, page)
+            return None if found is None else copies.read_page(db, found.id)
+
+    def pages(
+        self,
+        *,
+        host: Names = None,
+        language: Names = None,
+        since: Day = None,
+        until: Day = None,
+        changed_since: str | datetime | None = None,
+        duplicates: bool = True,
+    ) -> Iterator[ExportedPage]:
+        """The current copy as one snapshot, however slowly it is read."""
+        selection = Selection.parse(host, language, since, until, changed_since)
+        read = partial(copies.export_rows, selection=selection, duplicates=duplicates)
+        return (copies.exported(row) for row in spooled(self._folder, read))
+
+    def changes(
+        self,
+        since: int | None = None,
+        *,
+        store_id: str | None = None,
+        host: Names = None,
+        kind: Names = None,
+        keyword: Names = None,
+        limit: int | None = None,
+        follow: bool = False,
+    ) -> Iterator[Change]:
+        """The changes after a cursor, in order; with `follow`, it waits for more.
+
+        Raises CursorError, at once or while it is read, rather than leave a change out.
+        """
+        batches = feed.batches(self._folder, since, Interest.parse(host, kind, keyword), store_id)
+        first = next(batches)
+
+        def read() -> Iterator[Change]:
+            with closing(batches):
+                for batch in chain([first], batches):
+                    yield from batch.changes
+                    if batch.caught_up and not follow:
+                        return
+
+        return islice(read(), None if limit is None else count("limit", limit))
+
+    def latest_changes(
+        self,
+        limit: int = 20,
+        *,
+        host: Names = None,
+        kind: Names = None,
+        page: str | int | None = None,
+    ) -> list[Change]:
+        """The newest first."""
+        interest, limit = Interest.parse(host, kind), count("limit", limit)
+        with self._connection() as db, snapshot(db):
+            if page is None:
+                return feed.newest(db, limit, interest)
+            found = copies.locate(db, page)
+            return [] if found is None else feed.newest(db, limit, interest, found.id)
+
+    def search(
+        self,
+        query: str,
+        *,
+        host: Names = None,
+        language: Names = None,
+        since: Day = None,
+        until: Day = None,
+        changed_since: str | datetime | None = None,
+        duplicates: bool = False,
+        limit: int = 20,
+        offset: int = 0,
+    ) -> list[Hit]:
+        """The best pages first; of near-duplicates only the best, unless `duplicates` is set."""
+        selection = Selection.parse(host, language, since, until, changed_since)
+        limit, offset = count("limit", limit), count("offset", offset)
+        with self._connection() as db, snapshot(db):
+            return search.search(db, query, selection, limit, offset, duplicates)
+
+    def versions(self, page: str | int) -> list[Version]:
+        """The versions that are kept of a page, oldest first."""
+        with self._connection() as db, snapshot(db):
+            found = copies.locate(db, page)
+            return [] if found is None else history.kept_versions(db, found.id)
+
+    def diff(self, page: str | int, old: int | None = None, new: int | None = None) -> Diff:
+        """From `old` to `new`: by default the latest version, and the one before `new`.
+
+        Version 0 is the empty page. Raises NotFound.
+        """
+        with self._connection() as db:
+            return history.diff(db, page, old, new)
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            db = self._idle.pop()
+        except IndexError:
+            db = connect_reader(self._folder)
+        try:
+            with explained(self._folder):
+                yield db
+        finally:
+            self._idle.append(db)
