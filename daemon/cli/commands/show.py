@@ -1,0 +1,109 @@
+"""`refreshd show`: one page's record, visits, fitted curve, and the reason for its next visit."""
+
+import textwrap
+import time
+from collections.abc import Iterator
+from datetime import datetime
+
+import click
+
+from ...output.page_report import PageReport, page_report
+from ...output.sites_report import span
+from ...store.database import reading
+from ...store.records import Found, Role
+from ..invocation import Invocation, common_options
+from ..sections import say_sections
+from ..terminal import say_json
+
+_VISITS_LISTED = 10
+_CURVE_POINTS = 6
+_BAR = 30
+_FOUND = {
+    Found.SEED: "as a seed",
+    Found.LINK: "by a link",
+    Found.NEWS: "by a new link on a known page",
+    Found.BARREN: "by a link on a page that had no new text",
+    Found.GUESS: "at the usual place of a sitemap",
+}
+
+
+@click.command("show")
+@click.argument("url")
+@common_options
+def command(invocation: Invocation, url: str) -> None:
+    """Show a page's record, visits and fitted curve, and why its next visit is when it is.
+
+    URL may be any address that the page has had, or its id. With --json, the text comes too.
+    """
+    wanted = int(url) if url.isdecimal() and len(url) < 19 else url
+    with reading(invocation.settings.store) as db:
+        now = time.time()
+        page = page_report(db, invocation.settings, wanted, now)
+    if invocation.json:
+        say_json(page)
+        return
+    say_sections(
+        {
+            "URL": [page.url],
+            "Moved from": page.previous_urls,
+            "Title": [page.title] if page.title else [],
+            "Status": [page.status + (f": {page.reason}" if page.reason else "")],
+            "Copy": _copy(page),
+            "Found": _found(page, now),
+            "Fetched": [_moment(page.fetched_at, now)] if page.fetched_at else [],
+            "Changed": [_moment(page.changed_at, now)] if page.changed_at else [],
+            "Next visit": [_moment(page.next_visit, now)] if page.next_visit else [],
+            "Why": textwrap.wrap(page.schedule.summary, 86, break_on_hyphens=False),
+            "Curve": _curve(page),
+            "Visits": _visits(page),
+        }
+    )
+
+
+def _moment(time: str, now: float) -> str:
+    ahead = datetime.fromisoformat(time).timestamp() - now
+    return f"{time[:19]}Z ({f'in {span(ahead)}' if ahead > 0 else f'{span(-ahead)} ago'})"
+
+
+def _copy(page: PageReport) -> Iterator[str]:
+    if page.role is not Role.PAGE:
+        yield f"none: it is a {page.role}, read for its links"
+    if page.text is not None:
+        facts = {
+            "version": page.version,
+            "language": page.language,
+            "published": page.published,
+            "words": f"{len(page.text.split()):,}",
+        }
+        yield ", ".join(f"{name} {value}" for name, value in facts.items() if value)
+        if page.schedule.staleness is not None:
+            yield f"expected to be {page.schedule.staleness:.1%} out of date now"
+    if page.duplicate_of_url:
+        yield f"a near-duplicate of {page.duplicate_of_url}"
+
+
+def _found(page: PageReport, now: float) -> Iterator[str]:
+    yield _moment(page.found_at, now) + (f" {_FOUND[page.found]}" if page.found else "")
+    if page.id is not None:
+        yield f"id {page.id}, depth {page.depth}, weight {page.weight:.3g}"
+
+
+def _curve(page: PageReport) -> Iterator[str]:
+    if curve := page.schedule.curve:
+        yield "expected divergence, by time since a visit"
+        last = len(curve.fitted) - 1
+        for step in range(_CURVE_POINTS):
+            age, divergence = curve.fitted[round(step * last / (_CURVE_POINTS - 1))]
+            yield f"{span(age):>6} {divergence:>7.1%}  {'#' * round(divergence * _BAR)}".rstrip()
+
+
+def _visits(page: PageReport) -> Iterator[str]:
+    for visit in reversed(page.visits[-_VISITS_LISTED:]):
+        line = f"{visit.time[:19]}Z  {visit.http_status or '-':>3}  {visit.outcome}"
+        if visit.outcome == "changed" and visit.divergence is not None:
+            line += f" by {visit.divergence:.1%}"
+        if visit.outcome in ("new", "changed") and visit.version:
+            line += f", version {visit.version}"
+        yield line
+    if earlier := len(page.visits[:-_VISITS_LISTED]):
+        yield f"and {earlier} earlier; --json lists them"

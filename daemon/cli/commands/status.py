@@ -1,0 +1,152 @@
+"""`refreshd status`: totals, budget, freshness, and the health of hosts and workers."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+import click
+
+from ...output.coordinator_report import CoordinatorState
+from ...output.sites_report import span
+from ...output.status_report import StatusReport, status_report
+from ...store.database import reading
+from ..invocation import Invocation, common_options
+from ..sections import say_sections
+from ..terminal import say, say_json
+
+_WORKERS_LISTED = 12
+
+
+@click.command("status")
+@common_options
+def command(invocation: Invocation) -> None:
+    """Totals, budget, estimated staleness, and the health of hosts and workers."""
+    with reading(invocation.settings.store) as db:
+        now = time.time()
+        report = status_report(db, invocation.settings, now)
+    if invocation.json:
+        say_json(report)
+        return
+    sections = {
+        "Store": _store(report),
+        "Daemon": _coordinator(report, now),
+        "Pages": _totals(report),
+        "Budget": _budget(report),
+        "Staleness": _staleness(report),
+        "Workers": _workers(report),
+        "Hosts": _hosts(report),
+        "Webhooks": _webhooks(report),
+        "Starved": _starved(report),
+        "JavaScript": _scripted(report),
+    }
+    say_sections(sections)
+    for notice in report.warnings:
+        say(f"\nWarning: {notice.message}")
+
+
+def _store(report: StatusReport) -> Iterator[str]:
+    used, free = _size(report.disk.store_bytes), _size(report.disk.free_bytes)
+    yield f"{report.store}: {used}, with {free} free; changes up to cursor {report.cursor}"
+
+
+def _coordinator(report: StatusReport, now: float) -> Iterator[str]:
+    def since(time: str) -> str:
+        return span(max(now - datetime.fromisoformat(time).timestamp(), 0))
+
+    said = report.coordinator
+    if said.state is CoordinatorState.STOPPED:
+        yield "not running" + (f"; last active {since(said.heard_at)} ago" if said.heard_at else "")
+        return
+    what = said.state if said.daemon else f"none, but a one-shot command is {said.state}"
+    age = f", started {since(said.started_at)} ago" if said.started_at else ""
+    yield f"{what} (process {said.pid or 'unknown'}{age})"
+
+
+def _totals(report: StatusReport) -> Iterator[str]:
+    totals = report.totals
+    failing = f" ({totals.failing:,} failing, their copies kept)" if totals.failing else ""
+    names = ("queued", "failed", "skipped", "gone", "removed")
+    others = "".join(f", {getattr(totals, n):,} {n}" for n in names if getattr(totals, n))
+    yield f"{totals.pages:,} stored{failing}{others}"
+    if totals.feeds or totals.sitemaps:
+        yield f"feeds: {totals.feeds:,}, sitemaps: {totals.sitemaps:,}"
+    for prefix, label in (("visits.", "visits"), ("refused.", "links refused")):
+        counts = [item for item in Counter(report.counters).most_common() if item[1]]
+        if named := [f"{n:,} {k.removeprefix(prefix)}" for k, n in counts if k.startswith(prefix)]:
+            yield f"{label}: {', '.join(named)}"
+
+
+def _budget(report: StatusReport) -> Iterator[str]:
+    budget = report.budget
+    allowed = budget.fetches_per_day
+    yield (
+        f"{budget.spent_last_day:,} of {allowed:,.10g} requests spent in the last 24 hours "
+        f"({budget.spent_last_day / allowed:.0%})"
+    )
+    if (pace := budget.pace_per_day) is not None:
+        yield f"now at a pace of {pace:,.0f} a day ({pace / allowed:.0%})"
+    intervals = f"{span(budget.min_interval)} to {span(budget.max_interval)}"
+    yield f"policy {budget.policy}, with intervals from {intervals}"
+
+
+def _staleness(report: StatusReport) -> Iterator[str]:
+    if fresh := report.freshness:
+        yield (
+            f"{fresh.staleness:.2%} estimated; half the budget would give "
+            f"{fresh.staleness_at_half:.2%}, twice the budget {fresh.staleness_at_double:.2%}"
+        )
+    else:
+        yield "no estimate yet"
+
+
+def _workers(report: StatusReport) -> Iterator[str]:
+    said = report.coordinator
+    if said.state is CoordinatorState.STOPPED:
+        return
+    yield f"{len(said.workers)} alive, {said.workers_lost} lost since the start"
+    for worker in said.workers[:_WORKERS_LISTED]:
+        yield (
+            f"rank {worker.rank} on {worker.machine}: hosts {worker.sites:,}, "
+            f"tasks in hand {worker.tasks:,}, done {worker.results:,}"
+        )
+    if hidden := len(said.workers[_WORKERS_LISTED:]):
+        yield f"and {hidden} more; --json lists them all"
+
+
+def _hosts(report: StatusReport) -> Iterator[str]:
+    states = [f"{count:,} {state}" for state, count in report.site_states.items() if count]
+    yield ", ".join(states) or "none; add one with `refreshd add URL`"
+    width = max((len(site.host) for site in report.sites), default=0)
+    for site in report.sites:
+        why = site.reason or ("its delay is too long for max_interval" if site.too_slow else "")
+        stored = f"{site.counts.pages:>7,} stored"
+        yield f"{site.host:<{width}}  {site.state:<7} {stored}  {why}".rstrip()
+    if report.sites and len(report.sites) < sum(report.site_states.values()):
+        yield "the dashboard lists every host: `refreshd serve`"
+
+
+def _webhooks(report: StatusReport) -> Iterator[str]:
+    for hook in report.webhooks:
+        behind = f"{hook.behind:,} events behind" if hook.behind else "up to date"
+        error = f"; last error: {hook.last_error}" if hook.last_error else ""
+        yield f"{hook.url}: {behind}{error}"
+
+
+def _starved(report: StatusReport) -> Iterator[str]:
+    if report.starved.urls:
+        yield f"URLs skipped because their family yields no new text: {report.starved.urls:,}"
+    for site in report.starved.worst:
+        yield f"{site.urls:,} like {', '.join(site.patterns)}"
+
+
+def _scripted(report: StatusReport) -> Iterator[str]:
+    if report.needs_javascript.urls:
+        yield f"pages that need JavaScript, which is never run: {report.needs_javascript.urls:,}"
+    for site in report.needs_javascript.worst:
+        yield f"{site.urls:,} on {site.host}, such as {site.example}"
+
+
+def _size(count: int) -> str:
+    unit, factor = ("GB", 1e9) if count >= 1e9 else ("MB", 1e6)
+    return f"{count / factor:,.1f} {unit}"

@@ -1,0 +1,107 @@
+"""Stores in states that a crawl would take days to reach, written through the real store code."""
+
+from msgspec.structs import replace
+
+from refreshd.daemon.store import counters, events, meta, pages, runtime, search_index, sites
+from refreshd.daemon.store import versions as version_rows
+from refreshd.daemon.store import visits as visit_log
+from refreshd.daemon.store.records import EventKind, Found, Role
+from refreshd.daemon.store.visits import Outcome, Visit
+from refreshd.refresh.address import address_key
+from refreshd.refresh.page.urls import resolve, site_of
+from refreshd.refresh.schedule.budget import Budget
+from refreshd.refresh.schedule.scheduler import Observation, Scheduler
+from refreshd.refresh.schedule.sketch import sign
+from refreshd.refresh.search_terms import search_terms
+from refreshd.refresh.status import Status
+
+HOUR, DAY = 3600, 86400
+
+
+class Filler:
+    def __init__(self, db, now):
+        self.db, self.now = db, now
+        self.scheduler = Scheduler("curve", 300, 30 * DAY)
+        self.budget = Budget(self.scheduler, 50_000, now)
+        meta.put(db, "budget", self.budget.dump())
+
+    def site(self, host, **columns):
+        site = replace(sites.create(self.db, host), **columns)
+        sites.save(self.db, site)
+        return site
+
+    def url(self, url, role=Role.PAGE, **columns):
+        url = resolve(url)
+        site = sites.create(self.db, site_of(url))
+        origin = {"depth": 1, "detour": 0, "found": Found.LINK, "now": self.now - DAY}
+        page = pages.insert(
+            self.db, url, address_key(url), site.id, role=role, priority=0, **origin
+        )
+        return pages.update(self.db, page, **columns)
+
+    def page(self, url, *texts, title="عنوان", language="ar", **columns):
+        """A page that was visited hourly until now, and read as each of these lists of passages."""
+        page, before = self.url(url), None
+        for hours_ago, passages in zip(range(len(texts) - 1, -1, -1), texts, strict=True):
+            time = self.now - hours_ago * HOUR
+            page = self._visit(page, time, title, language, before, passages)
+            before = passages
+        return pages.update(self.db, page, **columns)
+
+    def move(self, page, url):
+        pages.point(self.db, address_key(url), page.id)
+        moved = pages.update(self.db, page, url=url)
+        edit = events.edit_between(page.id, [], [])
+        events.append(self.db, EventKind.MOVED, moved, None, edit, self.now, previous_url=page.url)
+        return moved
+
+    def refuse(self, url, host, cause, reason):
+        query = "INSERT INTO refusals (url, host, cause, reason, time) VALUES (?,?,?,?,?)"
+        self.db.execute(query, (url, host, cause, reason, self.now))
+
+    def report(self, **fields):
+        """What a coordinator writes of itself."""
+        said = runtime.Runtime(
+            *(self.now, self.now - DAY, True, "curve", 300, 30 * DAY, 50_000),
+            threshold=self.budget.threshold,
+            forecast=runtime.Forecast(0.04, 0.07, 0.02, 1, 1000),
+            workers=(runtime.WorkerHealth(1, "node-a", 2, 345, 6),),
+        )
+        runtime.write(self.db, replace(said, **fields))
+
+    def _visit(self, page, time, title, language, before, passages):
+        db, changed = self.db, passages != before
+        state = pages.state(db, page.id)
+        words = {address_key(f"http://w.example/{w}") % 2**64 for p in passages for w in p.split()}
+        seen = Observation(time, sign(words) if changed else None)
+        fit = self.scheduler.observe(state.history, seen)
+        outcome, divergence = Outcome.UNCHANGED, fit.divergence if before else None
+        if changed:
+            outcome = Outcome.CHANGED if before else Outcome.NEW
+            page = pages.update(db, page, version=page.version + 1, changed_at=time)
+            version = version_rows.Version(
+                *(page.id, page.version, time, page.url, title, language, "2026-03-15"),
+                *(divergence, "recipe", b"", passages, b""),
+            )
+            version_rows.put(db, version)
+            search_index.index(db, page.id, search_terms(title, passages))
+            kind = EventKind.CHANGED if before else EventKind.ADDED
+            edit = events.edit_between(page.id, before or [], passages)
+            events.append(db, kind, page, title, edit, time, divergence=divergence)
+        log = visit_log.append(
+            state.visits, Visit(time, outcome, 200, divergence, page.version), 50
+        )
+        pages.put_state(db, page.id, replace(state, history=fit.history, visits=log))
+        counters.add(db, {"requests": 1, f"visits.{outcome.label}": 1}, time)
+        due = self.scheduler.next_visit(fit.outlook, self.budget.threshold, 1, page.id)
+        return pages.update(
+            db, page, status=Status.STORED, fetched_at=time, outlook=fit.outlook, due=due
+        )
+
+
+def scrolling(visits):
+    """A list of ten headlines, of which two are new at each visit."""
+    return [
+        [f"خبر{n} عاجل{n} اليوم{n}" for n in range(2 * visit + 10, 2 * visit, -1)]
+        for visit in range(visits)
+    ]
