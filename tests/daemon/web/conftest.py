@@ -1,0 +1,46 @@
+import json
+import time
+
+import pytest
+from click.testing import CliRunner
+
+from refreshd.daemon.cli.main import refreshd
+from refreshd.daemon.store.database import writing
+from tests.daemon.web.stores import Filler
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def fill(folder):
+    """Holds the store's lock, as a running daemon does."""
+    with writing(folder) as db:
+        db.execute("PRAGMA synchronous = OFF")
+        yield Filler(db, time.time())
+
+
+class Cli:
+    def __init__(self, folder, config):
+        self.folder, self.config = folder, config
+        config.touch()
+
+    def text(self, *arguments):
+        options = ["--config", str(self.config), "--store", str(self.folder)]
+        result = CliRunner().invoke(refreshd, [*options, *arguments], catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
+        return result.stdout
+
+    def lines(self, *arguments):
+        return [json.loads(line) for line in self.text(*arguments, "--json").splitlines()]
+
+    def json(self, *arguments):
+        (value,) = self.lines(*arguments)
+        return value
+
+
+@pytest.fixture
+def cli(folder, tmp_path):
+    return Cli(folder, tmp_path / "config.toml")
