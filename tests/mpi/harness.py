@@ -19,7 +19,7 @@ from refreshd.mpi.farm import Joined, Lost, Message
 ROOT = Path(__file__).parents[2]
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
 PROGRAM = [sys.executable, "-m", "tests.mpi.rank_program"]
-PATIENCE = 90
+PATIENCE = 60
 
 needs_mpi = pytest.mark.skipif(not MPIEXEC.exists(), reason="mpiexec is not installed")
 
@@ -81,10 +81,11 @@ class Processes:
         self._mark = uuid.uuid4().hex
         self._folder = tempfile.TemporaryDirectory()
         self._output = Path(self._folder.name, "output")
+        ours = {"REFRESHD_TEST_MARK": self._mark, "PYTHONPATH": str(ROOT)}
         with self._output.open("wb") as output:
             self.process = subprocess.Popen(
                 [str(part) for part in command],
-                env=os.environ | {"REFRESHD_TEST_MARK": self._mark} | (environment or {}),
+                env=os.environ | ours | (environment or {}),
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=output,

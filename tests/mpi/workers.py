@@ -13,6 +13,7 @@ import psutil
 
 FLOOD_PAYLOAD = 100_000
 FLOOD_COUNT = 300
+LEAKED = []
 
 
 def obey(link):
@@ -70,6 +71,10 @@ def grow(link, _):
     return ballast
 
 
+def leak(link, _):
+    LEAKED.append(b"x" * 200_000_000)
+
+
 def flood(link, progress):
     for number in range(FLOOD_COUNT):
         link.send(number.to_bytes(4) + bytes(FLOOD_PAYLOAD))
@@ -91,6 +96,7 @@ COMMANDS = {
     b"hang": hang,
     b"hold": hold_the_gil,
     b"grow": grow,
+    b"leak": leak,
     b"flood": flood,
     b"freeze": await_thaw,
 }
