@@ -106,7 +106,7 @@ class Budget:
     def steer_every(self, population: int) -> float:
         """Seconds between calls of `steer`: a fraction of the time in which pages turn over."""
         turnover = max(population / self._rate, self._scheduler.min_interval * 4)
-        return min(turnover / 8, self._window / 24)
+        return min(turnover / 8, self._window / 12)
 
     def discovery_gain(self, population: int) -> float:
         """The worth of fetching a new page of weight 1, comparable with `Scheduler.gain`.

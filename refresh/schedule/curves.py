@@ -19,11 +19,18 @@ KNOTS = 24
 
 _STEP = math.log(2) / 2  # between neighbouring rates, and between neighbouring ages
 _UPDATE_SHARES = (0.003, 0.01, 0.025, 0.06, 0.15, 0.4, 1.0)
-_CHANGING_SHARES = (0.01, 0.04, 0.12, 0.25, 0.5, 0.75, 1.0)
+# Fine, or a part that is wholly rewritten between visits would be taken for a larger, slower one.
+_CHURNING_SHARES = (0.004, 0.01, 0.02, 0.035, 0.055, 0.08, 0.11, 0.15, 0.2, 0.28, 0.4, 0.6, 1.0)
+_RESTLESS_SHARES = (0.01, 0.04, 0.12)
+_GROWTH_EDGES = np.array([0.38, 0.46, 0.55, 0.65, 0.75, 0.85, 0.93])
 # Marks are told apart only as finely as the sketch's own noise allows.
 _MARK_EDGES = np.array([1, 2, 3, 5, 8, 12, 18, 26, 36, 48, 62, 78, 94, 108, 120])
 _BIN_OF_MARK = np.searchsorted(_MARK_EDGES, np.arange(256), side="right")
+_MARK_BINS = len(_MARK_EDGES) + 1
+_BINS = _MARK_BINS + len(_GROWTH_EDGES) + 1
 _UPDATES = np.unique(np.round(1.25 ** np.arange(38)))
+_COUNTS = np.concatenate([[0], _UPDATES])
+_LOG_WAYS = np.array([math.log(math.comb(HASHES, count)) for count in range(HASHES + 1)])
 
 P = dict(
     memory=0.97,
@@ -36,6 +43,12 @@ P = dict(
     tilt=0.0,
     stilt=0.0,
     floor=0.15,
+    gs=0.12,
+    go=0.05,
+    restless=0.3,
+    scroll=1.0,
+    whole=1.0,
+    early=0.0,
 )
 
 
@@ -50,21 +63,37 @@ class Shape(Struct, frozen=True):
     motion: Motion
     update_share: float
     changing_share: float
+    restless_share: float = 0.0
+    """A further part, which differs at every visit."""
 
     def replaced(self, updates: np.ndarray) -> np.ndarray:
         """The share of the page that so many updates replace."""
         if self.motion is Motion.SCROLL:
-            return np.minimum(updates * self.update_share, self.changing_share)
-        return self.changing_share * (1 - (1 - self.update_share / self.changing_share) ** updates)
+            moved = np.minimum(updates * self.update_share, self.changing_share)
+        else:
+            kept = 1 - self.update_share / self.changing_share
+            moved = self.changing_share * (1 - kept**updates)
+        return np.minimum(moved + self.restless_share, 1)
 
 
-SHAPES = tuple(
-    Shape(motion, update, changing)
-    for changing in _CHANGING_SHARES
-    for update in sorted({min(share, changing) for share in _UPDATE_SHARES})
-    for motion in Motion
-    if update * 120 > changing or changing == 1
-    if motion is Motion.CHURN or (changing >= 0.5 and update * 3 < changing)
+SHAPES = (
+    *(
+        Shape(Motion.CHURN, changing / parts, changing)
+        for changing in _CHURNING_SHARES
+        for parts in (1, 5)
+        if changing / parts >= _UPDATE_SHARES[0]
+    ),
+    *(
+        Shape(Motion.SCROLL, update, changing)
+        for changing in (0.4, 0.7, 1.0)
+        for update in _UPDATE_SHARES
+        if update * 2 < changing < update * 120 or (changing == 1 and update < 1)
+    ),
+    *(
+        Shape(Motion.SCROLL, update, 1.0, restless)
+        for restless in _RESTLESS_SHARES
+        for update in (0.025, 0.15)
+    ),
 )
 
 
@@ -95,6 +124,7 @@ class CurveFitter:
         self.waits = np.geomspace(shortest, max(longest, shortest * 2), KNOTS)
         octaves = math.log(self.waits[-1] / shortest)
         self._ages = shortest / 4 * np.exp(_STEP * np.arange(round(octaves / _STEP) + 9))
+        self._age_edges = np.sqrt(self._ages[1:] * self._ages[:-1])
         rates = np.exp(-_STEP * np.arange(round(octaves / _STEP) + 10)) / shortest
         # The first stands for a part that differs on every request, the last for a static page.
         self._rates = np.concatenate([[1e5 / shortest], rates, [rates[-1] / 30]])
@@ -117,21 +147,25 @@ class CurveFitter:
 
     def _evidence(self, history: History, spans: np.ndarray) -> np.ndarray:
         visits, marks = history.visits, history.rows["marks"]
-        since = visits.sum() - np.cumsum(visits)
+        counted = visits.cumsum()
         m = P["memory"]
-        trust = m**since * (1 - m**visits) / (1 - m)
-        ages, seen = spans / visits, marks[:, 0]
-        if len(spans) > 1:
-            # Older bases tell churn from scroll. They retell the same updates, so count for less.
-            ends = np.concatenate([[0], np.cumsum(spans)])
-            lag = min(PROFILES, len(spans))
-            changed = seen[lag - 1 :] > 0
-            ages = np.concatenate([ages, (ends[lag:] - ends[:-lag])[changed]])
-            trust = np.concatenate([trust, P["lag"] * trust[lag - 1 :][changed]])
-            seen = np.concatenate([seen, marks[lag - 1 :, lag - 1][changed]])
-        steps = np.log(np.maximum(ages / self._ages[0], 1)) / _STEP + 0.5
-        nearest = np.minimum(steps.astype(int), len(self._ages) - 1)
-        return trust.astype(np.float32) @ self._log_likelihood[nearest, _BIN_OF_MARK[seen]]
+        trust = m ** (counted[-1] - counted) * (1 - m**visits) / (1 - m)
+        if P["early"]:
+            ends = history.spans.cumsum()
+            trust *= np.minimum((ends + history.watched - ends[-1]) / (history.watched * P["early"]), 1)
+        ages, bins = spans / visits, _BIN_OF_MARK[marks[:, 0]]
+        if len(spans) >= PROFILES:
+            # Divergence adds up over several visits if the page scrolls, and not if it churns.
+            steps = marks[:, 0] - 1.0
+            parts = steps[:-2] + steps[1:-1] + steps[2:]
+            usable = (np.minimum(np.minimum(steps[:-2], steps[1:-1]), steps[2:]) > 0).nonzero()[0]
+            growth = (marks[2:, 2][usable] - 1.0) / parts[usable]
+            ages = np.concatenate([ages, (spans[:-2] + spans[1:-1] + spans[2:])[usable] / 3])
+            bins = np.concatenate([bins, _MARK_BINS + _GROWTH_EDGES.searchsorted(growth)])
+            trust = np.concatenate([trust, P["lag"] * trust[2:][usable]])
+        weights = np.bincount(self._age_edges.searchsorted(ages) * _BINS + bins, trust)
+        cells = weights.nonzero()[0]
+        return weights[cells].astype(np.float32) @ self._log_likelihood[cells]
 
     @cached_property
     def _log_prior(self) -> np.ndarray:
@@ -139,7 +173,8 @@ class CurveFitter:
         rates[0], rates[-1] = P["instant"], P["static"] * rates[-2]
         shapes = np.array(
             [
-                (P["full"] if shape.changing_share >= 0.5 else 1) * shape.update_share ** P["stilt"]
+                (P["restless"] if shape.restless_share else P["scroll"] if shape.motion is Motion.SCROLL else P["whole"] if shape.update_share == shape.changing_share else 1)
+                * (P["full"] if shape.changing_share >= 0.5 else 1) * shape.update_share ** P["stilt"]
                 for shape in SHAPES
             ]
         )
@@ -147,14 +182,17 @@ class CurveFitter:
 
     @cached_property
     def _log_likelihood(self) -> np.ndarray:
-        """Indexed by age, bin of the mark seen, and candidate."""
-        updates = _update_counts(np.outer(self._ages, self._rates))
+        """A row for each age and bin of what was seen, and a column for each candidate."""
+        expected = np.outer(self._ages, self._rates)
         marks = np.stack([_mark_chances(shape) for shape in SHAPES], axis=-1)
-        chances = np.tensordot(updates, marks, 1).transpose(0, 2, 1, 3)
-        bins = chances.shape[1]
-        # Pages do what no candidate foresees, and one such visit must not rule a candidate out.
-        chances = chances.reshape(len(self._ages), bins, -1) + P["outlier"] / bins
-        return np.ascontiguousarray(np.log(chances), np.float32)
+        table = np.empty((len(self._ages), _BINS, len(self._rates), len(SHAPES)), np.float32)
+        for age, updates in enumerate(expected):
+            chances = np.tensordot(_update_counts(updates), marks, 1).transpose(1, 0, 2)
+            # Pages do what no candidate foresees, and one such visit must not rule any out.
+            table[age, :_MARK_BINS] = chances + P["outlier"] / _MARK_BINS
+        for index, shape in enumerate(SHAPES):
+            table[:, _MARK_BINS:, :, index] = _growth_chances(shape, expected).transpose(1, 0, 2)
+        return np.log(table, out=table).reshape(len(self._ages) * _BINS, -1)
 
     @cached_property
     def _curves(self) -> np.ndarray:
@@ -162,7 +200,7 @@ class CurveFitter:
         fine = 4
         lead = np.geomspace(self.waits[0] / 1e7, self.waits[0], 48, endpoint=False)
         times = np.concatenate([lead, np.geomspace(*self.waits[[0, -1]], (KNOTS - 1) * fine + 1)])
-        moved = np.array([[0, *_divergence(shape.replaced(_UPDATES))] for shape in SHAPES])
+        moved = np.array([_divergence(shape.replaced(_COUNTS)) for shape in SHAPES])
         divergence = _update_counts(np.outer(self._rates, times)) @ moved.T
         # U(t) is also the integral of s·dD(s), which does not cancel to rounding noise.
         middles = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2])
@@ -178,7 +216,7 @@ def _divergence(replaced: np.ndarray) -> np.ndarray:
 
 def _update_counts(expected: np.ndarray) -> np.ndarray:
     """Poisson chances of no update and of about each of `_UPDATES`, along a new last axis."""
-    counts = np.concatenate([[0], _UPDATES])
+    counts = _COUNTS
     mean = np.minimum(expected, counts[-1])[..., None]
     log_factorials = np.array([math.lgamma(count + 1) for count in counts])
     # Large counts are sampled more coarsely than the Poisson spreads, so it is widened to match.
@@ -188,18 +226,29 @@ def _update_counts(expected: np.ndarray) -> np.ndarray:
 
 
 def _mark_chances(shape: Shape) -> np.ndarray:
-    """The chance of each bin of marks after no update, and after each of `_UPDATES`."""
+    """The chance of each bin of marks after each of `_COUNTS` updates."""
     # Updates differ in size, and the more of them there are the more that evens out.
     deviations = np.linspace(-2.5, 2.5, 11)
-    spread = np.hypot(P["spread"] / np.sqrt(_UPDATES), P["floor"])
-    replaced = shape.replaced(_UPDATES)[:, None] * np.exp(spread[:, None] * deviations)
-    differing = np.minimum(_divergence(replaced), 0.99)[..., None]
+    spread = np.hypot(P["spread"] / np.sqrt(np.maximum(_COUNTS, 1)), P["floor"])
+    replaced = shape.replaced(_COUNTS)[:, None] * np.exp(spread[:, None] * deviations)
+    differing = np.clip(_divergence(replaced), 1e-9, 0.99)[..., None]
     hashes = np.arange(HASHES + 1)
-    ways = np.array([math.log(math.comb(HASHES, count)) for count in range(HASHES + 1)])
-    binomial = np.exp(ways + hashes * np.log(differing) + (HASHES - hashes) * np.log1p(-differing))
+    binomial = np.exp(_LOG_WAYS + hashes * np.log(differing) + (HASHES - hashes) * np.log1p(-differing))
     bell = np.exp(-(deviations**2) / 2)
     by_mark = np.tensordot(binomial, bell / bell.sum(), (1, 0))
-    chances = np.zeros((len(_UPDATES) + 1, len(_MARK_EDGES) + 1))
-    chances[0, 0] = 1
-    chances[1:, 1:] = np.add.reduceat(by_mark, _MARK_EDGES - 1, axis=1)
+    chances = np.zeros((len(_COUNTS), _MARK_BINS))
+    chances[:, 1:] = np.add.reduceat(by_mark, _MARK_EDGES - 1, axis=1)
+    if not shape.restless_share:
+        chances[0] = np.arange(_MARK_BINS) == 0
     return chances
+
+
+def _growth_chances(shape: Shape, expected: np.ndarray) -> np.ndarray:
+    """For each bin, along a new first axis: the divergence across three visits that each saw a
+    change, as a share of the three divergences' sum."""
+    updates = expected if shape.restless_share else expected / -np.expm1(-expected)
+    growth = _divergence(shape.replaced(3 * updates)) / _divergence(shape.replaced(updates)) / 3
+    edges = np.concatenate([[0.29], _GROWTH_EDGES, [1.03]])
+    middles = (edges[1:] + edges[:-1])[:, None, None] / 2
+    bell = np.exp(-(((middles - growth) / P["gs"]) ** 2) / 2)
+    return bell / bell.sum(axis=0) + P["go"] / len(middles)

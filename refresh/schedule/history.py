@@ -6,11 +6,12 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .rhythm import HOURS
 from .sketch import HASHES, mismatches
 
 VERSION = 1
 PROFILES = 3
-ROWS = 48
+ROWS = 56
 # A changed digest is a change even where no hash differs: it counts as half a hash.
 LEAST_DIVERGENCE = 0.5 / HASHES
 
@@ -22,6 +23,9 @@ DIVERGENCE_OF_MARK = np.concatenate([[0, LEAST_DIVERGENCE], np.arange(1, HASHES 
 _HEAD = struct.Struct("<BBBdffff")
 _LONGEST_RUN = 255
 _LINK_MEMORY = 0.9
+
+HISTORY_BYTES = _HEAD.size + PROFILES * HASHES + ROWS * ROW.itemsize + HOURS
+"""A packed history at its fullest."""
 
 
 class History(Struct, frozen=True):
@@ -39,7 +43,7 @@ class History(Struct, frozen=True):
     turnover: float = 0.0
     """Fading sums of the new links, and of the divergence, that changes brought."""
     hours: bytes = b""
-    """Evidence of the time of day at which the page changes; see `rhythm`."""
+    """The page's activity in each hour of the day; see `rhythm`."""
 
     @property
     def spans(self) -> np.ndarray:

@@ -9,16 +9,16 @@ import numpy as np
 from msgspec import Struct
 
 from .curves import KNOTS, Curve
-from .rhythm import Rhythm
+from .rhythm import FLAT, HOURS
 
-_HEAD = struct.Struct("<dffffB")
+_HEAD = struct.Struct(f"<dff{HOURS}sB")
 _WHOLE = struct.Struct(f"{_HEAD.format}{KNOTS}h{KNOTS}h")
 _RECORD = np.dtype(
     [
         ("last_visit", "<f8"),
         ("log_first", "<f4"),
         ("log_step", "<f4"),
-        ("rhythm", "<f4", 2),
+        ("hours", "u1", HOURS),
         ("revisits", "u1"),
         ("worth", "<i2", KNOTS),
         ("divergence", "<i2", KNOTS),
@@ -28,12 +28,14 @@ _RECORD = np.dtype(
 _SCALE = 512
 _LOG_RANGE = 60
 
+OUTLOOK_BYTES = _WHOLE.size
+
 
 class Outlook(Struct, frozen=True):
     last_visit: float
     log_first: float
     log_step: float
-    rhythm: Rhythm
+    hours: bytes
     revisits: int
     worths: tuple[int, ...]
     divergences: tuple[int, ...]
@@ -62,10 +64,10 @@ class Outlook(Struct, frozen=True):
 
 
 def pack_outlook(
-    last_visit: float, rhythm: Rhythm, revisits: int, curve: Curve, worth: np.ndarray
+    last_visit: float, hours: bytes, revisits: int, curve: Curve, worth: np.ndarray
 ) -> bytes:
     first, step = math.log(curve.waits[0]), math.log(curve.waits[1] / curve.waits[0])
-    head = _HEAD.pack(last_visit, first, step, rhythm.strength, rhythm.peak, min(revisits, 255))
+    head = _HEAD.pack(last_visit, first, step, hours or FLAT, min(revisits, 255))
     logs = np.log(np.maximum(np.concatenate([worth, curve.divergence]), math.exp(-_LOG_RANGE)))
     points = (np.minimum(logs, _LOG_RANGE) * _SCALE).astype("<i2")
     # Worth must rise strictly, so that every threshold has one wait.
@@ -74,9 +76,9 @@ def pack_outlook(
 
 
 def unpack_outlook(packed: bytes) -> Outlook:
-    last_visit, first, step, strength, peak, revisits, *points = _WHOLE.unpack(packed)
+    last_visit, first, step, hours, revisits, *points = _WHOLE.unpack(packed)
     worths, divergences = tuple(points[:KNOTS]), tuple(points[KNOTS:])
-    return Outlook(last_visit, first, step, Rhythm(strength, peak), revisits, worths, divergences)
+    return Outlook(last_visit, first, step, hours, revisits, worths, divergences)
 
 
 class Outlooks:
@@ -85,7 +87,6 @@ class Outlooks:
     def __init__(self, sample: Sequence[tuple[bytes, float]]) -> None:
         records = np.frombuffer(b"".join(outlook for outlook, _ in sample), _RECORD)
         self.weights = np.maximum([weight for _, weight in sample], 1e-12)
-        self.strengths = records["rhythm"][:, 0].astype(float)
         self._first = records["log_first"].astype(float)
         self._step = records["log_step"].astype(float)
         self._worths = records["worth"] / _SCALE + np.log(self.weights)[:, None]

@@ -5,12 +5,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from . import rhythm as rhythms
+from . import timetable
 from .curves import KNOTS, Curve, CurveFitter
 from .explanation import Explanation, Reason, behaviour_of, summarise
-from .history import History, first_history, unpack_history
-from .outlook import Outlook, Outlooks, pack_outlook, unpack_outlook
+from .history import HISTORY_BYTES, History, first_history, unpack_history
+from .outlook import OUTLOOK_BYTES, Outlook, Outlooks, pack_outlook, unpack_outlook
 from .policies import CurvePolicy, Policy, PolicyError, load_policy
 from .sketch import fingerprint, merge
+
+STATE_BYTES = HISTORY_BYTES + OUTLOOK_BYTES
+"""The most that is kept for a page: its sketches, profiles, rhythm and curve."""
 
 # A link not yet seen is a page missing from the copy until its hub is visited. The limit keeps
 # a page that makes up links from taking over the budget.
@@ -19,7 +23,6 @@ _LINK_WORTH, _MOST_LINK_BOOST = 0.25, 16.0
 _FIRST_STAGGER, _STAGGER = 0.4, 0.04
 # A page falls due a little before the longest interval, since it may have to queue.
 _DEADLINE = 0.95
-_NOTABLE_RHYTHM = 0.25
 
 
 class Observation(Struct, frozen=True):
@@ -69,15 +72,16 @@ class Scheduler:
             page = before.after(time, sketch, observation.new_links)
             divergence = before.divergence_of(sketch)
 
-        curve, daily = self._fit(page, rhythm)
-        if self._follows_rhythm and before is not None and time > before.last_visit:
-            hours = rhythms.weigh_visit(
-                page.hours, before.last_visit, time, divergence, curve.waits, curve.divergence
-            )
+        if self._follows_rhythm:
+            diary = rhythms.Diary(page.hours, rhythm, page.spans, time)
+            curve = self._fitter.fit(page, diary.own_spans)
+            hours = diary.learn(page.divergences, page.visits, curve.waits, curve.divergence)
             page = replace(page, hours=hours)
+        else:
+            curve = self._fitter.fit(page, page.spans)
         boost = _link_boost(page)
         worth = self._worth(page, curve) * boost
-        outlook = pack_outlook(time, daily, int(page.visits.sum()), curve, worth)
+        outlook = pack_outlook(time, page.hours if self._follows_rhythm else b"", int(page.visits.sum()), curve, worth)
         return Fit(page.pack(), outlook, divergence, boost)
 
     def rebase(self, history: bytes, signature: bytes) -> bytes:
@@ -110,14 +114,14 @@ class Scheduler:
     def gain(self, outlook: bytes, now: float, weight: float) -> float:
         """What a visit now is worth, in the units of the threshold."""
         page = unpack_outlook(outlook)
-        return weight * page.worth(abs(now - page.last_visit))
+        return weight * page.worth(rhythms.own_wait(page.hours, *sorted((page.last_visit, now))))
 
     def staleness(self, outlook: bytes, now: float) -> float:
         """The expected divergence of the copy from the live page."""
         page = unpack_outlook(outlook)
         if now <= page.last_visit:
             return 0.0
-        return page.divergence(rhythms.own_wait(page.rhythm, page.last_visit, now))
+        return page.divergence(rhythms.own_wait(page.hours, page.last_visit, now))
 
     def waits(self, pages: Outlooks, log_threshold: float) -> np.ndarray:
         """The mean interval of many pages at once, for steering."""
@@ -129,10 +133,10 @@ class Scheduler:
     ) -> Explanation:
         seen, page = unpack_history(history), unpack_outlook(outlook)
         wait, reason = self._wait(page, threshold, weight, page_id)
-        curve, _ = self._fit(seen, None)
+        diary = rhythms.Diary(page.hours, None, seen.spans, seen.last_visit)
+        curve = self._fitter.fit(seen, diary.own_spans)
         parameters = self._fitter.parameters(curve)
         ages, divergences = seen.profile()
-        rhythmic = page.rhythm.strength >= _NOTABLE_RHYTHM and seen.divergences.any()
         facts = Explanation(
             summary="",
             observed=sorted(zip(ages.tolist(), divergences.tolist(), strict=True)),
@@ -145,7 +149,7 @@ class Scheduler:
             revisits=int(seen.visits.sum()),
             changes=int(np.count_nonzero(seen.divergences)),
             expected_divergence=self.staleness(outlook, page.last_visit + wait),
-            busiest_hour=round(page.rhythm.peak / 3600) % 24 if rhythmic else None,
+            busiest_hour=rhythms.busiest_hour(page.hours) if seen.divergences.any() else None,
             link_boost=_link_boost(seen),
         )
         return replace(facts, summary=summarise(facts))
@@ -153,13 +157,6 @@ class Scheduler:
     @property
     def _longest(self) -> float:
         return self.max_interval * self.stretch * _DEADLINE
-
-    def _fit(self, page: History, site: bytes | None) -> tuple[Curve, rhythms.Rhythm]:
-        if not self._follows_rhythm:
-            return self._fitter.fit(page, page.spans), rhythms.Rhythm()
-        belief = rhythms.believe(page.hours, site)
-        spans = rhythms.own_spans(belief, page.spans, page.last_visit)
-        return self._fitter.fit(page, spans), rhythms.mean_rhythm(belief)
 
     def _worth(self, page: History, curve: Curve) -> np.ndarray:
         worth = np.asarray(self.policy.worth(page, curve), float)
@@ -177,7 +174,7 @@ class Scheduler:
         # Multiples of the golden ratio spread any run of ids evenly over 0 to 1.
         offset = (page_id + page.revisits * 7) * 0x9E3779B1 % 2**32 / 2**32
         wait *= 1 + (_STAGGER if page.revisits else _FIRST_STAGGER) * (2 * offset - 1)
-        wait = rhythms.aligned(page.rhythm, page.last_visit, wait)
+        wait = timetable.aligned(page.hours, page.last_visit, wait)
         longest = self._longest * (1 - 2 * _STAGGER * offset)
         if wait >= longest:
             reason = Reason.MAX_INTERVAL if self.stretch == 1 else Reason.OVER_BUDGET
