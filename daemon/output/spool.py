@@ -10,7 +10,7 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO, Generic, TypeVar
 
@@ -77,7 +77,8 @@ class _Spool(Generic[Row]):
             except Exception as error:
                 self._failure = error
             if self._failure or self._closed.is_set():
-                self._resources.close()
+                with suppress(OSError):
+                    self._resources.close()
 
     def _spill(self) -> None:
         file = self._resources.enter_context(self._scratch())
@@ -93,9 +94,9 @@ class _Spool(Generic[Row]):
     def _scratch(self) -> IO[bytes]:
         # Beside the store if we may, since the system's temporary folder is often memory.
         try:
-            return tempfile.TemporaryFile(dir=self._folder, buffering=0)
+            return tempfile.TemporaryFile(dir=self._folder)
         except OSError:
-            return tempfile.TemporaryFile(buffering=0)
+            return tempfile.TemporaryFile()
 
     def _last_write(self) -> int:
         try:

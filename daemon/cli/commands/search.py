@@ -1,0 +1,52 @@
+"""`refreshd search`: full-text search of the copy."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..invocation import Invocation, common_options
+from ..page_filters import page_filters
+from ..terminal import printable, say, say_json, warn
+
+if TYPE_CHECKING:
+    from ...api import Hit
+
+
+@click.command("search")
+@click.argument("query", nargs=-1, required=True)
+@page_filters
+@click.option("--duplicates", is_flag=True, help="List every near-duplicate, not just the best.")
+@click.option("--limit", type=click.IntRange(min=0), default=20, metavar="N", show_default=True)
+@click.option("--offset", type=click.IntRange(min=0), default=0, metavar="N", help="Skip so many.")
+@common_options
+def command(invocation: Invocation, query: tuple[str, ...], **options: Any) -> None:
+    """Find the pages that hold all the words of QUERY, in any Arabic spelling.
+
+    A query may have "a phrase", this OR that, and a -word to leave out. Quote such a query for the
+    shell, and put -- before one that starts with a minus.
+    """
+    from ...api import open_store
+
+    with open_store(invocation.settings.store) as store:
+        hits = store.search(" ".join(query), **options)
+    for number, hit in enumerate(hits, options["offset"] + 1):
+        if invocation.json:
+            say_json(hit)
+        else:
+            _show(number, hit)
+    if not hits and not invocation.json:
+        warn("no page matches")
+
+
+def _show(number: int, hit: "Hit") -> None:
+    notes = [hit.published[:10]] if hit.published else []
+    if hit.duplicates:
+        notes.append(f"{hit.duplicates:,} more like it")
+    say(f"{number}. {hit.title or '(no title)'}")
+    say(f"   {hit.url}  ({', '.join(notes)})" if notes else f"   {hit.url}")
+    shown, end = "", 0
+    for start, stop in hit.highlights:
+        shown += printable(hit.snippet[end:start])
+        shown += click.style(printable(hit.snippet[start:stop]), bold=True)
+        end = stop
+    click.echo(f"   {shown}{printable(hit.snippet[end:])}\n")

@@ -1,0 +1,36 @@
+"""The options by which `search` and `export` choose pages."""
+
+import click
+
+from .invocation import Decorated
+
+host_option = click.option(
+    "--host",
+    "--site",
+    "host",
+    metavar="HOST",
+    multiple=True,
+    help="Only this host; *.HOST takes in its subdomains. Repeatable.",
+)
+
+
+def page_filters(function: Decorated) -> Decorated:
+    """Passes `host`, `language`, `since`, `until` and `changed_since`."""
+    options = [
+        host_option,
+        click.option(
+            "--language", "--lang", metavar="CODE", multiple=True, help="Such as ar. Repeatable."
+        ),
+        click.option(
+            "--since",
+            metavar="DATE",
+            help="Published on or after this day. A page with no date goes by its last change.",
+        ),
+        click.option("--until", metavar="DATE", help="Published on or before this day."),
+        click.option(
+            "--changed-since", metavar="TIME", help="With a new version since this time, in UTC."
+        ),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
