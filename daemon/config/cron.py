@@ -70,6 +70,8 @@ def _values(field: str, what: str, low: int, high: int, names: tuple[str, ...] =
         if not (found := re.fullmatch(r"(?:\*|(\w+)(?:-(\w+))?)(?:/0*([1-9]\d*))?", part)):
             raise wrong
         start, stop, step = found.groups()
+        if step and int(step) > high - low + 1:
+            raise ValueError(f'the cron {what} "{field}" has a step longer than its whole range')
         first = number(start) if start else low
         last = number(stop) if stop else high if step or not start else first
         # A range may wrap round, as the working week sat-wed does.

@@ -9,7 +9,7 @@ from msgspec import inspect
 
 from ..errors import UsageError
 from .meaning import MEANINGS, SECRETS, with_environment
-from .quantities import parse_duration, parse_number
+from .quantities import may_be_grouped, parse_duration, parse_number
 from .spelling import SCHEMA, choose, unknown_setting
 from .text_file import without_marks
 from .typed_toml import parse_toml
@@ -76,7 +76,8 @@ class Layer:
         prefix = f"{key}." if key else ""
         for given in value:
             if given not in types:
-                shown = given if given.isprintable() else repr(given)
+                # What follows a name may be a secret, as in --set "web.token c2VjcmV0==".
+                shown = re.sub(r"[^\w.-].*", "...", given, flags=re.DOTALL)
                 raise UsageError(f"{self.origin}: {prefix}{shown}: {unknown_setting(name, given)}")
         for field in kind.fields:
             if field.required and value.get(field.name, "") == "":
@@ -86,6 +87,8 @@ class Layer:
     def _scalar(self, value: Any, kind: inspect.Type, name: str) -> Any:
         kind, role = _unwrapped(kind)
         if isinstance(kind, inspect.IntType | inspect.FloatType):
+            if role != "duration" and name != "sites.weight" and may_be_grouped(value):
+                raise ValueError(f"{value} reads two ways; write it without a separator")
             number = parse_duration(value) if role == "duration" else parse_number(value)
             return _bounded(number, kind)
         if isinstance(kind, inspect.BoolType):
@@ -94,6 +97,8 @@ class Layer:
             return switch
         if isinstance(kind, inspect.LiteralType):
             return choose(without_marks(str(value)).strip(), [str(v) for v in kind.values])
+        if name == "web.listen":
+            value = str(value)  # so that a bare port is told what it lacks
         if not isinstance(value, str):
             raise ValueError("must be one piece of text, in quotation marks")
         text = _text(value, name)
@@ -178,4 +183,9 @@ def _path(text: str, folder: str) -> str:
         if re.match(r"[A-Za-z]:[\\/]|\\", text):
             raise ValueError(f"{text} is a Windows path; give one on this machine")
         text = text.replace("\\", "/")
-    return os.path.abspath(os.path.join(folder, os.path.expanduser(with_environment(text))))
+    path = os.path.abspath(os.path.join(folder, os.path.expanduser(with_environment(text))))
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        raise ValueError("cannot be a file name in this locale; set LC_ALL=C.UTF-8") from None
+    return path

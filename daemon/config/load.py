@@ -11,7 +11,7 @@ from ..errors import UsageError
 from .layer import Flag, Layer
 from .meaning import is_loopback, split_listen
 from .seeds import read_seeds
-from .settings import Settings
+from .settings import RefreshSettings, Settings
 from .text_file import read_text, without_marks
 from .typed_toml import parse_toml
 
@@ -30,12 +30,13 @@ def load_settings(config: str | None, store: str | None, overrides: Sequence[str
     for layer, table in _sources(path, folder, store, overrides):
         given = layer.read(table)
         _merge(values, given)
-        origins |= dict.fromkeys(given, layer.origin)
+        origins |= dict.fromkeys(_names(given), layer.origin)
     settings = msgspec.convert(values, Settings)
     for key, problem in _conflicts(settings):
-        section = key.split(".")[0].split("[")[0]
-        raise UsageError(f"{origins[section]}: {key}: {problem}")
-    return _with_all_seeds(settings, origins.get("crawl", ""))
+        raise UsageError(f"{origins[key.partition('[')[0]]}: {key}: {problem}")
+    if settings.farm.mode != "exchange" and settings.farm.assignment != "static":
+        log.warning('%s: farm.mode needs farm.assignment = "static"', origins["farm.mode"])
+    return _with_all_seeds(settings, origins.get("crawl.seeds_file", ""))
 
 
 def find_settings_file(config: str | None) -> str | None:
@@ -75,6 +76,11 @@ def _sources(
         yield Layer("--store", os.curdir), {"store": store}
 
 
+def _names(given: dict[str, Any]) -> Iterator[str]:
+    for key, value in given.items():
+        yield from (f"{key}.{leaf}" for leaf in value) if isinstance(value, dict) else [key]
+
+
 def _merge(values: dict[str, Any], given: dict[str, Any]) -> None:
     for key, value in given.items():
         if isinstance(value, dict) and key in values:
@@ -86,7 +92,10 @@ def _merge(values: dict[str, Any], given: dict[str, Any]) -> None:
 def _conflicts(settings: Settings) -> Iterator[tuple[str, str]]:
     """Faults that show only when settings are taken together, as (key, problem)."""
     least, most = settings.refresh.min_interval, settings.refresh.max_interval
-    if least > most:
+    if least > most and least == RefreshSettings().min_interval:
+        problem = f"{most:.10g}s is below refresh.min_interval, {least:.10g}s; lower that too"
+        yield "refresh.max_interval", problem
+    elif least > most:
         yield "refresh.min_interval", f"{least:.10g}s is above refresh.max_interval, {most:.10g}s"
     web = settings.web
     if web.listen and not web.token and not is_loopback(split_listen(web.listen)[0]):

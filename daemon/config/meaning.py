@@ -82,6 +82,12 @@ def _host_header(text: str) -> str:
     return name.encode("idna").decode() + colon + port
 
 
+def _seed(text: str) -> str:
+    if re.search(r"[\s,]https?://", text.partition("?")[0]):
+        raise ValueError('holds several addresses; list them as ["...", "..."]')
+    return parse_seed(text)
+
+
 def _language(text: str) -> str:
     code = re.split("[-_]", text.lower())[0]
     if code not in _ISO_639_1.split():
@@ -130,6 +136,8 @@ def _policy(text: str) -> str:
 
 
 def _pattern(text: str) -> str:
+    if re.search(r"[,\N{ARABIC COMMA}]\s+[/*]", text):
+        raise ValueError('holds several patterns; list them as ["...", "..."]')
     compile_pattern(text)
     return text
 
@@ -202,7 +210,7 @@ def _rank(value: int | str) -> int | str:
 
 
 MEANINGS: dict[str, Callable[[Any], Any]] = {
-    "crawl.seeds": parse_seed,
+    "crawl.seeds": _seed,
     "crawl.languages": _language,
     "fetch.contact": _contact,
     "fetch.allow_networks": _network,

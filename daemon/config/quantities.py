@@ -40,6 +40,11 @@ def parse_number(value: object) -> float:
     return value
 
 
+def may_be_grouped(value: object) -> bool:
+    """Whether a number reads as "50.000" does: fifty to some, and fifty thousand in the Maghreb."""
+    return isinstance(value, str) and bool(re.fullmatch(r"[1-9]\d{0,2}\.\d\d0", _plain(value)))
+
+
 def parse_duration(value: object) -> float:
     """Seconds, from a number or from text such as "250ms" or "1h30m". Raises ValueError."""
     expected = 'must be a duration: seconds, or text such as "250ms", "90s", "5m", "6h" or "30d"'

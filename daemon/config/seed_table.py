@@ -87,6 +87,8 @@ def table_entries(lines: list[str], is_sheet: bool) -> list[Entry]:
         return []
     start = next(n for n, row in enumerate(rows) if any(map(looks_like_url, row.cells)))
     header, column = _address_column(rows[:start], columns)
+    if header is not None and not _heads(rows[header], rows[start:], is_sheet):
+        header = None
     if header is None and not _is_table(rows[start:], delimiter, is_sheet):
         return []
     body = rows if header is None else rows[header + 1 :]
@@ -109,7 +111,8 @@ def _rows(lines: list[str], delimiter: str) -> list[_Row]:
             cells, length = next(reader), reader.line_num
         except csv.Error:
             cells, length = lines[number].split(delimiter), 1
-        if any(cells := [unwrapped(cell) for cell in cells]):
+        cells = [unwrapped(cell) for cell in cells]
+        if any(cell.strip("-:") for cell in cells):  # neither empty nor a rule under the header
             rows.append(_Row(number + 1, cells))
         number += length
     return rows
@@ -140,6 +143,12 @@ def _address_column(above: list[_Row], columns: Counter[int]) -> tuple[int | Non
     return -place, column
 
 
+def _heads(header: _Row, rows: list[_Row], is_sheet: bool) -> bool:
+    """A title with a comma in it, above a plain list, is no header."""
+    filled = sum(len(row.cells) > 1 for row in rows)
+    return 2 * filled > len(rows) or (is_sheet and any(map(is_heading, header.cells)))
+
+
 def _is_table(rows: list[_Row], delimiter: str, is_sheet: bool) -> bool:
     """Without a header, "https://a.example/0,7,1.html" is one address and not three cells."""
     split = [row.cells for row in rows if len(row.cells) > 1]
@@ -147,6 +156,8 @@ def _is_table(rows: list[_Row], delimiter: str, is_sheet: bool) -> bool:
         return False
     if is_sheet or delimiter == "\t":
         return True
+    if all(sum("://" in cell for cell in cells) > 1 for cells in split):
+        return False
     return any(
         not re.match(r"(?:\w+://)?[^/:]+(?::\d+)?/.*[^/]$", first) or " " in second or not second
         for first, second, *_ in split
@@ -158,6 +169,8 @@ def _entry(row: _Row, column: int, heading: list[str] | None, delimiter: str) ->
     addresses = [cell for cell in row.cells if looks_like_url(cell)]
     if text and not looks_like_url(text) and len(addresses) == 1 and "://" in addresses[0]:
         return Entry(row.line, addresses[0])  # an unquoted delimiter in a name shifted the row
+    if not text and len(row.cells) > 1:
+        return Entry(row.line, next(filter(None, row.cells)), "it is not in the address column")
     if len(row.cells) == 1:
         return Entry(row.line, row.cells[0])
     if heading and any(row.cells[len(heading) :]) and not text.endswith("/"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -45,8 +46,11 @@ def _uncommented(line: str) -> str:
 
 
 def _list_entries(lines: list[str]) -> Iterator[Entry]:
-    for number, line in enumerate(lines, 1):
-        text = unwrapped(_BULLET.sub("", re.split(r"\s#", line)[0].strip()))
+    texts = [unwrapped(_BULLET.sub("", re.split(r"\s#", line)[0].strip())) for line in lines]
+    # What stands above a heading is a title, unless it may be an address.
+    preamble = list(takewhile(lambda text: "." not in text and "/" not in text, texts))
+    start = max((n for n, text in enumerate(preamble) if is_heading(text)), default=0)
+    for number, text in enumerate(texts[start:], start + 1):
         if not text or is_heading(text):
             continue
         words = [word for word in map(unwrapped, _GAP.split(text)) if word]
@@ -71,9 +75,9 @@ def _ends_there(address: str, following: str) -> bool:
 
 
 def _seed(entry: Entry) -> str:
-    if not entry.text:
-        raise ValueError("the row has no address")
-    if "://" not in entry.text and not looks_like_url(entry.text.split()[0]):
+    if re.search("[\x00-\x08\x0e-\x1f]", entry.text):
+        raise ValueError("it holds a control character")
+    if "://" not in entry.text and not any(map(looks_like_url, entry.text.split()[:1])):
         raise ValueError("not a web address")
     if entry.doubt:
         raise ValueError(entry.doubt)
@@ -81,5 +85,7 @@ def _seed(entry: Entry) -> str:
 
 
 def _shown(text: str) -> str:
-    text = re.sub(r"[^/\s]*:[^/\s]*@", "", text)  # a password
+    text = re.sub(
+        r"(?<=://).*@|^[^/\s]*:(?!//).*@", "", text
+    )  # a password, which may hold anything
     return repr(text if len(text) <= 80 else text[:77] + "...")

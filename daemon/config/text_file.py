@@ -13,8 +13,9 @@ _MARKS = (
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
 )
+_WIDE = re.compile(rb"(?:[\n\r -~]\0){3}")  # ASCII in UTF-16
+_NARROW_TAIL = re.compile(rb"\n\0([^\0]+\n)\Z")
 _NOT_TEXT = (
     (b"PK\x03\x04", "an Office document or a ZIP archive"),
     (b"\xd0\xcf\x11\xe0", "an Office document"),
@@ -23,6 +24,9 @@ _NOT_TEXT = (
     (b"\x1f\x8b", "compressed"),
 )
 _END_OF_FILE = "\N{SUBSTITUTE}"  # left by `copy a+b` on Windows
+_BINARY = re.compile("[\x00-\x08\x0e-\x1f]")
+_LINE_END = re.compile("\r+\n|[\r\N{LINE SEPARATOR}\N{PARAGRAPH SEPARATOR}]")
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # copied along from a Markdown page
 
 
 def read_text(path: str | Path) -> str:
@@ -38,21 +42,26 @@ def read_text(path: str | Path) -> str:
         text = _decode(data).rstrip("\0" + _END_OF_FILE)
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is damaged {error.encoding}; save it again as UTF-8") from None
-    if "\0" in text:
+    if len(_BINARY.findall(text)) > 1 + len(text) // 50:
         raise UsageError(f"{path} is not a text file")
-    return re.sub("\r+\n|\r", "\n", text).replace("\N{ZERO WIDTH NO-BREAK SPACE}", "")
+    text = _LINE_END.sub("\n", text).replace("\N{ZERO WIDTH NO-BREAK SPACE}", "")
+    return _FENCE.sub("", text)
 
 
 def _decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data.rstrip(b"\0"):
-        little = data[1::2].count(0) > data[::2].count(0)
-        encoding = "utf-16-le" if little else "utf-16-be"
-    if encoding not in (None, "utf-8"):
+    # A file that two programs have added to can hold two encodings: `>>` appends UTF-16 in
+    # Windows PowerShell, and the ANSI code page in cmd.
+    if encoding := next((name for mark, name in _MARKS if data.startswith(mark)), None):
+        if encoding == "utf-16" and (added := _NARROW_TAIL.search(data[-100_000:])):
+            return data[: -len(added[1])].decode(encoding) + _decode(added[1])
         return data.decode(encoding)
-    # Line by line, since a file added to from two programs can hold both encodings.
+    wide = ""
+    if found := _WIDE.search(data):
+        start = data.rfind(b"\n", 0, max(data.index(0) - 1, 0)) + 1
+        little = (found.start() - start) % 2 == 0
+        data, wide = data[:start], data[start:].decode("utf-16-le" if little else "utf-16-be")
     lines = data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
-    return "".join(map(decode_unlabelled, lines))
+    return "".join(map(decode_unlabelled, lines)) + wide
 
 
 def decode_unlabelled(data: bytes) -> str:

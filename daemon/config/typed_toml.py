@@ -4,6 +4,8 @@ import re
 import tomllib
 from typing import Any
 
+from .quantities import may_be_grouped
+from .spelling import setting_names
 from .text_file import ascii_digits, without_marks
 
 _DOUBLE = (
@@ -27,6 +29,7 @@ _TOKEN = re.compile(
 # Not \b or \f: no setting holds a backspace, but a regular expression may hold a word boundary.
 _ESCAPES = re.compile(r'(?:[^\\]|\\["\\tnr]|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8})*')
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", re.DOTALL)
+_NAMES = {name.rpartition(".")[2] for name in setting_names()}
 _ASSIGNMENT = re.compile(r"\s*([\w.-]+)\s*=\s*(.*)")
 
 
@@ -34,11 +37,16 @@ def parse_toml(text: str) -> dict[str, Any]:
     """Raises ValueError with the line and key, but never the value, which may be a secret."""
     mended = _TOKEN.sub(_mend, text)
     try:
-        return tomllib.loads(mended)
+        return tomllib.loads(mended, parse_float=_decimal)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(_explain(str(error), mended.rstrip().split("\n"))) from None
     except RecursionError:
         raise ValueError("lists or tables are nested too deeply") from None
+
+
+def _decimal(text: str) -> float | str:
+    # Left as text where the point may group thousands, for the setting's own reader to judge.
+    return text if may_be_grouped(text) else float(text)
 
 
 def _mend(token: re.Match[str]) -> str:
@@ -73,6 +81,8 @@ def _explain(message: str, lines: list[str]) -> str:
     number = min(int(found[2] or len(lines)), len(lines))
     assignment = _ASSIGNMENT.match(lines[number - 1])
     key, value = assignment.groups() if assignment else ("", "")
+    if key and key.rpartition(".")[2] not in _NAMES:
+        key = "a setting"  # the line may be the tail of a secret that ends in "="
     if reason.startswith("cannot overwrite") and key:
         reason = "is set twice"
     elif reason.startswith("cannot declare"):
@@ -81,10 +91,14 @@ def _explain(message: str, lines: list[str]) -> str:
         reason = "a quotation mark is not closed"
     elif reason.startswith("unclosed array"):
         reason = "a list lacks a comma or its closing ]"
+    elif reason.startswith(("invalid statement", "expected '=' after")):
+        reason = "expected name = value, a [section], or a comment that starts with #"
     elif key and not value.partition("#")[0].strip():
         reason = "has no value"
     elif re.match(r"\d+[, ]\d", value):
         reason = "write a number without commas or spaces, as 50000 or 0.5"
+    elif key and re.fullmatch(r"0\d+\s*(#.*)?", value):
+        reason = "write a number without a leading zero, and text in quotation marks"
     elif key and not re.match(r"""\[?\s*["'{]""", value):
         reason = 'text and durations go in quotation marks, as "5m"'
     return f"line {number}: {key + ': ' if key else ''}{reason}"

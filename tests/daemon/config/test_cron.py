@@ -1,0 +1,53 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from refreshd.daemon.config.cron import cron_trigger
+from refreshd.daemon.config.settings import RecrawlSettings
+
+FRIDAY = datetime(2024, 3, 1, 0, 1, tzinfo=UTC)
+
+
+def firings(cron, timezone="UTC"):
+    trigger, now = cron_trigger(RecrawlSettings(cron=cron, timezone=timezone)), FRIDAY
+    times = []
+    for _ in range(3):
+        fired = trigger.get_next_fire_time(None, now).astimezone(UTC)
+        times.append(f"{fired:%a %d %H:%M}")
+        now = fired + timedelta(seconds=1)
+    return ", ".join(times)
+
+
+@pytest.mark.parametrize(
+    ("cron", "times"),
+    [
+        ("*/20 * * * *", "Fri 01 00:20, Fri 01 00:40, Fri 01 01:00"),
+        ("0 6 * * 0", "Sun 03 06:00, Sun 10 06:00, Sun 17 06:00"),
+        ("٠ ٦ * * ٧", "Sun 03 06:00, Sun 10 06:00, Sun 17 06:00"),
+        ("0 6 * * SAT-wed", "Sat 02 06:00, Sun 03 06:00, Mon 04 06:00"),
+        ("0 6 5 * mon", "Mon 04 06:00, Tue 05 06:00, Mon 11 06:00"),
+        ("@daily", "Sat 02 00:00, Sun 03 00:00, Mon 04 00:00"),
+    ],
+)
+def test_a_line_fires_when_cron_would(cron, times):
+    assert firings(cron) == times
+
+
+def test_the_time_is_that_of_the_zone():
+    assert firings("0 6 * * *", "asia/riyadh").startswith("Fri 01 03:00")
+
+
+@pytest.mark.parametrize(
+    ("cron", "timezone", "message"),
+    [
+        ("0 6 * *", None, "needs five fields"),
+        ("60 * * * *", None, "from 0 to 59"),
+        ("*/0 * * * *", None, "cron minute"),
+        ("*/90 * * * *", None, "cron minute"),
+        ("0 0 30 feb *", None, "never comes"),
+        ("@daily", "Cairo", 'did you mean "Africa/Cairo"'),
+    ],
+)
+def test_a_wrong_line_is_explained(cron, timezone, message):
+    with pytest.raises(ValueError, match=message):
+        cron_trigger(RecrawlSettings(cron=cron, timezone=timezone))
