@@ -10,8 +10,8 @@ from .findings import Kind
 from .fringe import Turnover, turnovers
 from .html_page import Extract
 from .memo import Memo
+from .outline import SENTENCE
 from .plain_page import PlainPage
-from .plan import SENTENCE
 from .reading import Passage, forms
 from .site_model import SiteModel
 
@@ -51,7 +51,7 @@ def weigh(
         return Weighed(Outcome.CHANGED, old, new)
 
     if old.plan != new.plan:
-        alike = old.page.read(new.plan) if old.plan.region == new.plan.region else None
+        alike = old.page.read(new.plan) if new.plan.region in (0, old.plan.region) else None
         if alike is None or not alike.passages:
             return Weighed(Outcome.SAME if _only_moved(old, new) else Outcome.CHANGED, old, new)
         old = alike
@@ -68,7 +68,7 @@ def weigh(
             strikes[slot] = count
     if rotating:
         plan = replace(new.plan, muted=new.plan.muted | rotating)
-        old, new = Extract(old.page, plan, old.selection), Extract(new.page, plan, new.selection)
+        old, new = old.replanned(plan), new.replanned(plan)
     return Weighed(Outcome.SAME if old.digest == new.digest else Outcome.CHANGED, old, new, strikes)
 
 
@@ -118,7 +118,7 @@ def _only_moved(old: Extract, new: Extract) -> bool:
 
 def _is_on(read: Extract, other: Extract) -> bool:
     exact = other.page.rules.exact
-    everything = {forms(block.text, exact)[1] for block in other.page.survey.blocks}
+    everything = {forms(b.text, exact, b.parts)[1] for b in other.page.full_survey.blocks}
     # A template's own labels and bylines go with it.
     return all(p.compared in everything for p in read.passages if p.compared and not _is_label(p))
 

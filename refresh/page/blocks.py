@@ -1,161 +1,136 @@
-"""One walk over a parsed page, which cuts it into blocks of text and notes where each one sits."""
+"""One walk over a parsed page, which cuts it into blocks of text and notes where each one sits.
+
+This is the hottest loop of a crawl, hence the long methods: a call costs as much as a node.
+"""
 
 import re
 from collections.abc import Set
 from zlib import crc32
 
-from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
-from .zones import Zone, role_of
+from .outline import Block, Box, Outline
+from .zones import ZONE_OF_ARIA_ROLE, Role, Zone, role_of
 
-SEAM = "\0"
-"""Marks the edge of a styled inline element in a block's text. The parser never yields it."""
+_TEXT, _INLINE, _BREAK, _SILENT = range(4)
+_INLINE_TAGS = (
+    "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q ruby "
+    "s samp small span strike strong sub sup time tt u var wbr picture math mi mn mo mrow"
+)
+_SILENT_TAGS = (
+    "-comment img input meta link source title button textarea iframe video audio canvas object "
+    "template datalist rt rp annotation script style svg select noembed noframes"
+)
+_KINDS: dict[str | None, int] = {
+    "-text": _TEXT,
+    "br": _BREAK,
+    None: _SILENT,
+    **dict.fromkeys(_INLINE_TAGS.split(), _INLINE),
+    **dict.fromkeys(_SILENT_TAGS.split(), _SILENT),
+}
 
-_INLINE = frozenset(
-    ["a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd", "label", "mark", "nobr", "q", "ruby", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr", "picture", "math", "mi", "mn", "mo", "mrow"]
-)
-_SILENT = frozenset(
-    ["-comment", "img", "input", "meta", "link", "source", "title", "button", "textarea", "iframe", "video", "audio", "canvas", "object", "template", "datalist", "rt", "rp", "annotation"]
-)
-_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
-_ZONE_OF_ARIA_ROLE = dict.fromkeys(
-    (
-        "navigation",
-        "complementary",
-        "contentinfo",
-        "banner",
-        "dialog",
-        "search",
-        "marquee",
-        "timer",
-    ),
-    Zone.CHROME,
-)
+# Marks the edge of an inline element among a block's pieces. The parser never yields it.
+_SEAM = "\0"
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
-_LEADING_COUNT = re.compile(r"^\s*\d[\d,.٬٫]*\s*[kKmM]?\s*$")
+_COUNT = re.compile(r"\s*\d[\d,.٬٫]*\s*[kKmM]?\s*")
+_SENTENCE_ENDS = (".", "!", "?", "\N{ARABIC QUESTION MARK}", "\N{ARABIC FULL STOP}")
 # Deeper elements are read flat, much as browsers show them, and Python's stack stays shallow.
-_DEEPEST = 250
+_DEEPEST = 200
 _LONGEST_COUNTER = 60
 _LONGEST_CELL = 600
+_LONGEST_BYLINE = 300
+_FEWEST_MENU_LINKS = 4
+_MOST_WORDS_A_MENU_LINK = 12
 
 
-class Box(Struct, gc=False):
-    """A block-level element, and the range of blocks in it."""
+def outline(
+    body: LexborNode, chosen: Set[int], ignored: Set[int], vital: Set[int] | None
+) -> Outline:
+    """Walk the body. The sets hold `mem_id`s; the first two are what the user's selectors match.
 
-    tag: str
-    path: int
-    """A hash of the labels from the body down to here: alike for a template's like parts."""
-    parent: "Box | None"
-    start: int
-    end: int = 0
-    zone: Zone = Zone.BODY
-    is_content: bool = False
-
-
-class Block(Struct, gc=False):
-    """What will be one passage: a paragraph, a heading, a list item or a table's row."""
-
-    text: str
-    box: Box
-    linked: int
-    """How many of the text's characters are in links."""
-    datetime: str | None = None
-    """The machine-readable value of a `<time>` in it."""
-
-    @property
-    def plain(self) -> str:
-        return self.text.replace(SEAM, "")
-
-    @property
-    def slot(self) -> int:
-        return self.box.path
-
-    @property
-    def unlinked(self) -> int:
-        return max(0, len(self.text) - self.linked)
-
-    @property
-    def is_link(self) -> bool:
-        return self.linked > 0.7 * len(self.text)
-
-    @property
-    def is_heading(self) -> bool:
-        return self.box.tag in _HEADINGS
-
-
-class Anchor(Struct, gc=False):
-    href: str
-    node: LexborNode
-    block: int
-    """The index of the block that holds it or, for a link without text, comes next."""
-
-
-class Outline(Struct, frozen=True):
-    blocks: list[Block]
-    boxes: list[Box]
-    """Those that hold text, inner ones first; the last is the body."""
-    anchors: list[Anchor]
-    chosen: list[Box]
-    """Those that the user's content selector names."""
-
-
-def outline(body: LexborNode, chosen: Set[int], ignored: Set[int]) -> Outline:
-    """Walk the body. `chosen` and `ignored` are the `mem_id`s that the user's selectors match."""
-    walk = _Walk(chosen, ignored)
+    Menus are half of a page's elements, so those that are not `vital` are skimmed. With None
+    for that, nothing is.
+    """
+    walk = _Walk(chosen, ignored, vital)
     root = Box("body", 0, None, 0)
-    walk.children(body, root, 0)
+    walk.children(body, root, 0, False)
     walk.flush(root)
-    root.end = len(walk.blocks)
+    found = walk.found
+    root.end = len(found.blocks)
+    found.boxes.append(root)
     if body.mem_id in chosen:
-        walk.chosen_boxes.append(root)
-    return Outline(walk.blocks, [*walk.boxes, root], walk.anchors, walk.chosen_boxes)
+        found.chosen.append(root)
+    return found
 
 
 class _Walk:
-    def __init__(self, chosen: Set[int], ignored: Set[int]) -> None:
-        self.blocks: list[Block] = []
-        self.boxes: list[Box] = []
-        self.anchors: list[Anchor] = []
-        self.chosen_boxes: list[Box] = []
-        self._chosen = chosen
-        self._ignored = ignored
+    def __init__(self, chosen: Set[int], ignored: Set[int], vital: Set[int] | None) -> None:
+        self.found = Outline([], [], [], [], set(), [])
+        self._chosen, self._ignored, self._vital = chosen, ignored, vital
         self._selected = chosen | ignored
+        self._in_link = self._in_pre = self._in_figure = False
+        self._after_counter_icon = False
+        # The block in the making.
         self._pieces: list[str] = []
         self._linked = 0
-        self._in_link = False
-        self._in_pre = False
-        self._after_counter_icon = False
+        self._has_bare_words = self._has_stamp = self._opens_with_stamp = self._is_figure = False
+        self._datetime: str | None = None
 
     def flush(self, box: Box) -> None:
-        text = " ".join("".join(self._pieces).split()).strip(" \0")
-        if text:
-            self.blocks.append(Block(text, box, self._linked))
+        written = "".join(self._pieces)
         self._pieces.clear()
-        self._linked = 0
+        parts: tuple[str, ...] = ()
+        if _SEAM in written:
+            joined = written.replace(_SEAM, "")
+            if self._is_compound(joined.strip()):
+                pieces = (" ".join(part.split()) for part in written.split(_SEAM))
+                parts = tuple(filter(None, pieces))
+                joined = written.replace(_SEAM * 2, " ").replace(_SEAM, "")
+            written = joined
+        if text := " ".join(written.split()):
+            linked = min(self._linked, len(text))
+            block = Block(text, box, linked, len(text) - linked, parts, self._datetime)
+            block.is_figure = self._is_figure or self._in_figure
+            self.found.blocks.append(block)
+        self._linked, self._datetime = 0, None
+        self._has_bare_words = self._has_stamp = self._opens_with_stamp = self._is_figure = False
 
-    def children(self, parent: LexborNode, box: Box, depth: int) -> None:
+    def _is_compound(self, text: str) -> bool:
+        """Whether inline elements are things side by side, and not some words of a sentence."""
+        if (text.endswith(_SENTENCE_ENDS) and not self._linked) or len(text) > _LONGEST_BYLINE:
+            return self._opens_with_stamp
+        return self._has_stamp or not self._has_bare_words or 2 * self._linked > len(text)
+
+    def children(self, parent: LexborNode, box: Box, depth: int, is_inline: bool) -> None:
         pieces = self._pieces
         if depth > _DEEPEST:
-            self._flatten(parent)
+            parent.strip_tags(["script", "style"])
+            pieces.append(f" {parent.text(separator=' ')} ")
+            self._note_anchors(parent.css("a"))
             return
-        for node in parent.iter(include_text=True):
+        node = parent.first_child
+        while node is not None:
             tag = node.tag
-            if tag == "-text":
-                if pieces or not node.is_empty_text_node:
-                    self._text(node.text_content or "", box)
-            elif tag in _INLINE:
-                self._inline(node, tag, box, depth)
-            elif tag == "br":
+            kind = _KINDS.get(tag)
+            if kind == _TEXT:
+                if not node.is_empty_text_node or (pieces and self._in_pre):
+                    self._text(node.text_content or "", box, is_inline)
+                elif pieces:
+                    pieces.append(" ")
+            elif kind is None:
+                self._block(node, tag or "", box, depth + 1)
+            elif kind == _INLINE:
+                self._inline(node, tag or "", box, depth + 1)
+            elif kind == _BREAK and pieces:
                 self.flush(box)
-            elif tag and tag not in _SILENT:
-                self._block(node, tag, box, depth)
+            node = node.next
 
-    def _text(self, text: str, box: Box) -> None:
-        if self._after_counter_icon and not text.isspace():
+    def _text(self, text: str, box: Box, is_inline: bool) -> None:
+        if self._after_counter_icon:
             self._after_counter_icon = False
-            if _LEADING_COUNT.match(text):
+            if _COUNT.fullmatch(text):
+                self.found.counters.append(text.strip())
                 return
         if self._in_pre:
             *lines, text = text.split("\n")
@@ -164,112 +139,151 @@ class _Walk:
                 self.flush(box)
         self._pieces.append(text)
         if self._in_link:
-            self._linked += len(text.strip()) + 1
+            self._linked += len(" ".join(text.split())) + 1
+        elif not is_inline and len(text.strip()) > 1:
+            self._has_bare_words = True
 
     def _inline(self, node: LexborNode, tag: str, box: Box, depth: int) -> None:
-        attributes = node.attrs
+        attributes = node.attributes
+        if not attributes and tag not in ("time", "span", "small") and not self._selected:
+            self.children(node, box, depth, True)
+            return
         was_in_link = self._in_link
         if tag == "a" and (href := attributes.get("href")) and href[0] != "#":
-            self.anchors.append(Anchor(href, node, len(self.blocks)))
+            self.found.anchors.append((href, len(self.found.blocks)))
             self._in_link = not href.startswith(("javascript:", "mailto:", "tel:"))
-        classes, element_id = attributes.get("class"), node.id
+        classes = attributes.get("class")
+        role = role_of(tag, classes, attributes.get("id"))
         if self._selected and node.mem_id in self._selected:
-            if node.mem_id in self._chosen:
+            if node.mem_id not in self._ignored:
                 self._block(node, tag, box, depth)
-        elif classes or element_id or tag == "time":
-            role = role_of(tag, classes, element_id)
-            if role.zone >= Zone.TEASERS and self._stands_alone(node):
-                self._block(node, tag, box, depth)
-            elif not (role.is_counter and _is_count(node)):
-                self._after_counter_icon |= role.is_counter_icon
-                self._seam()
-                self.children(node, box, depth + 1)
-                self._seam()
-        else:
-            self.children(node, box, depth + 1)
+        elif "hidden" in attributes or _HIDDEN.search(attributes.get("style") or ""):
+            self._note_anchors(node.css("a"))
+        elif role.zone >= Zone.TEASERS and _stands_alone(node):
+            self._block(node, tag, box, depth)
+        elif not (role.is_counter and _stands_alone(node) and self._is_count(node)):
+            self._styled(node, role, attributes, box, depth)
         self._in_link = was_in_link
 
-    def _seam(self) -> None:
-        if self._pieces:
-            self._pieces.append(SEAM)
-
-    def _stands_alone(self, node: LexborNode) -> bool:
-        """Whether an inline element is a part of its own, and not some words of a sentence."""
-        return all(
-            side is None or not side.is_text_node or side.is_empty_text_node
-            for side in (node.prev, node.next)
-        )
+    def _styled(
+        self, node: LexborNode, role: Role, attributes: dict[str, str | None], box: Box, depth: int
+    ) -> None:
+        pieces = self._pieces
+        if role.is_stamp:
+            self._has_stamp = True
+            self._opens_with_stamp |= not "".join(pieces).strip(" \0")
+            self._datetime = self._datetime or attributes.get("datetime")
+        self._is_figure |= role.is_figure
+        self._after_counter_icon |= role.is_counter_icon
+        if pieces:
+            pieces.append(_SEAM)
+        self.children(node, box, depth, True)
+        # Two seams make a space, which editors' nameless spans must not put into a word.
+        if pieces and (role.is_stamp or "class" in attributes or "href" in attributes):
+            pieces.append(_SEAM)
 
     def _block(self, node: LexborNode, tag: str, parent: Box, depth: int) -> None:
         if self._pieces:
             self.flush(parent)
         if node.first_child is None:
             return
-        self._after_counter_icon = False
-        attributes = node.attrs
-        role = role_of(tag, attributes.get("class"), node.id)
-        if role.is_counter and _is_count(node):
+        attributes = node.attributes
+        role = role_of(tag, attributes.get("class"), attributes.get("id"))
+        if role.is_counter and self._is_count(node):
             return
-        blocks = self.blocks
+        found, blocks = self.found, self.found.blocks
         box = Box(tag, crc32(role.label, parent.path), parent, len(blocks), 0, role.zone)
-        if tag == "pre" and not self._in_pre:
-            self._in_pre = True
-            self.children(node, box, depth + 1)
-            self._in_pre = False
-        else:
-            self.children(node, box, depth + 1)
-        if self._pieces:
-            self.flush(box)
+        if attributes:
+            box.is_content = role.is_content or attributes.get("itemprop") == "articleBody"
+            if aria_role := attributes.get("role"):
+                box.zone = ZONE_OF_ARIA_ROLE.get(aria_role, box.zone)
+            style = attributes.get("style")
+            if not box.zone and ("hidden" in attributes or (style and _HIDDEN.search(style))):
+                # Hidden prose may be a tab or the rest of an article; a hidden word is a token.
+                box.zone = Zone.DOUBTFUL if " " in node.text().strip() else Zone.CHROME
+
         self._after_counter_icon = False
+        if box.zone is not Zone.CHROME or not self._skim(node, box):
+            state = self._in_pre, self._in_figure
+            self._in_pre |= tag == "pre"
+            self._in_figure |= role.is_figure
+            self.children(node, box, depth, False)
+            if self._pieces:
+                self.flush(box)
+            self._in_pre, self._in_figure = state
+            self._after_counter_icon = False
         if len(blocks) == box.start:
             return
         if tag == "tr":
-            self._join_cells(box)
+            _join_cells(found, box)
         box.end = len(blocks)
-        self.boxes.append(box)
-        box.is_content = role.is_content or attributes.get("itemprop") == "articleBody"
-        if aria_role := attributes.get("role"):
-            box.zone = _ZONE_OF_ARIA_ROLE.get(aria_role, box.zone)
-        if not box.zone and ("hidden" in attributes or _HIDDEN.search(attributes.sget("style"))):
-            box.zone = Zone.DOUBTFUL
+        found.boxes.append(box)
         if self._selected:
             if node.mem_id in self._ignored:
                 box.zone = Zone.IGNORED
             elif node.mem_id in self._chosen:
-                self.chosen_boxes.append(box)
+                found.chosen.append(box)
 
-    def _join_cells(self, row: Box) -> None:
-        """Make a row of data one block. A row that lays out the page stays as it is."""
-        cells = self.blocks[row.start :]
-        first = len(self.boxes)
-        while first and self.boxes[first - 1].start >= row.start:
-            first -= 1
-        inner = self.boxes[first:]
-        columns = [box for box in inner if box.parent is row]
-        if (
-            any(box.tag in ("table", "h1", "h2") or box.zone >= Zone.CHROME for box in inner)
-            or any(box.end - box.start > 4 for box in columns)
-            or (len(cells) > len(columns) and any(len(c.text) > _LONGEST_CELL for c in cells))
-            or (len(columns) < 2 and len(cells) > 1)
-            or (self.chosen_boxes and self.chosen_boxes[-1].start >= row.start)
-        ):
-            return
-        text = " | ".join(
-            " ".join(block.text for block in self.blocks[box.start : box.end]) for box in columns
-        )
-        self.blocks[row.start :] = [Block(text, row, sum(cell.linked for cell in cells))]
-        del self.boxes[first:]
-        for anchor in reversed(self.anchors):
-            if anchor.block <= row.start:
-                break
-            anchor.block = row.start
+    def _skim(self, node: LexborNode, box: Box) -> bool:
+        """Take a box as one block, if it is no more than a menu."""
+        if self._vital is None or node.mem_id in self._vital:
+            return False
+        anchors = node.css("a")
+        if len(anchors) < _FEWEST_MENU_LINKS:
+            return False
+        words = node.text(separator=" ").split()
+        if len(words) > _MOST_WORDS_A_MENU_LINK * len(anchors):
+            return False
+        self._note_anchors(anchors)
+        self.found.skimmed.add(box.path)
+        if text := " ".join(words):
+            self.found.blocks.append(Block(text, box, len(text), 0))
+        return True
 
-    def _flatten(self, node: LexborNode) -> None:
-        self._pieces.append(f" {node.text(separator=' ')} ")
-        for anchor in node.css("a[href]"):
-            self.anchors.append(Anchor(anchor.attrs.sget("href"), anchor, len(self.blocks)))
+    def _note_anchors(self, anchors: list[LexborNode]) -> None:
+        index = len(self.found.blocks)
+        references = (anchor.attrs.get("href") for anchor in anchors)
+        self.found.anchors.extend((href, index) for href in references if href and href[0] != "#")
+
+    def _is_count(self, node: LexborNode) -> bool:
+        text = " ".join(node.text().split())
+        is_count = len(text) <= _LONGEST_COUNTER and bool(_DIGIT.search(text))
+        if is_count:
+            self.found.counters.append(text)
+        return is_count
 
 
-def _is_count(node: LexborNode) -> bool:
-    text = " ".join(node.text().split())
-    return len(text) <= _LONGEST_COUNTER and (" " in text or bool(_DIGIT.search(text)))
+def _stands_alone(node: LexborNode) -> bool:
+    """Whether an inline element is a part of its own, and not some words of a sentence."""
+    return all(
+        side is None or not side.is_text_node or len((side.text_content or "").strip()) < 2
+        for side in (node.prev, node.next)
+    )
+
+
+def _join_cells(found: Outline, row: Box) -> None:
+    """Make a row of data one block. A row that lays out the page stays as it is."""
+    blocks, boxes = found.blocks, found.boxes
+    first = len(boxes)
+    while first and boxes[first - 1].start >= row.start:
+        first -= 1
+    cells, inner = blocks[row.start :], boxes[first:]
+    columns = [box for box in inner if box.parent is row]
+    if (
+        any(box.tag in ("table", "h1", "h2") or box.zone >= Zone.CHROME for box in inner)
+        or any(box.end - box.start > 4 for box in columns)
+        or (len(cells) > len(columns) and any(len(cell.text) > _LONGEST_CELL for cell in cells))
+        or (len(columns) < 2 and len(cells) > 1)
+        or (found.chosen and found.chosen[-1].start >= row.start)
+    ):
+        return
+    text = " | ".join(" ".join(b.text for b in blocks[box.start : box.end]) for box in columns)
+    linked = sum(cell.linked for cell in cells)
+    parts = tuple(part for cell in cells for part in cell.parts or (cell.text,))
+    blocks[row.start :] = [Block(text, row, linked, len(text) - linked, parts)]
+    del boxes[first:]
+    for index in reversed(range(len(found.anchors))):
+        href, block = found.anchors[index]
+        if block <= row.start:
+            break
+        found.anchors[index] = (href, row.start)

@@ -1,7 +1,7 @@
 """One visit's response, from bytes to a finding. It stops at the first rung that settles it."""
 
 from msgspec.structs import replace
-from xxhash import xxh3_64
+from xxhash import xxh3_64_intdigest
 
 from .baseline import Outcome, has_shrunk, weigh
 from .findings import (
@@ -19,6 +19,7 @@ from .fringe import by_slot
 from .html_page import Extract, HtmlPage
 from .left_out import left_out_marks
 from .locate import locate, review
+from .markup import visible_digest
 from .memo import Memo, load_memo, recipe_of
 from .opening import open_page
 from .plain_page import PlainPage
@@ -93,6 +94,10 @@ def _climb(
     if known and known.body == body:
         return Unchanged(_settled(known) if known.strikes or known.shortfalls else None, None)
 
+    visible = _visible_digest(capture) if known and known.plan else 0
+    if known and known.plan and known.visible == visible:
+        return Unchanged(_settled(known, body=body), None)
+
     page = open_page(capture, rules)
     if isinstance(page, Refused):
         return page
@@ -100,15 +105,12 @@ def _climb(
         if known and known.digest == page.document.digest:
             return Unchanged(_settled(known, body=body), page.links)
         return page
-    if known and known.visible == page.visible_digest:
-        return Unchanged(_settled(known, body=body), None)
-
     extract = _extract(page, model, known)
     if objection := extract.objection():
         return objection
     if known and known.plan == extract.plan and known.selected == extract.selected_digest:
         left_out = left_out_marks(extract)
-        memo = _settled(known, body=body, visible=page.visible_digest, left_out=left_out)
+        memo = _settled(known, body=body, visible=visible, left_out=left_out)
         return Unchanged(memo, extract.links)
     if known and known.digest == extract.digest:
         return Unchanged(_memo(extract, capture, rules).dump(), extract.links)
@@ -173,7 +175,7 @@ def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Memo:
         _body_digest(capture),
         found.size,
         found.plan,
-        found.page.visible_digest,
+        _visible_digest(capture),
         found.selected_digest,
         found.core_digest,
         left_out_marks(found),
@@ -185,7 +187,13 @@ def _settled(known: Memo, **digests: int | bytes) -> bytes:
 
 
 def _body_digest(capture: Capture) -> int:
-    digest = xxh3_64(capture.body)
+    return xxh3_64_intdigest(capture.body) ^ _labels_digest(capture)
+
+
+def _visible_digest(capture: Capture) -> int:
+    return visible_digest(capture.body) ^ _labels_digest(capture)
+
+
+def _labels_digest(capture: Capture) -> int:
     labels = f"{capture.url} {capture.content_type} {capture.robots_header}"
-    digest.update(labels.encode(errors="replace"))
-    return digest.intdigest()
+    return xxh3_64_intdigest(labels.encode(errors="replace"))

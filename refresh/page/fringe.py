@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from ..arabic.dates import parse_date
-from .blocks import Block
-from .plan import SENTENCE
+from .outline import SENTENCE, Block
 from .reading import Passage
 
 _RUNNING = frozenset(("tr", "pre", "h1", "dd", "dt", "blockquote"))
@@ -46,6 +45,7 @@ def fringe_slots(blocks: Sequence[Block]) -> frozenset[int]:
         box.path
         for block in blocks
         if (box := block.box).tag in _RUNNING
+        or block.is_figure
         or ((box.tag == "p" or block.is_heading) and box.parent and box.parent.path in homes)
         if not block.is_link
     }
@@ -81,7 +81,7 @@ def _turnover(was: list[Passage], now: list[Passage]) -> Turnover:
         return Turnover.RELINKED if all(p.is_link for p in now) else Turnover.EDITED
     if not left or not came:
         return Turnover.EDITED
-    if len(left) == len(came) and all(map(_ticked, left, came)):
+    if len(left) == len(came) <= 2 and all(map(_ticked, left, came)):
         return Turnover.TICKED
     old_words, new_words = (
         set(_WORD.findall(" ".join(p.compared for p in side))) for side in (left, came)

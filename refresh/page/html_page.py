@@ -1,10 +1,8 @@
 """An HTML page, and what one plan makes of it. Each step is taken when it is first asked for."""
 
-from collections import Counter
 from functools import cached_property
 
 from ..arabic.language import detect_language
-from .blocks import Block
 from .findings import Capture, Document, Forwarded, Kind, Link, Refused, Rules, Verdict
 from .fringe import fringe_slots
 from .links import Resolver, canonical, directives, meta_refresh, page_links
@@ -12,7 +10,8 @@ from .markup import Markup
 from .memo import recipe_of
 from .metadata import headline_index, published, title_of
 from .notices import Wording, is_shell, notice
-from .plan import SENTENCE, Plan, Selection, select
+from .outline import SENTENCE, Block
+from .plan import Plan, Selection, select
 from .reading import Passage, forms, short_digest, text_digest
 from .survey import Survey
 from .urls import url_key
@@ -32,12 +31,16 @@ class HtmlPage:
         self.directives = directives(capture.robots_header, markup)
 
     @cached_property
-    def visible_digest(self) -> int:
-        return self.markup.visible_digest(f"{self.url} {sorted(self.directives)}")
+    def survey(self) -> Survey:
+        """With the menus skimmed."""
+        return Survey(self.markup.outline(skim=True))
 
     @cached_property
-    def survey(self) -> Survey:
-        return Survey(self.markup.outline)
+    def full_survey(self) -> Survey:
+        return Survey(self.markup.outline(skim=False))
+
+    def survey_for(self, opened: frozenset[int]) -> Survey:
+        return self.survey if opened.isdisjoint(self.survey.outline.skimmed) else self.full_survey
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -45,21 +48,27 @@ class HtmlPage:
 
     def read(self, plan: Plan) -> "Extract | None":
         """None if the plan is for another layout."""
-        selection = select(self.survey, plan)
-        return None if selection is None else Extract(self, plan, selection)
+        survey = self.survey_for(plan.opened)
+        selection = select(survey, plan)
+        return None if selection is None else Extract(self, survey, plan, selection)
 
 
 class Extract:
-    def __init__(self, page: HtmlPage, plan: Plan, selection: Selection) -> None:
+    def __init__(self, page: HtmlPage, survey: Survey, plan: Plan, selection: Selection) -> None:
         self.page = page
+        self.survey = survey
         self.plan = plan
         self.selection = selection
-        self.blocks = [page.survey.blocks[index] for index in selection.content]
+        self.blocks = [survey.blocks[index] for index in selection.content]
         self.problems = list(page.markup.problems)
-        if page.rules.content_selector and not page.survey.outline.chosen:
+        if page.rules.content_selector and not survey.outline.chosen:
             self.problems.append(
                 f"content_selector {page.rules.content_selector!r} matches no text"
             )
+
+    def replanned(self, plan: Plan) -> "Extract":
+        """The same blocks, under a plan that mutes others of them."""
+        return Extract(self.page, self.survey, plan, self.selection)
 
     @cached_property
     def selected_digest(self) -> int:
@@ -69,25 +78,23 @@ class Extract:
 
     @cached_property
     def headline(self) -> int | None:
-        survey = self.page.survey
+        survey = self.survey
         return headline_index(self.page.markup, survey.blocks, survey.zones(self.plan.opened))
 
     @cached_property
     def title(self) -> str | None:
         index = self.headline
-        return title_of(self.page.markup, None if index is None else self.page.survey.blocks[index])
+        return title_of(self.page.markup, None if index is None else self.survey.blocks[index])
 
     @cached_property
     def passages(self) -> list[Passage]:
         exact, muted = self.page.rules.exact, self.plan.muted
-        guarded = self.plan.is_hub or self.page.survey.outline.chosen
+        guarded = self.plan.is_hub or self.survey.outline.chosen
         fringe = frozenset[int]() if guarded else fringe_slots(self.blocks)
-        # One clock on a page tells the time. Several of a kind are a timetable.
-        clocks = Counter(b.slot for b in self.blocks if len(b.text) < 40 and ":" in b.text)
         passages = []
         for block in self.blocks:
             slot = block.box.path
-            text, compared = forms(block.text, exact, clocks.get(slot, 0) > 2)
+            text, compared = forms(block.text, exact, block.parts)
             if not text:
                 continue
             is_prose = block.unlinked >= SENTENCE or block.box.tag == "tr"
@@ -121,11 +128,11 @@ class Extract:
         content = set(self.selection.content)
         if self.plan.is_hub:
             # A picture's link comes before the headline that it belongs to.
-            zones = page.survey.zones(self.plan.opened)
+            zones = self.survey.zones(self.plan.opened)
             content.update(index for index, zone in enumerate(zones) if zone <= Zone.TEASERS)
-        anchors = page.survey.outline.anchors
-        own = (anchor.href for anchor in anchors if anchor.block in content)
-        links, problem = page_links(page.markup, page.resolver, own, page.markup.references)
+        anchors = self.survey.outline.anchors
+        own = (href for href, block in anchors if block in content)
+        links, problem = page_links(page.markup, page.resolver, own, (href for href, _ in anchors))
         if problem:
             self.problems.append(problem)
         return links
@@ -150,7 +157,7 @@ class Extract:
         return None
 
     def _wording(self) -> Wording:
-        zones = self.page.survey.zones(self.plan.opened)
+        zones = self.survey.zones(self.plan.opened)
         pairs = zip(self.selection.content, self.blocks, strict=True)
         own = [block for index, block in pairs if zones[index] is not Zone.TEASERS]
         prose = sum(block.unlinked for block in own if not block.is_heading)
@@ -159,8 +166,8 @@ class Extract:
             if block.unlinked >= SENTENCE and not block.is_heading:
                 break
             if block.is_heading and not block.is_link:
-                headings.append(block.plain)
-        passages = [block.plain for block in own[:40] if not block.is_link]
+                headings.append(block.text)
+        passages = [block.text for block in own[:40] if not block.is_link]
         return Wording(headings, passages, prose, sum(block.is_link for block in self.blocks))
 
     def document(self) -> Document:
@@ -183,7 +190,7 @@ class Extract:
         """Where an article's date line may be, the likeliest first."""
         if self.plan.is_hub:
             return []
-        content, survey = self.selection.content, self.page.survey
+        content, survey = self.selection.content, self.survey
         zones = survey.zones(self.plan.opened)
         start = content[0] if self.headline is None else self.headline
         following = range(start, min(start + 12, len(zones)))

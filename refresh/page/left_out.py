@@ -31,7 +31,7 @@ def unfamiliar(extract: Extract, marks: bytes) -> Unfamiliar:
     known_slots = {slot for slot, _ in known}
     arrived = {slot for slot in slots if slot & 0xFFFF not in known_slots}
     if arrived:
-        survey = extract.page.survey
+        survey = extract.survey
         zones = survey.zones(extract.plan.opened)
         for index in extract.selection.doubtful:
             block = survey.blocks[index]
@@ -41,7 +41,7 @@ def unfamiliar(extract: Extract, marks: bytes) -> Unfamiliar:
 
 
 def _texts(extract: Extract) -> dict[int, int]:
-    blocks, cleared = extract.page.survey.blocks, extract.plan.cleared
+    blocks, cleared = extract.survey.blocks, extract.plan.cleared
     digests: defaultdict[int, int] = defaultdict(int)
     for index in extract.selection.doubtful:
         block = blocks[index]

@@ -1,15 +1,31 @@
-"""A parsed HTML page: what its head declares, and a cheap digest of all that a reader sees."""
+"""A parsed HTML page and what its head declares; and a digest of a page that needs no parse."""
 
-from functools import cached_property
+import re
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
-from xxhash import xxh3_64
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
+from xxhash import xxh3_64_intdigest
 
-from .blocks import Outline, outline
+from .blocks import outline
 from .findings import Rules
+from .outline import Outline
 
-_UNSEEN = ["script", "style", "svg", "select"]
-_META_THAT_MATTERS = ("og:title", "robots", "refreshd", "refresh")
+# A run of markup that says nothing to a reader or a robot. Every branch that starts also
+# matches, at the end of the page if need be, so the scan is linear.
+_SILENT_MARKUP = rb"""
+    !--(?:[^-]++|-(?!->))*+(?:-->)?
+  | script\b(?:[^<]++|<(?!/script))*+
+  | style\b(?:[^<]++|<(?!/style))*+
+  | (?!a\s|area\s|base\s|frame\s|meta\s[^<>]*(?:robots|refresh|:title)|link\s[^<>]*alternate)
+    [a-z/][^<>]*+>?
+"""
+_SILENT_RUN = re.compile(
+    rb"<(?:%b)\s*+(?:<(?:%b)\s*+)*+" % (_SILENT_MARKUP, _SILENT_MARKUP), re.VERBOSE | re.IGNORECASE
+)
+
+
+def visible_digest(body: bytes) -> int:
+    """Equal for two bodies that differ only in scripts, styles, comments, forms and attributes."""
+    return xxh3_64_intdigest(_SILENT_RUN.sub(b"\0", body).rstrip(b"\0 \r\n"))
 
 
 class Markup:
@@ -17,7 +33,8 @@ class Markup:
         self.html = html
         self.problems: list[str] = []
         self._rules = rules
-        self.tree = tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+        self.tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+        self.title = ""
         self.meta: dict[str, str] = {}
         self.head_links: list[dict[str, str | None]] = []
         self.linked_data: list[str] = []
@@ -25,72 +42,64 @@ class Markup:
         """Where image maps and frames lead."""
         self.base: str | None = None
         self.has_scripts = False
-        for node in tree.css("meta, link, base, script, area, frame"):
-            self._note(node)
-        tree.strip_tags(_UNSEEN)
-        title = tree.css_first("title")
-        self.title = title.text() if title else ""
-
-    def _note(self, node: LexborNode) -> None:
-        tag, attributes = node.tag, node.attrs
-        if tag == "script":
-            if "ld+json" in attributes.sget("type"):
-                self.linked_data.append(node.text())
-            else:
-                self.has_scripts = True
-        elif tag == "meta":
+        self._landmarks = []
+        for node in self.tree.css("meta, link, script, title, base, area, frame, h1, main"):
+            tag, attributes = node.tag, node.attributes
+            if tag == "script":
+                if "ld+json" in (attributes.get("type") or ""):
+                    self.linked_data.append(node.text())
+                else:
+                    self.has_scripts = True
+            elif tag == "link":
+                if attributes.get("rel") != "stylesheet":
+                    self.head_links.append(attributes)
+            elif tag in ("h1", "main"):
+                self._landmarks.append(node)
+            elif tag == "base":
+                self.base = self.base or attributes.get("href")
+            elif tag in ("area", "frame"):
+                if reference := attributes.get("href") or attributes.get("src"):
+                    self.embedded.append(reference)
             # Many sites tell browsers without scripts, and only those, to go elsewhere.
-            if (parent := node.parent) and parent.tag == "noscript":
-                return
-            for attribute in ("property", "name", "itemprop", "http-equiv"):
-                if (name := attributes.sget(attribute).strip().lower()) == "robots":
-                    self.meta[name] = f"{self.meta.get(name, '')},{attributes.sget('content')}"
-                elif name:
-                    self.meta.setdefault(name, attributes.sget("content"))
-        elif tag in ("area", "frame"):
-            self.embedded.append(attributes.sget("href") or attributes.sget("src"))
-        elif tag == "base":
-            self.base = self.base or attributes.get("href")
-        elif attributes.get("rel") != "stylesheet":
-            self.head_links.append(node.attributes)
+            elif (parent := node.parent) and parent.tag not in ("noscript", "svg", "symbol", "g"):
+                if tag == "meta":
+                    self._note_meta(attributes)
+                else:
+                    self.title = self.title or node.text()
+
+    def _note_meta(self, attributes: dict[str, str | None]) -> None:
+        content = attributes.get("content") or ""
+        for attribute in ("property", "name", "itemprop", "http-equiv"):
+            if (name := (attributes.get(attribute) or "").strip().lower()) == "robots":
+                self.meta[name] = f"{self.meta.get(name, '')},{content}"
+            elif name:
+                self.meta.setdefault(name, content)
 
     @property
     def declared_language(self) -> str | None:
         root = self.tree.root
         return (root and root.attrs.get("lang")) or self.meta.get("content-language")
 
-    @cached_property
-    def references(self) -> list[str]:
-        """Where every link on the page leads, as written."""
-        written = (anchor.attrs.get("href") for anchor in self.tree.tags("a"))
-        return [href for href in written if href and href[0] != "#"]
-
-    def visible_digest(self, context: str) -> int:
-        """Equal for two bodies that differ only in scripts, styles, comments and attributes."""
-        body = self.tree.body
-        parts = [
-            context,
-            self.title,
-            self.base or "",
-            *(self.meta.get(name, "") for name in _META_THAT_MATTERS),
-            *(link.get("href") or "" for link in self.head_links if link.get("rel") == "alternate"),
-            *self.references,
-            *self.embedded,
-            body.text(separator="\0") if body else "",
-        ]
-        return xxh3_64("\0".join(parts).encode()).intdigest()
-
-    @cached_property
-    def outline(self) -> Outline:
+    def outline(self, skim: bool) -> Outline:
         body = self.tree.body or self.tree.create_node("body")
         selector = self._rules.content_selector
         chosen = self._matches(selector) if selector else set[int]()
         ignored = set[int]().union(*map(self._matches, self._rules.ignore_selectors))
-        return outline(body, chosen, ignored)
+        return outline(body, chosen, ignored, self._vital() if skim and not chosen else None)
+
+    def _vital(self) -> set[int]:
+        """The elements around a headline or the main part, whatever their names."""
+        vital: set[int] = set()
+        for node in self._landmarks:
+            while node is not None and node.mem_id not in vital:
+                vital.add(node.mem_id)
+                node = node.parent
+        return vital
 
     def _matches(self, selector: str) -> set[int]:
         try:
             return {node.mem_id for node in self.tree.css(selector)}
         except SelectolaxError:
-            self.problems.append(f"{selector!r} is not a CSS selector")
+            if (problem := f"{selector!r} is not a CSS selector") not in self.problems:
+                self.problems.append(problem)
             return set()

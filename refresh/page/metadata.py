@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from ..arabic.dates import parse_date
 from ..arabic.fold import tidy
-from .blocks import Block
 from .markup import Markup
+from .outline import Block
 from .phrases import phrases, plain
 from .zones import Zone
 
@@ -16,7 +16,13 @@ TITLE_SEPARATOR = re.compile(r"\s+(?:[-–—»«·•/>]|::)\s+|\s*\|+\s*")
 _LONGEST_TITLE = 500
 _ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"\w*(?:Article|Posting|Product|Recipe)"')
 _DATE_PUBLISHED = re.compile(r'"(?:datePublished|dateCreated|uploadDate)"\s*:\s*"([^"]{8,60})"')
-_DATE_META = ["article:published_time", "og:article:published_time", "og:published_time", "datepublished", "article:published", "article.published", "publishdate", "publish_date", "publish-date", "pubdate", "publication_date", "published_time", "published_date", "parsely-pub-date", "sailthru.date", "citation_publication_date", "dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date.created", "originalpublicationdate", "datecreated", "dc.date", "dcterms.date", "date"]
+_DATE_META = (
+    "article:published_time og:article:published_time og:published_time datepublished "
+    "article:published article.published publishdate publish_date publish-date pubdate "
+    "publication_date published_time published_date parsely-pub-date sailthru.date "
+    "citation_publication_date dcterms.issued dc.date.issued dcterms.created dc.date.created "
+    "originalpublicationdate datecreated dc.date dcterms.date date"
+)
 _DATED_PATH = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?)[/-](\d\d?)(?![\d])")
 _YEAR = re.compile(r"\d{4}")
 _LONGEST_DATE_LINE = 110
@@ -41,7 +47,7 @@ def headline_index(markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone
             continue
         if not block.is_heading and block.text != declared:
             continue
-        words = plain(block.plain[:_LONGEST_TITLE]).split()
+        words = plain(block.text[:_LONGEST_TITLE]).split()
         shared = sum(word in titles for word in words)
         repeats = shared > 0.6 * len(words) and shared >= 0.5 * len(titles)
         apart = zones[index] is Zone.CHROME or block.is_link
@@ -55,7 +61,7 @@ def headline_index(markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone
 def title_of(markup: Markup, headline: Block | None) -> str | None:
     declared = _declared_title(markup)
     if headline is not None and len(headline.text) <= _LONGEST_TITLE:
-        written = tidy(headline.plain)
+        written = tidy(headline.text)
         words, titles = plain(written).split(), set(plain(f"{declared} {markup.title}").split())
         shared = sum(word in titles for word in words)
         # Older sites give every page their own name for a title.
@@ -86,12 +92,12 @@ def published(markup: Markup, url: str, near_headline: Sequence[Block]) -> str |
 
 
 def _date_candidates(markup: Markup, url: str, near_headline: Sequence[Block]) -> Iterator[str]:
-    if declared := markup.meta.get(_DATE_META[0]):
+    if declared := markup.meta.get("article:published_time"):
         yield declared
     for data in markup.linked_data:
         found = sorted(_DATE_PUBLISHED.finditer(data), key=lambda date: "Published" not in date[0])
         yield from (date[1].replace("\\/", "/") for date in found[:3])
-    yield from filter(None, map(markup.meta.get, _DATE_META[1:]))
+    yield from filter(None, map(markup.meta.get, _DATE_META.split()))
     if not near_headline:
         return
     if node := markup.tree.css_first('[itemprop~="datePublished"], time[pubdate], time.published'):
@@ -100,13 +106,13 @@ def _date_candidates(markup: Markup, url: str, near_headline: Sequence[Block]) -
     lines: list[tuple[bool, str]] = []
     for block in near_headline:
         if block.datetime or (len(block.text) <= _LONGEST_DATE_LINE and _YEAR.search(block.text)):
-            words = plain(block.plain[:_LONGEST_DATE_LINE])
+            words = plain(block.text[:_LONGEST_DATE_LINE])
             labelled = bool(phrases("published").search(words))
             if labelled or not phrases("not_published").search(words):
                 if block.datetime:
                     lines.append((labelled, block.datetime))
                 if labelled or _is_date_line(block):
-                    lines.append((labelled, block.plain))
+                    lines.append((labelled, block.text))
     yield from (text for _, text in sorted(lines, key=lambda line: not line[0]))
     if dated := _DATED_PATH.search(urlsplit(url).path):
         yield f"{dated[1]}-{dated[2]:0>2}-{dated[3]:0>2}"
@@ -114,7 +120,7 @@ def _date_candidates(markup: Markup, url: str, near_headline: Sequence[Block]) -
 
 def _is_date_line(block: Block) -> bool:
     """As against a sentence, a heading or a row that mentions a date."""
-    text = block.plain
+    text = block.text
     longest = 7 if block.box.tag == "p" else 14
     return (
         not block.is_heading

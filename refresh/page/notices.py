@@ -58,9 +58,9 @@ def notice(wording: Wording, markup: Markup | None) -> Refused | None:
     for clause in _clauses(wording):
         if verdict := _stated(plain(clause)):
             return Refused(verdict, f'{_REASONS[verdict]}: "{clause.strip()[:80]}"')
-    if markup and wording.prose < _BARE and not wording.headlines and _CAPTCHA.search(markup.html):
-        if not declares_article(markup):
-            return Refused(Verdict.BLOCKED, _REASONS[Verdict.BLOCKED])
+    is_bare = wording.prose < _BARE and not wording.headlines
+    if markup and is_bare and _CAPTCHA.search(markup.html) and not declares_article(markup):
+        return Refused(Verdict.BLOCKED, _REASONS[Verdict.BLOCKED])
     return None
 
 

@@ -2,13 +2,11 @@
 
 from msgspec import Struct
 
-from .blocks import Block
+from .outline import SENTENCE, Block, Box
 from .survey import Survey
 from .zones import Zone
 
-# In characters; an Arabic word and its space take about six.
-SENTENCE = 50
-
+_JSON = ('{"', '{ "', '[{"')
 _LISTS = frozenset(("ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "thead", "tr"))
 
 
@@ -44,12 +42,13 @@ def select(survey: Survey, plan: Plan) -> Selection | None:
         indexes = sorted({index for box in chosen for index in range(box.start, box.end)})
         return Selection([index for index in indexes if zones[index] is not Zone.IGNORED], [])
 
-    inside = [False] * len(blocks)
-    for box in survey.outline.boxes:
-        if box.path == plan.region:
-            inside[box.start : box.end] = [True] * (box.end - box.start)
-    if not any(inside):
+    regions = [box for box in survey.outline.boxes if box.path == plan.region]
+    if not regions:
         return None
+    inside = [False] * len(blocks)
+    for box in regions:
+        inside[box.start : box.end] = [True] * (box.end - box.start)
+    around = _paths_around(regions[0])
 
     content, doubtful = [], []
     limit = Zone.TEASERS if plan.is_hub else Zone.DOUBTFUL
@@ -59,15 +58,30 @@ def select(survey: Survey, plan: Plan) -> Selection | None:
         if zone > limit:
             if slot in plan.added and block.box.tag == "h1" and zone is not Zone.IGNORED:
                 content.append(index)
-        elif plan.is_hub or slot in plan.added:
+        elif plan.is_hub or (slot in plan.added and index not in link_lists):
             content.append(index)
-        elif index in link_lists:
+        elif index in link_lists or (block.text.startswith(_JSON) and block.box.tag != "pre"):
             continue
-        elif inside[index] and zone is Zone.BODY:
+        elif zone is Zone.BODY and (inside[index] or _is_loose_paragraph(block, around)):
             content.append(index)
         else:
             doubtful.append(index)
     return Selection(content, doubtful)
+
+
+def _paths_around(region: Box) -> set[int]:
+    paths, box = set[int](), region.parent
+    while box:
+        paths.add(box.path)
+        box = box.parent
+    return paths
+
+
+def _is_loose_paragraph(block: Block, around: set[int]) -> bool:
+    """A paragraph beside the region and in no box of its own, as a lead or a postscript is."""
+    box = block.box
+    is_loose = box.tag == "p" and box.parent is not None and box.parent.path in around
+    return is_loose and block.unlinked >= SENTENCE / 2 and not block.is_link
 
 
 def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:

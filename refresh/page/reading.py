@@ -8,10 +8,8 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from ..arabic.fold import fold_for_comparison, tidy
 from ..arabic.noise import mask_noise
-from .blocks import SEAM
 
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]{2,}(?:\w{1,6}\W*){0,2}")
-_CLOCK = re.compile(r"\d\d?:\d\d")
 _LONGEST_PART = 60
 
 
@@ -26,19 +24,11 @@ class Passage(Struct, frozen=True, gc=False):
     """Whether it stands apart from the running text, as a byline or an unnamed box does."""
 
 
-def forms(written: str, exact: bool, in_timetable: bool = False) -> tuple[str, str]:
-    """The stored and the compared form of a passage."""
-    if SEAM in written:
-        parts = [tidy(part) for part in written.split(SEAM)]
-        written = written.replace(SEAM, "")
-        text = tidy(written)
-        kept = [part for part in parts if part and (len(part) > _LONGEST_PART or mask_noise(part))]
-        masked = mask_noise(text if len(kept) == sum(map(bool, parts)) else " ".join(kept))
-    else:
-        text = tidy(written)
-        masked = mask_noise(text)
-    if in_timetable and masked != text:
-        masked = " ".join([masked, *_CLOCK.findall(text)]).strip()
+def forms(written: str, exact: bool, parts: Sequence[str] = ()) -> tuple[str, str]:
+    """The stored and the compared form of a passage. Each of its `parts` is masked on its own."""
+    text = tidy(written)
+    kept = [part for part in parts if len(part) > _LONGEST_PART or mask_noise(tidy(part))]
+    masked = mask_noise(text if len(kept) == len(parts) else tidy(" ".join(kept)))
     if exact:
         return text, written if masked == text else masked
     return text, fold_for_comparison(masked)

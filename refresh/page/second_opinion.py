@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 
-from .blocks import Block
 from .markup import Markup
+from .outline import Block
 
 # trafilatura's time grows faster than a page does. Beyond this, doubtful text is simply kept.
 MAX_BYTES = 600_000
@@ -16,6 +16,7 @@ _PROBE = 60
 
 def slots_kept(markup: Markup, blocks: list[Block], doubtful: list[int]) -> frozenset[int]:
     """The slots of the doubtful blocks that trafilatura takes for content."""
+    markup.tree.strip_tags(["script", "style", "svg"])
     html = markup.tree.html or ""
     if len(html) > MAX_BYTES:
         return frozenset(blocks[index].slot for index in doubtful)

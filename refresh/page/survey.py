@@ -1,18 +1,20 @@
 """Which zone each block of a page is in, from its elements' names and its boxes' headings."""
 
 import re
-from collections.abc import Iterator, Set
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from .blocks import SEAM, Block, Box, Outline
+from .outline import SENTENCE, Block, Box, Outline
 from .phrases import phrases, plain
 from .zones import Zone
 
 _LANDMARKS = frozenset(("nav", "aside", "footer", "marquee", "menu", "dialog", "noscript"))
 _LONGEST_LABEL = 40
 _LABEL_END = re.compile(r"\s*[:|»–—]| - ")
+_IMPRINT = re.compile("جميع الحقوق محفوظ|كل الحقوق محفوظ|ights [Rr]eserved")
 # In characters: longer than this, a block is a paragraph and no teaser's date or summary.
 _PARAGRAPH = 200
 
@@ -31,12 +33,16 @@ class Survey:
         self.blocks = outline.blocks
         self.outline = outline
         self.marks = [Mark(box.start, box.end, box.zone, box) for box in outline.boxes if box.zone]
-        self.marks += self._page_headers()
-        self.marks += self._labelled_boxes()
+        self._zones: dict[frozenset[int], list[Zone]] = {}
+        self.marks += self._page_header()
+        self.marks += list(self._labelled_boxes())
+        self._zones.clear()
 
-    def zones(self, opened: Set[int]) -> list[Zone]:
+    def zones(self, opened: frozenset[int]) -> list[Zone]:
         """Each block's zone, with the marks on the `opened` paths set aside."""
-        zones = [Zone.BODY] * len(self.blocks)
+        if opened in self._zones:
+            return self._zones[opened]
+        zones = self._zones[opened] = [Zone.BODY] * len(self.blocks)
         for start, end, zone, box in sorted(self.marks, key=lambda mark: mark.zone):
             if box.path not in opened or zone is Zone.IGNORED:
                 zones[start:end] = [zone] * (end - start)
@@ -46,44 +52,42 @@ class Survey:
         """The paths of marked boxes that hold the content after all, as a `sidebar-left` may."""
         blocks = self.blocks
         text = [0, *accumulate(len(block.text) for block in blocks)]
-        prose = [0, *accumulate(b.unlinked if b.unlinked > 50 else 0 for b in blocks)]
-        signs = [
-            box
-            for box in self.outline.boxes
-            if box.is_content or box.tag in ("h1", "main") or box in self.outline.chosen
-        ]
-        opened: set[int] = set()
+        prose = [0, *accumulate(b.unlinked if b.unlinked >= SENTENCE else 0 for b in blocks)]
+        signs = [box for box in self.outline.boxes if box.is_content or box.tag in ("h1", "main")]
+        # The like boxes of a listing, such as classified adverts, count together.
+        alike: defaultdict[int, list[Box]] = defaultdict(list)
         for start, end, zone, box in self.marks:
-            share = (text[end] - text[start]) / text[-1]
-            prose_share = (prose[end] - prose[start]) / (prose[-1] or 1)
-            if max(share, prose_share) < 0.4 or (start, end) != (box.start, box.end):
+            if (start, end, zone) == (box.start, box.end, box.zone) or box.tag == "header":
+                alike[box.path].append(box)
+        opened: set[int] = set()
+        for path, boxes in alike.items():
+            held = sum(prose[box.end] - prose[box.start] for box in boxes)
+            share = sum(text[box.end] - text[box.start] for box in boxes) / text[-1]
+            prose_share = held / (prose[-1] or 1)
+            if max(share, prose_share) < 0.4:
                 continue
-            inside = [sign for sign in signs if start <= sign.start < end]
-            if box.tag in _LANDMARKS or box.tag == "header":
-                wraps = len(inside) == len(signs) > 0 and prose_share > 0.7
-            elif zone is Zone.DOUBTFUL:
-                wraps = bool(inside) or share > 0.7 or prose_share > 0.7
+            starts = {index for box in boxes for index in range(box.start, box.end)}
+            inside = sum(sign.start in starts for sign in signs)
+            if boxes[0].tag in _LANDMARKS or boxes[0].tag == "header":
+                wraps = inside == len(signs) > 0 and prose_share > 0.7
+            elif boxes[0].zone is Zone.DOUBTFUL:
+                wraps = inside > 0 or share > 0.7 or prose_share > 0.7
             else:
-                wraps = (bool(inside) and len(inside) * 2 > len(signs)) or (
-                    not signs and share > 0.85 and prose[-1] - prose[end] + prose[start] == 0
-                )
+                is_all = share > 0.6 and held == prose[-1]
+                wraps = 2 * inside > len(signs) or (is_all and (held > 0 or share > 0.85))
             if wraps:
-                opened.add(box.path)
+                opened.add(path)
         return frozenset(opened)
 
-    def _page_headers(self) -> Iterator[Mark]:
+    def _page_header(self) -> Iterator[Mark]:
         """The page's own header, as against that of an article or a teaser."""
-        for box in self.outline.boxes:
-            if box.tag != "header" or box.zone:
-                continue
-            outer = box.parent
+        headers = (box for box in self.outline.boxes if box.tag == "header")
+        if (first := min(headers, key=lambda box: (box.start, -box.end), default=None)) is not None:
+            outer = first.parent
             while outer and outer.tag not in ("article", "main", "section", "li"):
                 outer = outer.parent
-            if outer is None and not any(
-                other.tag == "header" and other.start < box.start for other in self.outline.boxes
-            ):
-                yield Mark(box.start, box.end, Zone.CHROME, box)
-                return
+            if outer is None and not first.zone:
+                yield Mark(first.start, first.end, Zone.CHROME, first)
 
     def _labelled_boxes(self) -> Iterator[Mark]:
         blocks = self.blocks
@@ -91,14 +95,21 @@ class Survey:
         for index, block in enumerate(blocks):
             if block.box.tag == "h1" or (marked[index] >= Zone.CHROME and block.linked):
                 continue
-            if len(block.text) <= _LONGEST_LABEL and (label := _label(block.text)):
+            if len(block.text) <= _PARAGRAPH and _is_imprint(block.text):
+                yield Mark(index, index + 1, Zone.CHROME, block.box)
+                continue
+            if (
+                len(block.text) <= _LONGEST_LABEL
+                and not block.is_link
+                and (label := _label(block.text))
+            ):
                 zone, needs_links = label
                 if (mark := self._box_under(index, zone, needs_links)) is not None:
                     yield mark
                     continue
             if block.linked and 0 < block.unlinked <= _LONGEST_LABEL:
                 end = _LABEL_END.search(block.text, 0, _LONGEST_LABEL)
-                head = block.text[: end.start()] if end else block.text.partition(SEAM)[0]
+                head = block.text[: end.start()] if end else (block.parts or (block.text,))[0]
                 if len(head) <= _LONGEST_LABEL and (label := _label(head)):
                     yield Mark(index, index + 1, label[0], block.box)
 
@@ -109,11 +120,11 @@ class Survey:
         while box.parent and box.end <= index + 1:
             box = box.parent
         rest = self.blocks[index + 1 : min(box.end, index + 200)]
-        if box.start == index and box.parent and not label.is_link and _are_teasers(rest):
+        if box.start == index and box.parent and _are_teasers(rest):
             if any(block.linked for block in rest) or not needs_links:
                 return Mark(index, box.end, zone, box)
             return None
-        if label.is_link or not rest:
+        if not rest:
             return None
         # Among other content, the box is the one element after the label, or a run of links.
         after = rest[0].box
@@ -129,6 +140,10 @@ class Survey:
         return Mark(index, index + 1 + count, zone, label.box) if count else None
 
 
+def _is_imprint(text: str) -> bool:
+    return "\N{COPYRIGHT SIGN}" in text[:40] or _IMPRINT.search(text) is not None
+
+
 def _are_teasers(blocks: list[Block]) -> bool:
     paragraphs = sum(block.unlinked > _PARAGRAPH for block in blocks)
     links = sum(block.is_link for block in blocks)
@@ -138,7 +153,7 @@ def _are_teasers(blocks: list[Block]) -> bool:
 @lru_cache(maxsize=8192)
 def _label(text: str) -> tuple[Zone, bool] | None:
     """The zone that a short text announces, and whether it does so only before links."""
-    words = plain(text.replace(SEAM, " "))
+    words = plain(text)
     for name, zone in (("chrome", Zone.CHROME), ("teasers", Zone.TEASERS)):
         found = phrases(name).search(words)
         if found and words.count(" ") - found[0].count(" ") <= 2:

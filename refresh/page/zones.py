@@ -24,9 +24,12 @@ class Role(NamedTuple):
     label: bytes
     """The element's step in a path: its tag and the first name that does not look generated."""
     zone: Zone
-    is_content: bool
-    is_counter: bool
-    is_counter_icon: bool
+    is_content: bool = False
+    is_counter: bool = False
+    is_counter_icon: bool = False
+    is_stamp: bool = False
+    """Whether it holds a date or a time."""
+    is_figure: bool = False
 
 
 def _names(*alternatives: str) -> re.Pattern[str]:
@@ -41,7 +44,7 @@ _CHROME = _names(
     "ads?|adv|advs|advert[a-z]*|adsbygoogle|adsense|ad(?:box|slot|unit)|dfp|gpt|sponsor(?:ed)?",
     "taboola|outbrain|mgid|cookies?|consent|gdpr|newsletter|subscribe|login|signup|respond",
     "share|sharing|sharedaddy|addthis|social|print-?only|sr-only|screen-reader-text|editsection",
-    "(?:news)?ticker|marquee|news-?bar|breaking(?:-?news)?",
+    "weather|(?:news)?ticker|marquee|news-?bar|breaking(?:-?news)?",
     "most-?(?:read|viewed|popular|commented|shared|visited)|popular|trending|top-?read",
 )
 _TEASERS = _names(
@@ -49,13 +52,17 @@ _TEASERS = _names(
     "more-(?:news|stories|posts|articles|on|from)|(?:latest|recent|random|other)-?(?:news|posts?"
     "|articles|stories|entries)|yarpp|promo|tag-?cloud|tags|next-post|prev(?:ious)?-post",
 )
-_DOUBTFUL = _names("widget|banner|side|weather|author-(?:box|bio|info)|about-author|noprint")
+_DOUBTFUL = _names("widget|banner|side|author-(?:box|bio|info)|about-author|noprint")
 _CONTENT = _names(
     "(?:article|entry|post|story|news|blog)-?(?:body|content|text|details?)|parser-output",
     "body-?text|full-?text|main-?content|content-(?:main|body)",
 )
+_NOTE = _names("corrections?|errat(?:um|a)|footnotes?|notes?|update|fact-?box|callout|warning")
+_COLUMN = _names("ticker|share|social|popular")
+_STAMP = _names("time|date|ago|timestamp|datetime|posted|published")
+_FIGURE = _names("prices?|rates?|value|amount|score|total|result|cost|figure|quantity|stock")
 _COUNTER = re.compile(
-    r"(?<![a-z])(?:(?:views?|hits?|visits?|visitors?|reads?|likes?|shares?|comments?|votes?)-?"
+    r"(?<![a-z])(?:(?:views?|hits?|visits?|visitors?|reads?|likes?|shares?|comments?)-?"
     r"(?:count(?:er)?|num(?:ber)?)|(?:num|count)-?(?:views|comments)"
     r"|views|hits|visits|visitors|likes|shares|(?<!fa-)(?<!icon-)clock|time-?ago"
     r"|(?:current|today|live|header)-?(?:date|time)|date-?(?:today|now))(?= |$)"
@@ -79,20 +86,33 @@ _ZONE_OF_TAG = {
     "noscript": Zone.CHROME,
     "form": Zone.DOUBTFUL,
 }
-_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+ZONE_OF_ARIA_ROLE = {
+    "navigation": Zone.CHROME,
+    "complementary": Zone.CHROME,
+    "contentinfo": Zone.CHROME,
+    "banner": Zone.CHROME,
+    "dialog": Zone.CHROME,
+    "search": Zone.CHROME,
+    "marquee": Zone.CHROME,
+    "timer": Zone.CHROME,
+}
+HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _PLAIN_TEXT = frozenset(("p", "li", "tr", "td", "th", "dd", "dt"))
 
 
 @lru_cache(maxsize=16_384)
 def role_of(tag: str, classes: str | None, element_id: str | None) -> Role:
     # A heading's id is made from its words, which may be any of ours.
-    written = f"{classes or ''} {element_id if element_id and tag not in _HEADINGS else ''}"
+    written = f"{classes or ''} {element_id if element_id and tag not in HEADINGS else ''}"
     if written == " ":
-        return Role(tag.encode(), _ZONE_OF_TAG.get(tag, Zone.BODY), False, False, False)
+        return Role(tag.encode(), _ZONE_OF_TAG.get(tag, Zone.BODY), is_stamp=tag == "time")
     names = _INCIDENTAL.sub("", _HUMP.sub("-", written).lower())
     is_content = bool(_CONTENT.search(names))
     zone = _ZONE_OF_TAG.get(tag, Zone.BODY)
-    if _CHROME.search(names):
+    if tag in ("aside", "footer") and _NOTE.search(names):
+        zone = Zone.BODY
+    # A cell is named for its column, such as a share's ticker.
+    if _CHROME.search(names) and not (tag in ("td", "th") and _COLUMN.search(names)):
         zone = Zone.CHROME
     elif _TEASERS.search(names):
         zone = max(zone, Zone.TEASERS)
@@ -105,6 +125,9 @@ def role_of(tag: str, classes: str | None, element_id: str | None) -> Role:
         f"{tag}.{name}".encode() if name else tag.encode(),
         zone,
         is_content and zone is Zone.BODY,
-        bool(_COUNTER.search(names)),
+        # In a table of figures, "shares" and "visitors" are what the page is about.
+        bool(_COUNTER.search(names)) and (tag not in ("td", "th") or "view" in names),
         bool(_COUNTER_ICON.search(names)),
+        tag == "time" or bool(_STAMP.search(names)),
+        bool(_FIGURE.search(names)),
     )

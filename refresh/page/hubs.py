@@ -1,0 +1,89 @@
+"""Telling a hub, which is mainly a way to other pages, from a page with a text of its own."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from .markup import Markup
+from .metadata import declares_article
+from .outline import SENTENCE, Block
+from .zones import Zone
+
+# Sizes are in characters.
+_HEADLINE = 15
+_LONGEST_SUMMARY = 700
+_FEWEST_TEASERS = 3
+_FRONT_PAGES = ("", "ar", "index.html", "index.htm", "index.php", "default.aspx", "home")
+
+
+class _Run(NamedTuple):
+    """The prose between one headline and the next."""
+
+    size: int
+    leader: Block | None
+    """The link that it follows; None under the page's own headline, or at the top."""
+
+
+def is_hub(
+    markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None, url: str
+) -> bool:
+    runs = _runs(blocks, zones, headline)
+    headlines = {run.leader.text for run in runs if run.leader}
+    prose, linked = sum(run.size for run in runs), sum(map(len, headlines))
+    longest, own = max(run.size for run in runs), max(run.size for run in runs if not run.leader)
+    plain_links = [b for b, zone in zip(blocks, zones, strict=True) if b.is_link and not zone]
+    parts = urlsplit(url)
+    is_front_page = parts.path.strip("/").lower() in _FRONT_PAGES and not parts.query
+    if not prose and headline is None:
+        return bool(headlines or plain_links)
+    if is_front_page and plain_links and longest < 250 and not declares_article(markup):
+        return True
+    if len(headlines) < _FEWEST_TEASERS:
+        return not prose and len(plain_links) > 1
+    if is_front_page and (longest < prose / 2 or (not own and longest < 4 * linked)):
+        return True
+    if declares_article(markup) and max(own, longest if longest > prose / 2 else 0) >= 100:
+        return False
+    if own < 0.4 * prose and _in_teasers(runs) > prose / 2:
+        return True
+    if own >= SENTENCE and len(plain_links) < _FEWEST_TEASERS:
+        # A brief with a box of related stories.
+        return False
+    if own == longest:
+        return own < 250 and own < linked / 2
+    return longest < 500 and longest < linked and prose < 3 * linked
+
+
+def _runs(blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None) -> list[_Run]:
+    runs: list[_Run] = []
+    size, leader = 0, None
+    for index, (block, zone) in enumerate(zip(blocks, zones, strict=True)):
+        if index == headline and not block.is_link:
+            runs.append(_Run(size, leader))
+            size, leader = 0, None
+        elif zone > Zone.TEASERS:
+            continue
+        elif block.linked > block.unlinked and (block.linked >= _HEADLINE or block.is_heading):
+            # A byline or a section's name may stand between a headline and its text.
+            if headline is not None and leader is None and not size and 0 < index - headline < 5:
+                if not block.is_heading and block.box.tag != "li":
+                    continue
+            if leader and leader.is_heading and not size and not block.is_heading:
+                continue
+            runs.append(_Run(size, leader))
+            size, leader = 0, block
+        elif zone < Zone.TEASERS and (block.unlinked >= SENTENCE or block.box.tag == "tr"):
+            size += 0 if block.is_heading else block.unlinked
+    return [*runs, _Run(size, leader)]
+
+
+def _in_teasers(runs: Sequence[_Run]) -> int:
+    """How much prose is in summaries under like headlines, or in whole posts under linked ones."""
+    led = [(run.size, run.leader) for run in runs if run.leader and run.size]
+    alike = Counter(leader.slot for _, leader in led)
+    return sum(
+        size
+        for size, leader in led
+        if alike[leader.slot] >= _FEWEST_TEASERS and (size <= _LONGEST_SUMMARY or leader.is_heading)
+    )

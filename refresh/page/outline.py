@@ -1,0 +1,63 @@
+"""A page cut into blocks of text, and the boxes that hold them. Records only."""
+
+from msgspec import Struct
+
+from .zones import HEADINGS, Zone
+
+# In characters; an Arabic word and its space take about six.
+SENTENCE = 50
+
+
+class Box(Struct, gc=False):
+    """A block-level element, and the range of blocks in it."""
+
+    tag: str
+    path: int
+    """A hash of the labels from the body down to here: alike for a template's like parts."""
+    parent: "Box | None"
+    start: int
+    end: int = 0
+    zone: Zone = Zone.BODY
+    is_content: bool = False
+
+
+class Block(Struct, gc=False):
+    """What will be one passage: a paragraph, a heading, a list item or a table's row."""
+
+    text: str
+    box: Box
+    linked: int
+    """How many of the text's characters are in links."""
+    unlinked: int
+    parts: tuple[str, ...] = ()
+    """Where the text is several things side by side, as in a byline or a row, each of them."""
+    datetime: str | None = None
+    """The machine-readable value of a `<time>` in it."""
+    is_figure: bool = False
+    """Whether the markup calls it a price, a score or the like."""
+
+    @property
+    def slot(self) -> int:
+        return self.box.path
+
+    @property
+    def is_link(self) -> bool:
+        return self.linked > 0.7 * len(self.text)
+
+    @property
+    def is_heading(self) -> bool:
+        return self.box.tag in HEADINGS
+
+
+class Outline(Struct, frozen=True):
+    blocks: list[Block]
+    boxes: list[Box]
+    """Those that hold text, inner ones first; the last is the body."""
+    anchors: list[tuple[str, int]]
+    """Each link as written, and the block that holds it or, if it has no text, comes next."""
+    chosen: list[Box]
+    """Those that the user's content selector names."""
+    skimmed: set[int]
+    """The paths of the menus that were taken as one block each."""
+    counters: list[str]
+    """The text of elements named as counters or clocks, which is in no block."""
