@@ -26,7 +26,7 @@ class ConnectionAdapter(requests.adapters.BaseAdapter):
     def send(self, request: requests.PreparedRequest, *_: Any, **__: Any) -> requests.Response:
         assert request.url
         route = self._connection.route
-        headers: dict[str, Any] = dict(request.headers)
+        headers: dict[str, Any] = dict(request.headers.items())
         forwarded = route.proxy is not None and not route.server.tls
         if forwarded and route.proxy_authorization:
             headers["Proxy-Authorization"] = route.proxy_authorization

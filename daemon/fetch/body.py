@@ -1,6 +1,8 @@
 """Reading a response's body within its limits."""
 
-import requests
+from collections.abc import Mapping
+
+import urllib3
 
 from . import media
 from .compression import decompress
@@ -13,22 +15,25 @@ _CHUNK = 256 * 1024
 
 
 class Body:
-    def __init__(self, response: requests.Response) -> None:
-        self._raw = response.raw
-        self._content_type = response.headers.get("content-type")
-        self._coding = response.headers.get("content-encoding", "")
+    def __init__(self, raw: urllib3.HTTPResponse, headers: Mapping[str, str]) -> None:
+        self._raw = raw
+        self._content_type = headers.get("content-type")
+        self._coding = headers.get("content-encoding", "")
         self._length: int | None = self._raw.length_remaining
         self.received = 0
+        self._packed = False
         # Read to its end, so that the connection can carry another request.
-        self.drained = False
+        self.drained = self._length == 0
 
     @property
     def framed(self) -> bool:
         """Whether an early end would be noticed."""
-        return self._length is not None or self._raw.chunked or "gzip" in self._coding
+        return self._length is not None or self._raw.chunked or self._packed
 
     def page(self, limit: int) -> bytes:
         """The whole decoded body, or a FetchError as soon as it is plain that there is none."""
+        if self._length == 0:
+            return b""
         too_large = FetchError(Cause.TOO_LARGE, f"the body is over {limit:,} bytes")
         if self._length is not None and self._length > limit:
             kind = media.media_type(self._content_type)
@@ -44,13 +49,14 @@ class Body:
             raise too_large
         if not data:
             return b""
-        data, whole = decompress(data, self._coding, limit)
-        if len(data) > limit:
+        plain, whole = decompress(data, self._coding, limit)
+        if len(plain) > limit:
             raise FetchError(Cause.TOO_LARGE, f"the body unpacks to over {limit:,} bytes")
         if not whole:
             raise FetchError(Cause.CUT_OFF, "the compressed body is cut off")
-        self._check_type(data)
-        return data
+        self._packed = plain is not data
+        self._check_type(plain)
+        return plain
 
     def start(self, limit: int) -> bytes:
         """The decoded body, stopping soon after `limit`."""

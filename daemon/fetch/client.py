@@ -97,6 +97,10 @@ class Client:
             self._next_sweep = time.monotonic() + IDLE_LIFETIME / 10
             self._idle.drop_older_than(IDLE_LIFETIME)
 
+    def slower_than(self, seconds: float) -> int:
+        """How many requests have been under way for so long."""
+        return sum(each.seconds - each.remaining() > seconds for each in self._deadlines.copy())
+
     def abort(self) -> None:
         """Cut all that is under way, and make no more requests."""
         self._aborted = True
@@ -160,10 +164,12 @@ class Client:
         # Not through prepare(), which would re-quote the URL.
         request = requests.PreparedRequest()
         request.method, request.url = "GET", exchange.url
-        request.headers = CaseInsensitiveDict({"Host": origin.partition("://")[2], **self._headers})
-        request.headers.update(_as_utf8(exchange.site.headers) | dict(exchange.conditions))
+        host, extra = origin.partition("://")[2], _as_utf8(exchange.site.headers)
+        request.headers = CaseInsensitiveDict(
+            {"Host": host, **self._headers, **extra, **exchange.conditions}
+        )
         configured = _as_utf8(exchange.site.cookies)
-        if pasted := request.headers.pop("Cookie", None):
+        if extra and (pasted := request.headers.pop("Cookie", None)):
             pairs = (pair.strip().partition("=") for pair in str(pasted).split(";"))
             configured = {name: value for name, _, value in pairs if name} | configured
         if cookies := exchange.cookies.header(request, configured):
@@ -191,8 +197,10 @@ class Client:
     def _read(
         self, exchange: Exchange, response: requests.Response, deadline: Deadline
     ) -> tuple[Answer, bool]:
-        exchange.cookies.learn(response)
-        status, body, content = response.status_code, Body(response), b""
+        headers = dict(response.headers.lower_items())
+        if "set-cookie" in headers:
+            exchange.cookies.learn(response.request, response.raw.headers.getlist("set-cookie"))
+        status, body, content = response.status_code, Body(response.raw, headers), b""
         try:
             if status == 206:
                 raise FetchError(Cause.CUT_OFF, "the server sent only a part of the page")
@@ -209,4 +217,4 @@ class Client:
             exchange.received = body.received
         locations = response.raw.headers.getlist("location")
         location = locations[0].encode("latin-1") if locations else None
-        return Answer(status, response.headers, location, content, body.framed), body.drained
+        return Answer(status, headers, location, content, body.framed), body.drained

@@ -10,7 +10,7 @@ import urllib3.connection
 from urllib3.util.ssltransport import SSLTransport
 
 from .deadline import Deadline
-from .errors import FetchError, explain
+from .errors import NETWORK_ERRORS, FetchError, explain
 from .head import BoundedResponse
 from .records import Cause
 from .routes import Route
@@ -47,7 +47,7 @@ class Connection(urllib3.connection.HTTPConnection):
                     self._secure(proxy.host)
                 if server.tls:
                     self._open_tunnel()
-            except OSError as error:
+            except NETWORK_ERRORS as error:
                 raise FetchError(Cause.PROXY, f"the proxy failed: {explain(error)}") from None
         if server.tls and proxy and proxy.tls:
             assert self.sock

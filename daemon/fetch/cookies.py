@@ -1,18 +1,28 @@
 """One site's cookies. Each site has a jar of its own, so none can reach another host."""
 
 import contextlib
+import re
 import threading
 from collections.abc import Mapping
+from email.utils import formatdate
+from http.client import HTTPMessage
 from http.cookiejar import Cookie, CookieJar
+from typing import Any
 
 import msgspec
 import requests
-from requests.cookies import create_cookie, extract_cookies_to_jar, get_cookie_header
+from requests.cookies import MockRequest, MockResponse, create_cookie, get_cookie_header
+
+from .head import http_date
 
 MAX_COOKIES = 50
 MAX_COOKIE_BYTES = 4096
 # Servers commonly refuse a longer header.
 MAX_JAR_BYTES = 8000
+
+_LIFETIME = re.compile(r";\s*(?:(expires)|max-age)\s*=([^;]*)", re.IGNORECASE)
+_SECONDS = re.compile(r'[\s"]*(-?[0-9]{1,10})')
+_FAR_FUTURE = 2**33
 
 
 class _Saved(msgspec.Struct, frozen=True, array_like=True):
@@ -26,6 +36,15 @@ class _Saved(msgspec.Struct, frozen=True, array_like=True):
 
 def _size(cookie: Cookie) -> int:
     return len(cookie.name) + len(cookie.value or "") + len(cookie.path) + len(cookie.domain)
+
+
+def _readable_lifetime(attribute: re.Match[str]) -> str:
+    """At a date it cannot read, the jar prints a traceback and drops the answer's every cookie."""
+    if attribute[1] and (date := http_date(attribute[2].strip(' "'))) is not None:
+        return f"; Expires={formatdate(min(max(date, 0), _FAR_FUTURE), usegmt=True)}"
+    if not attribute[1] and (seconds := _SECONDS.match(attribute[2])):
+        return f"; Max-Age={seconds[1]}"
+    return ""
 
 
 class Cookies:
@@ -50,12 +69,14 @@ class Cookies:
         pairs += [f"{name}={value}" for name, value in configured.items() if name not in names]
         return "; ".join(pairs)
 
-    def learn(self, response: requests.Response) -> None:
-        if "set-cookie" not in response.headers:
-            return
+    def learn(self, request: requests.PreparedRequest, set_cookies: list[str]) -> None:
+        headers = HTTPMessage()
+        for line in set_cookies:
+            headers["Set-Cookie"] = _LIFETIME.sub(_readable_lifetime, line)
+        exchange: tuple[Any, Any] = MockResponse(headers), MockRequest(request)
         with self._lock:
             before = {id(cookie): cookie for cookie in self._jar}
-            extract_cookies_to_jar(self._jar, response.request, response.raw)
+            self._jar.extract_cookies(*exchange)
             self._jar.clear_expired_cookies()
             kept, room = [], MAX_JAR_BYTES
             for cookie in sorted(self._jar, key=lambda cookie: id(cookie) in before):
@@ -67,10 +88,5 @@ class Cookies:
             for cookie in kept:
                 self._jar.set_cookie(cookie)
             kept.sort(key=lambda cookie: (cookie.domain, cookie.path, cookie.name))
-            saved = [
-                _Saved(
-                    c.name, c.value, c.domain, c.path, c.secure, c.expires and min(c.expires, 2**40)
-                )
-                for c in kept
-            ]
+            saved = [_Saved(c.name, c.value, c.domain, c.path, c.secure, c.expires) for c in kept]
             self.saved = msgspec.msgpack.encode(saved) if saved else b""

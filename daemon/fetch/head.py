@@ -1,11 +1,12 @@
 """Reading a response's status line and headers.
 
 http.client's own reader allows 6 MB of headers, drops every header after a malformed one, and
-takes 103 Early Hints for the answer.
+takes 103 Early Hints for the answer and a negative chunk size for leave to read without limit.
 """
 
 import http.client
 import re
+from email.utils import mktime_tz, parsedate_tz
 
 from .errors import FetchError
 from .records import Cause
@@ -17,6 +18,17 @@ _STATUS_LINE = re.compile(rb"HTTP/(\d)(?:\.(\d))? +([1-9]\d\d)(?:\s|$)")
 _NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9a-z]+")
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
 _LENGTH = re.compile("[0-9]{1,18}")
+_CHUNK_SIZE = re.compile(rb"[ \t]*([0-9a-fA-F]{1,16})[ \t]*(?:;.*)?\r?\n")
+_MAX_CHUNK_LINE = 4096
+_FRAMING = ("content-length", "transfer-encoding", "connection")
+
+
+def http_date(text: str) -> float | None:
+    try:
+        parsed = parsedate_tz(text)
+        return mktime_tz(parsed) if parsed else None
+    except (ValueError, OverflowError, IndexError):
+        return None
 
 
 class BoundedResponse(http.client.HTTPResponse):
@@ -29,9 +41,21 @@ class BoundedResponse(http.client.HTTPResponse):
             fields = self._read_fields()
         self.code, self.reason = self.status, ""
         self.headers = self.msg = http.client.HTTPMessage()
+        framing: dict[str, set[str]] = {name: set() for name in _FRAMING}
         for name, value in fields:
-            self.msg.set_raw(name, value)
-        self._choose_framing(fields)
+            if name in framing:
+                framing[name].update(map(str.strip, value.lower().split(",")))
+            # The length is settled here, and urllib3 would work it out again by other rules.
+            if name != "content-length":
+                self.msg.set_raw(name, value)
+        self._choose_framing(*framing.values())
+        if self.length is not None:
+            self.msg.set_raw("content-length", str(self.length))
+
+    def _read_next_chunk_size(self) -> int:
+        if size := _CHUNK_SIZE.fullmatch(self.fp.readline(_MAX_CHUNK_LINE)):
+            return int(size[1], 16)
+        raise ValueError("not a chunk size")
 
     def _line(self) -> bytes:
         line = self.fp.readline(self._room + 1)
@@ -67,29 +91,19 @@ class BoundedResponse(http.client.HTTPResponse):
                 raise FetchError(Cause.TOO_LARGE, f"there are over {MAX_HEADERS} headers")
         return fields
 
-    def _choose_framing(self, fields: list[tuple[str, str]]) -> None:
+    def _choose_framing(self, stated: set[str], codings: set[str], connection: set[str]) -> None:
         """RFC 9112, section 6.3."""
-
-        def tokens(wanted: str) -> set[str]:
-            values = (value for name, value in fields if name == wanted)
-            return {token.strip().lower() for value in values for token in value.split(",")}
-
         bodiless = self.status in (204, 304)
-        self.chunked = not bodiless and "chunked" in tokens("transfer-encoding")
+        self.chunked = not bodiless and "chunked" in codings
         self.chunk_left = None
         self.length = 0 if bodiless else None
         if not bodiless and not self.chunked:
-            lengths = {int(text) for text in tokens("content-length") if _LENGTH.fullmatch(text)}
+            lengths = {int(text) for text in stated if _LENGTH.fullmatch(text)}
             if len(lengths) > 1:
                 raise FetchError(Cause.BAD_RESPONSE, "the answer gives two different lengths")
             self.length = lengths.pop() if lengths else None
-        connection = tokens("connection")
         self.will_close = (
             "close" in connection
             or (self.version == 10 and "keep-alive" not in connection)
             or (self.length is None and not self.chunked)
         )
-        # The length is settled, and urllib3 would work it out again by other rules.
-        del self.msg["content-length"]
-        if self.length is not None:
-            self.msg.set_raw("content-length", str(self.length))

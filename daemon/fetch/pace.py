@@ -3,12 +3,14 @@
 import random
 from collections import deque
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
+
+from .head import http_date
 
 MAX_RETRY_AFTER = 86400.0
 MAX_PACE = 30.0
 MAX_BACKOFF = 3600.0
 FAILURES_TO_PAUSE = 5
+NEVER = float("-inf")
 
 # A host has slowed when this many answers in a row each took over twice its usual worst
 # (the 90th percentile), plus a margin that a busy worker's own delays stay within.
@@ -19,23 +21,15 @@ _NEW_NORMAL = 50
 _RECOVERY = 0.7
 
 
-def _http_date(text: str) -> float | None:
-    try:
-        parsed = parsedate_tz(text)
-        return mktime_tz(parsed) if parsed else None
-    except (ValueError, OverflowError, IndexError):
-        return None
-
-
 def retry_after(headers: Mapping[str, str], unix_time: float) -> float | None:
     value = headers.get("retry-after", "")
     seconds = value.partition(",")[0]
     if seconds.isascii() and seconds.replace(".", "", 1).isdigit():
         return min(float(seconds), MAX_RETRY_AFTER)
-    if (until := _http_date(value)) is None:
+    if (until := http_date(value)) is None:
         return None
     # The server's clock may differ from ours.
-    now = _http_date(headers.get("date", "")) or unix_time
+    now = http_date(headers.get("date", "")) or unix_time
     return min(max(until - now, 0.0), MAX_RETRY_AFTER)
 
 
@@ -48,8 +42,15 @@ class Pace:
         self.failures = 0
         self.paused_until = 0.0
         self.paused_reason: str | None = None
+        # The end of the pause that the host itself asked for.
+        self.asked_until = NEVER
+        # When the latest request that is still unanswered will have reached the server.
+        self.presumed_contact = NEVER
+        # The last page that was served. Asking for it again tells a broken section, which must
+        # not keep the rest of a site paused, from a broken host.
+        self.witness: str | None = None
         self._not_before = 0.0
-        self._last_contact = float("-inf")
+        self._last_contact = NEVER
         self._usual: deque[float] = deque(maxlen=40)
         self._slow_run: list[float] = []
         self._bad_pages: deque[int] = deque(maxlen=64)
@@ -60,7 +61,12 @@ class Pace:
 
     @property
     def ready_at(self) -> float:
-        return max(self._last_contact + self.gap, self._not_before, self.paused_until)
+        contact = max(self._last_contact, self.presumed_contact)
+        return max(contact + self.gap, self._not_before, self.paused_until)
+
+    @property
+    def failing(self) -> bool:
+        return self.failures >= FAILURES_TO_PAUSE
 
     def wait_until(self, time: float) -> None:
         self._not_before = max(self._not_before, time)
@@ -70,7 +76,7 @@ class Pace:
             self.paused_until, self.paused_reason = until, reason
 
     def contacted(self, now: float) -> None:
-        self._last_contact = now
+        self._last_contact = max(self._last_contact, now)
 
     def answered(self, now: float, url: str, latency: float) -> None:
         self.failures = 0
@@ -97,15 +103,19 @@ class Pace:
         known = hash(url) in self._bad_pages
         if not known:
             self._bad_pages.append(hash(url))
-        if not known or self.failures >= FAILURES_TO_PAUSE:
-            self.host_failed(now, reason)
+        if not known or self.failing:
+            self._count_failure(now, reason, at_once=False)
 
     def host_failed(self, now: float, reason: str, at_once: bool = False) -> None:
+        self.witness = None
+        self._count_failure(now, reason, at_once)
+
+    def _count_failure(self, now: float, reason: str, at_once: bool) -> None:
         if now < self.paused_until:
             # It was already in flight when the pause began.
             return
         self.failures = max(self.failures + 1, FAILURES_TO_PAUSE if at_once else 0)
-        if self.failures >= FAILURES_TO_PAUSE:
+        if self.failing:
             doublings = min(self.failures - FAILURES_TO_PAUSE, 20)
             backoff = min(max(1.0, self.gap) * 2**doublings, MAX_BACKOFF)
             self.pause(now + backoff * self._chance.uniform(0.75, 1.25), reason)
@@ -114,6 +124,7 @@ class Pace:
         if status == 429:
             self.slowness = min(max(2 * self.slowness, 2 * self.delay, 0.25), MAX_PACE)
         if seconds:
+            self.asked_until = max(self.asked_until, now + seconds)
             self.pause(now + seconds, f"HTTP {status}, with Retry-After of {seconds:.0f} s")
         else:
             self.host_failed(now, f"HTTP {status}", at_once=True)

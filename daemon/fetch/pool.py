@@ -1,5 +1,6 @@
 """The threads that fetch for one worker, over all the sites that it holds."""
 
+import contextlib
 import logging
 import threading
 import time
@@ -18,6 +19,10 @@ log = logging.getLogger(__name__)
 _TICK = 0.1
 # How long threads get to report once their requests have been cut.
 _LAST_WORDS = 2.0
+# A thread whose request has lasted this long gets a stand-in, so that hosts which hang cannot
+# take every thread from those that answer.
+STALLED = 2.0
+_STAND_INS_PER_THREAD = 3
 
 
 class FetchPool:
@@ -37,6 +42,7 @@ class FetchPool:
         self._turns = Turns(settings)
         self._changed = threading.Condition(threading.Lock())
         self._threads: set[threading.Thread] = set()
+        self._stalled = 0
         self._closing = False
         self._closed = threading.Event()
         with self._changed:
@@ -100,15 +106,25 @@ class FetchPool:
         for thread in self._threads.copy():
             thread.join(max(0.0, end - time.monotonic()))
 
+    def _threads_wanted(self) -> int:
+        threads = self._turns.settings.farm.threads
+        return threads + min(self._stalled, _STAND_INS_PER_THREAD * threads)
+
     def _hire(self) -> None:
-        while not self._closing and len(self._threads) < self._turns.settings.farm.threads:
+        while not self._closing and len(self._threads) < self._threads_wanted():
             thread = threading.Thread(target=self._work, name="fetch", daemon=True)
-            self._threads.add(thread)
             thread.start()
+            self._threads.add(thread)
 
     def _keep_time(self) -> None:
         while not self._closed.wait(_TICK):
             self._client.tick()
+            if (stalled := self._client.slower_than(STALLED)) != self._stalled:
+                # At the system's limit on threads, deadlines must still be kept.
+                with self._changed, contextlib.suppress(RuntimeError):
+                    self._stalled = stalled
+                    self._changed.notify()
+                    self._hire()
 
     def _reschedule(self, lane: Lane) -> None:
         before = self._turns.next_time()
@@ -133,7 +149,7 @@ class FetchPool:
         """A visit to advance on a lane, or to hand back; None when this thread is to end."""
         turns = self._turns
         with self._changed:
-            while len(self._threads) <= turns.settings.farm.threads:
+            while len(self._threads) <= self._threads_wanted():
                 now = time.monotonic()
                 if turn := (None, turns.returns.popleft()) if turns.returns else turns.take(now):
                     # Some other thread must now watch for what comes next.

@@ -111,6 +111,8 @@ class HostReport(Struct, frozen=True):
     sitemaps: tuple[str, ...] = ()
     # None unless they changed.
     cookies: bytes | None = None
+    # The host asked for the pause in force, by Retry-After; other pauses are our own back-off.
+    asked: bool = False
 
 
 class Fetched(Struct, frozen=True):

@@ -17,15 +17,19 @@ MAX_NAMES = 4096
 MAX_PENDING = 64
 
 
+def pinned_address(host: str, pinned: Mapping[str, str]) -> str | None:
+    """What fetch.resolve says of a name; the most specific entry wins."""
+    name = host.rstrip(".")
+    suffixes = ["." + name, *(name[i:] for i, char in enumerate(name) if char == ".")]
+    return next((pinned[key] for key in (name, *suffixes) if key in pinned), None)
+
+
 def known_addresses(host: str, pinned: Mapping[str, str]) -> list[str]:
     """The addresses that need no lookup: literals, fetch.resolve, and localhost (RFC 6761)."""
     if is_address(host):
         return [host]
-    name = host.rstrip(".")
-    suffixes = ["." + name, *(name[i:] for i, char in enumerate(name) if char == ".")]
-    for key in (name, *suffixes):
-        if key in pinned:
-            return [pinned[key]]
+    if address := pinned_address(host, pinned):
+        return [address]
     return ["127.0.0.1", "::1"] if is_localhost(host) else []
 
 

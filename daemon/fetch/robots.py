@@ -13,7 +13,7 @@ from msgspec import Struct
 
 AGENT = "refreshd"
 MAX_BYTES = 512 * 1024
-MAX_CRAWL_DELAY = 120.0
+MAX_CRAWL_DELAY = 300.0
 MAX_SITEMAPS = 1000
 
 _BOM = re.compile(rb"\xef(?:\xbb\xbf?)?")

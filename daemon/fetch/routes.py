@@ -11,7 +11,7 @@ from msgspec import Struct
 from .addresses import is_loopback
 from .errors import FetchError
 from .records import Cause
-from .resolver import known_addresses
+from .resolver import pinned_address
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -46,6 +46,17 @@ def _endpoint(url: str) -> Endpoint:
     return Endpoint(parts.scheme == "https", parts.hostname, port)
 
 
+def _as_url(proxy: str) -> str:
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _is_local(proxy: str) -> bool:
+    try:
+        return is_loopback(_endpoint(_as_url(proxy)).host)
+    except ValueError:
+        return False
+
+
 def _authorization(proxy: str) -> str | None:
     parts = urlsplit(proxy)
     if parts.username is None:
@@ -68,15 +79,15 @@ class Router:
         proxy = self._environment_proxy(origin, server.host) if site_proxy is None else site_proxy
         if not proxy:
             return Route(server, None, None, ca_pem)
-        if "://" not in proxy:
-            proxy = "http://" + proxy
         try:
-            return Route(server, _endpoint(proxy), _authorization(proxy), ca_pem)
+            return Route(server, _endpoint(_as_url(proxy)), _authorization(_as_url(proxy)), ca_pem)
         except ValueError:
             raise FetchError(Cause.PROXY, "the proxy is not an http:// or https:// URL") from None
 
     def _environment_proxy(self, origin: str, host: str) -> str | None:
-        # A proxy's loopback is not ours, and it would ignore fetch.resolve.
-        if is_loopback(host) or known_addresses(host, self._pinned) not in ([], [host]):
+        proxy = requests.utils.select_proxy(origin, requests.utils.get_environ_proxies(origin))
+        # A proxy would ignore fetch.resolve.
+        if not proxy or pinned_address(host, self._pinned):
             return None
-        return requests.utils.select_proxy(origin, requests.utils.get_environ_proxies(origin))
+        # Another machine's loopback is not ours.
+        return None if is_loopback(host) and not _is_local(proxy) else proxy

@@ -107,6 +107,7 @@ class Site:
             robots=tuple(files),
             sitemaps=tuple(sitemaps),
             cookies=cookies if changed else None,
+            asked=pace.asked_until > now,
         )
 
     def _keep(self, origin: str, body: bytes, fetched: float) -> None:

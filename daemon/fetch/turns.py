@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ...refresh.page.urls import site_of
 from ..config.settings import Settings
+from .pace import NEVER
 from .site import Site
 from .visit import Visit
 
@@ -81,12 +82,14 @@ class Turns:
     def sent(self, lane: Lane, visit: Visit, now: float) -> None:
         if lane.opening is visit:
             lane.opening = None
-            lane.site.pace.wait_until(now + _TRANSIT + lane.site.pace.gap)
+            lane.site.pace.presumed_contact = now + _TRANSIT
             self.schedule(lane, now)
 
     def finish(self, lane: Lane, visit: Visit, ended: bool, now: float) -> None:
         """The visit's step on this lane is over; unless it has ended, it wants another."""
         lane.running -= 1
+        if not lane.running:
+            lane.site.pace.presumed_contact = NEVER
         if lane.opening is visit:
             lane.opening = None
         home, onward = self.lanes[visit.site.name], None
@@ -121,7 +124,8 @@ class Turns:
 
     def _can_start(self, lane: Lane) -> bool:
         waiting = lane.errands or (lane.queue and lane.scout is None)
-        return bool(waiting) and lane.running < self.settings.fetch.per_host and not lane.opening
+        room = 1 if lane.site.pace.failing else self.settings.fetch.per_host
+        return bool(waiting) and lane.running < room and not lane.opening
 
     def _start(self, lane: Lane, now: float) -> Visit | None:
         if not self._can_start(lane) or lane.site.pace.ready_at > now:

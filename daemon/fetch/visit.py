@@ -3,6 +3,7 @@
 A visit advances one request at a time, so that the pool can keep the gap between any two.
 """
 
+import contextlib
 import time
 from collections.abc import Callable
 
@@ -67,6 +68,8 @@ class Visit:
         try:
             if self.robots_url:
                 return self._ask_for_robots(client, at, sent, self.robots_url)
+            if self.site.pace.failing and self.site.pace.witness:
+                return self._ask_for_witness(client, sent, self.site.pace.witness)
             return self._ask_for_page(client, sent)
         except StaleConnection:
             # The server may have seen the request, so the second try waits its turn too.
@@ -107,6 +110,14 @@ class Visit:
             permanent=self._permanent and self._redirects > 0,
             unfinished=not answer.framed and media.lacks_closing_tags(answer.body),
         )
+
+    def _ask_for_witness(self, client: Client, sent: Callable[[], None], url: str) -> None:
+        """Only the host's health is wanted of the answer, and the exchange records that."""
+        with self.site.lock:
+            self.site.pace.witness = None
+        if self.site.allows(*split_url(url)):
+            with contextlib.suppress(FetchError):
+                self._exchange(client, self.site, sent, url)
 
     def _follow(self, status: int, location: bytes) -> Outcome | None:
         url = _destination(location, self._url)
@@ -219,6 +230,8 @@ class Visit:
             # A redirect may lead to the error that keeps the host paused.
             elif status < 500 and status not in _REDIRECTS:
                 at.pace.answered(now, exchange.url, exchange.latency)
+                if status < 400 and not self.robots_url:
+                    at.pace.witness = exchange.url
 
 
 def _unavailable(detail: str) -> FetchError:

@@ -3,13 +3,16 @@ import itertools
 import os
 import queue
 import socket
+import ssl
 
 import pytest
+import trustme
 
 from refreshd.daemon.config.settings import FarmSettings, FetchSettings, Settings
 from refreshd.daemon.fetch.addresses import is_address, is_loopback
 from refreshd.daemon.fetch.pool import FetchPool
 from refreshd.daemon.fetch.records import Lease, Request
+from refreshd.daemon.fetch.sockets import SteadySocket
 from refreshd.refresh.page.urls import site_of
 from tests.server import Server
 
@@ -59,7 +62,7 @@ class Fetcher:
 
 @pytest.fixture(autouse=True)
 def only_loopback(monkeypatch):
-    """Whatever the code under test does, no proxy or name server outside is asked."""
+    """Whatever the code under test does, nothing leaves loopback."""
     for name in list(os.environ):
         if name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -70,7 +73,50 @@ def only_loopback(monkeypatch):
             return lookup(host, *args, **kwargs)
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
+    def connect(self, address):
+        assert is_loopback(address[0])
+        socket.socket.connect(self, address)
+
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    monkeypatch.setattr(SteadySocket, "connect", connect)
+
+
+class Dns:
+    """A stand-in resolver. A name's entry is its addresses, or a function that gives them."""
+
+    def __init__(self):
+        self.names = {}
+        self.asked = []
+
+    def getaddrinfo(self, host, *_args, **_kwargs):
+        self.asked.append(host)
+        if host not in self.names:
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        entry = self.names[host]
+        return [(0, 0, 0, "", (address, 0)) for address in (entry() if callable(entry) else entry)]
+
+
+@pytest.fixture
+def dns(only_loopback, monkeypatch):
+    dns = Dns()
+    monkeypatch.setattr(socket, "getaddrinfo", dns.getaddrinfo)
+    return dns
+
+
+class Authority:
+    def __init__(self, ca=None):
+        self.ca = ca or trustme.CA()
+        self.pem = self.ca.cert_pem.bytes().decode()
+
+    def context(self, *names, **options):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.ca.issue_cert(*names or ["127.0.0.1"], **options).configure_cert(context)
+        return context
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return Authority()
 
 
 @pytest.fixture
