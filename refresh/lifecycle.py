@@ -54,7 +54,9 @@ def after_setback(before: Standing, setback: Setback, given: Circumstances) -> S
         return Standing(Status.FAILING, failures, before.sightings, before.missing_since, due)
     if before.status is Status.GONE:
         again = given.seed or failures <= _RECHECKS_OF_GONE
-        return Standing(Status.GONE, failures, due=_retry(6 + 2 * failures, given) if again else None)
+        return Standing(
+            Status.GONE, failures, due=_retry(6 + 2 * failures, given) if again else None
+        )
 
     status = Status.SKIPPED if setback in (Setback.UNWANTED, Setback.WITHDRAWN) else Status.FAILED
     if setback is Setback.PASSING:

@@ -25,7 +25,9 @@ def sift(links: Sequence[Link], seen: bytes) -> tuple[list[Link], bytes]:
 def pack_targets(links: Sequence[Link]) -> bytes:
     """Little-endian address keys of the first links that the page's author chose."""
     chosen = [link.url for link in links if link.kind is LinkKind.PAGE and not link.template]
-    return _little_endian(array("q", dict.fromkeys(map(address_key, chosen[:MAX_TARGETS])))).tobytes()
+    return _little_endian(
+        array("q", dict.fromkeys(map(address_key, chosen[:MAX_TARGETS])))
+    ).tobytes()
 
 
 def unpack_targets(packed: bytes) -> Sequence[int]:

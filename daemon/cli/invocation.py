@@ -29,6 +29,9 @@ class Invocation:
 
     @cached_property
     def settings(self) -> "Settings":
+        from .logs import start_logging
+
+        start_logging(self.verbose)
         return self.load_settings()
 
 

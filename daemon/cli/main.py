@@ -7,7 +7,9 @@ import sys
 
 import click
 
+from ...mpi.launch import launched, release_ranks, serve_rank
 from ..errors import RefreshdError
+from ..worker import ENTRY
 from .invocation import Invocation, common_options
 from .terminal import warn
 
@@ -71,7 +73,17 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(_run())
+    launch = launched()
+    if launch and launch.rank > 0:
+        from importlib.metadata import version
+
+        sys.exit(serve_rank(ENTRY, version("refreshd")))
+    status = 1
+    try:
+        status = _run()
+    finally:
+        release_ranks(status)
+    sys.exit(status)
 
 
 def _run() -> int:

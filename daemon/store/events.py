@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ...refresh.page.passages import passage_ids
-from .packing import pack
+from .packing import pack, unpack
 from .records import EventKind, Page
 
 
@@ -47,6 +47,16 @@ def append(
             *(now, page.version, divergence, pack(edit)),
         ),
     )
+
+
+def erase(db: sqlite3.Connection, page_id: int) -> None:
+    """Take the text out of a page's events. The rows stay, so that the feed has no hole."""
+    query = "SELECT cursor, edit FROM events WHERE page_id = ?"
+    for cursor, packed in db.execute(query, (page_id,)).fetchall():
+        edit = unpack(packed, Edit)
+        added, removed = ([(id_, "") for id_, _ in each] for each in (edit.added, edit.removed))
+        blank = pack(Edit(edit.passage_ids, added, removed))
+        db.execute("UPDATE events SET title = NULL, edit = ? WHERE cursor = ?", (blank, cursor))
 
 
 def latest_cursor(db: sqlite3.Connection) -> int:

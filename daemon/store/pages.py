@@ -1,6 +1,7 @@
 """Known URLs, and the state of each."""
 
 import sqlite3
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -14,10 +15,29 @@ from .rows import columns, record
 SELECT = f"SELECT {columns(Page, 'pages')} FROM pages"
 _SELECT_STATE = f"SELECT {columns(State)} FROM states WHERE page_id = ?"
 _PUT_STATE = f"INSERT OR REPLACE INTO states (page_id, {columns(State)}) VALUES (?,?,?,?,?,?,?,?)"
+# The changes that put a page without a copy back in the frontier.
+REQUEUED: dict[str, Any] = {
+    "status": Status.QUEUED,
+    "cause": None,
+    "reason": None,
+    "due": None,
+    "finder": None,
+}
 
 
 def select(db: sqlite3.Connection, clauses: str, *values: Any) -> list[Page]:
     return [record(Page, row) for row in db.execute(f"{SELECT} {clauses}", values)]
+
+
+def batches(db: sqlite3.Connection, size: int, where: str, *values: Any) -> Iterator[list[Page]]:
+    """The matching pages among each run of `size` ids, so that every step is short."""
+    for start in range(0, last_id(db), size):
+        clauses = f"NOT INDEXED WHERE id > ? AND id <= ? AND ({where})"
+        yield select(db, clauses, start, start + size, *values)
+
+
+def last_id(db: sqlite3.Connection) -> int:
+    return db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0]
 
 
 def get(db: sqlite3.Connection, page_id: int) -> Page | None:
@@ -46,15 +66,14 @@ def insert(
     found: Found,
     priority: float,
     now: float,
-) -> int:
-    cursor = db.execute(
+) -> Page:
+    row = db.execute(
         "INSERT INTO pages (url, site_id, role, status, depth, detour, found, found_at, priority)"
-        " VALUES (?,?,?,?,?,?,?,?,?)",
+        f" VALUES (?,?,?,?,?,?,?,?,?) RETURNING {columns(Page)}",
         (url, site_id, role, Status.QUEUED, depth, detour, found, now, priority),
-    )
-    assert cursor.lastrowid is not None
-    point(db, key, cursor.lastrowid)
-    return cursor.lastrowid
+    ).fetchall()[0]
+    point(db, key, row[0])
+    return record(Page, row)
 
 
 def point(db: sqlite3.Connection, key: int, page_id: int) -> None:
@@ -90,3 +109,14 @@ def count_copies(db: sqlite3.Connection, site_id: int | None = None) -> int:
     if site_id is not None:
         query, values = f"{query} AND site_id = ?", (*values, site_id)
     return int(db.execute(query, values).fetchone()[0])
+
+
+def count_status(db: sqlite3.Connection, status: Status) -> int:
+    query = "SELECT total(count) FROM tallies WHERE status = ?"
+    return int(db.execute(query, (status,)).fetchone()[0])
+
+
+def erase(db: sqlite3.Connection, page_id: int) -> None:
+    """Delete all that was stored of a page, but its row and its events."""
+    for table in ("versions", "bodies", "states", "links"):
+        db.execute(f"DELETE FROM {table} WHERE page_id = ?", (page_id,))

@@ -23,6 +23,26 @@ class Found(StrEnum):
     GUESS = "guess"  # the usual place of a sitemap
 
 
+class Why(StrEnum):
+    """The coordinator's own values of `cause`, beside the fetcher's causes and the verdicts."""
+
+    HTTP = "http_error"
+    DEPTH = "depth"
+    EXCLUDED = "excluded"
+    LANGUAGE = "language"
+    PARTITION = "partition"
+    STARVED = "starved"
+    NO_SITEMAP = "no_sitemap"
+    WRONG_KIND = "wrong_kind"
+    REDIRECT = "redirect"
+    MERGED = "merged"
+    DISPLACED = "displaced"
+    REMOVED = "removed"
+    SET_ASIDE = "set_aside"
+    TRAP = "trap"
+    FULL = "frontier_full"
+
+
 class EventKind(StrEnum):
     ADDED = "added"
     CHANGED = "changed"
@@ -94,6 +114,7 @@ class Site(Struct):
     id: int
     host: str
     paused: int
+    removed: int
     trusted: int
     next_allowed: float
     asked_until: float

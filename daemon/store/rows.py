@@ -1,6 +1,7 @@
 """Reading rows as records."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 Record = TypeVar("Record", bound=msgspec.Struct)
 
 
+@cache
 def columns(kind: type[msgspec.Struct], table: str = "") -> str:
     """The select list that `record` expects."""
     prefix = f"{table}." if table else ""

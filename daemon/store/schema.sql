@@ -7,6 +7,7 @@ CREATE TABLE sites (
     id INTEGER PRIMARY KEY,
     host TEXT NOT NULL UNIQUE,
     paused INTEGER NOT NULL DEFAULT 0,
+    removed INTEGER NOT NULL DEFAULT 0,     -- by the user, so links to it are not followed
     trusted INTEGER NOT NULL DEFAULT 0,     -- seeded as an IP address or localhost
     next_allowed REAL NOT NULL DEFAULT 0,
     asked_until REAL NOT NULL DEFAULT 0,    -- the part of that wait that the host asked for
@@ -28,15 +29,17 @@ CREATE TABLE site_records (
     site_id INTEGER NOT NULL,
     name TEXT NOT NULL,                     -- 'model', 'cookies', or 'robots ORIGIN'
     time REAL NOT NULL,
-    value BLOB NOT NULL,
+    value BLOB NOT NULL,                    -- zstd
     UNIQUE (site_id, name)
 );
 
 CREATE TABLE seeds (
     url TEXT PRIMARY KEY,
-    configured INTEGER NOT NULL,            -- from the settings, not from a command
-    landed TEXT                             -- where it redirects
+    configured INTEGER NOT NULL             -- from the settings, not from a command
 ) WITHOUT ROWID;
+
+-- Where a seed's redirect or hreflang link led. In scope for as long as its origin is.
+CREATE TABLE landings (origin TEXT NOT NULL, url TEXT NOT NULL, UNIQUE (origin, url));
 
 -- Every URL that was in scope when it was found. Rows are narrow, since each visit rewrites one.
 CREATE TABLE pages (
@@ -48,7 +51,7 @@ CREATE TABLE pages (
     cause TEXT,                             -- a short name for `reason`
     reason TEXT,
     depth INTEGER NOT NULL,
-    detour INTEGER NOT NULL DEFAULT 0,      -- pages in other languages that led here, in a row
+    detour INTEGER NOT NULL DEFAULT 0,      -- foreign pages or sitemaps that led here, in a row
     found TEXT NOT NULL,                    -- records.Found
     found_at REAL NOT NULL,
     finder INTEGER,                         -- the rank that may cross over to it
@@ -70,8 +73,11 @@ CREATE TABLE pages (
 CREATE INDEX pages_due ON pages (site_id, due) WHERE due IS NOT NULL;
 CREATE INDEX pages_frontier ON pages (site_id, priority DESC, id) WHERE status = 'queued';
 CREATE INDEX pages_site ON pages (site_id, status, depth);
-CREATE INDEX pages_missing ON pages (site_id) WHERE sightings > 0 AND status = 'failing';
+CREATE INDEX pages_missing ON pages (site_id, sightings, status)
+    WHERE sightings > 0 AND status = 'failing';
 CREATE INDEX pages_duplicates ON pages (duplicate_of) WHERE duplicate_of IS NOT NULL;
+CREATE INDEX pages_noted ON pages (cause, site_id)
+    WHERE cause = 'starved' OR cause = 'needs_javascript';
 CREATE INDEX pages_crossing ON pages (finder) WHERE finder IS NOT NULL;
 CREATE INDEX pages_least ON pages (site_id, importance)
     WHERE role = 'page' AND status IN ('stored', 'failing') AND depth > 0;

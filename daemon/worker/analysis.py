@@ -1,6 +1,5 @@
 """The worker's half of a visit, from the response to the fitted curve."""
 
-from datetime import UTC, datetime
 from http import HTTPStatus
 
 from msgspec.structs import replace
@@ -23,7 +22,7 @@ from ...refresh.page.findings import (
 )
 from ...refresh.page.passages import passage_keys
 from ...refresh.page.site_model import SiteModel
-from ...refresh.schedule.scheduler import Fit, Observation, Scheduler
+from ...refresh.schedule.scheduler import Fit, Scheduler
 from ...refresh.schedule.sketch import sign
 from ...refresh.search_terms import search_terms
 from ...refresh.trust import settled
@@ -47,6 +46,7 @@ from .messages import (
     Unexamined,
     Visit,
 )
+from .observation import observation
 
 # Characters of text from which sketching on several workers pays; see docs/farm.md.
 SPLIT_FROM = 500_000
@@ -138,9 +138,7 @@ class Analyst:
         seen = Seen(reply, None, links=self._links.news(visit, found.links))
         return Result(visit.id, visit.time, seen, reread=self._reread(visit, found))
 
-    def _judge(
-        self, visit: Visit, reply: Reply, finding: Finding
-    ) -> Seen | Rejected | Redirected:
+    def _judge(self, visit: Visit, reply: Reply, finding: Finding) -> Seen | Rejected | Redirected:
         if isinstance(finding, Forwarded):
             return Redirected(finding.url, permanent=True)
         if isinstance(finding, Refused):
@@ -198,12 +196,6 @@ class Analyst:
         return rules, self._models[site]
 
 
-def observation(time: float, text: Text | None, novel: int) -> Observation:
-    if text is None:
-        return Observation(time, None)
-    return Observation(time, text.signature, novel, _timestamp(text.published))
-
-
 def is_content(response: Response) -> bool:
     return response.status in (HTTPStatus.OK, HTTPStatus.NON_AUTHORITATIVE_INFORMATION)
 
@@ -241,11 +233,3 @@ def _status_line(status: int) -> str:
         return f"HTTP {status} {HTTPStatus(status).phrase}"
     except ValueError:
         return f"HTTP {status}"
-
-
-def _timestamp(published: str | None) -> float | None:
-    try:
-        moment = datetime.fromisoformat(published or "")
-    except ValueError:
-        return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

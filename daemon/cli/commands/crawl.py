@@ -1,0 +1,33 @@
+"""`refreshd crawl`: fetch what is not stored yet."""
+
+import click
+
+from ..invocation import Invocation, common_options
+
+
+@click.command("crawl")
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option("--seeds", metavar="FILE", help="Read seeds from a text or CSV file.")
+@click.option(
+    "--depth", type=click.IntRange(0), metavar="N", help="Links from a seed; 0 is the seeds alone."
+)
+@click.option(
+    "--max-pages", type=click.IntRange(1), metavar="N", help="Stop when the store has so many."
+)
+@common_options
+def command(
+    invocation: Invocation,
+    urls: tuple[str, ...],
+    seeds: str | None,
+    depth: int | None,
+    max_pages: int | None,
+) -> None:
+    """Fetch what is not stored yet, breadth first, and exit.
+
+    It starts from the seeds given, which the store remembers, or else from all that it knows.
+    Run again, it goes on where it stopped.
+    """
+    from ...crawl.commands import Crawl
+    from ..asking import ask, conclude, urls_of
+
+    conclude(invocation, ask(invocation, Crawl(urls_of(urls, seeds), depth, max_pages)))

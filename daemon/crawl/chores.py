@@ -1,0 +1,73 @@
+"""Periodic jobs. APScheduler says when; the loop does them, in slices between its other work."""
+
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from datetime import UTC
+
+from apscheduler.executors.debug import DebugExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
+from apscheduler.triggers.interval import IntervalTrigger
+
+# Each step is short. It may yield the seconds for which it has nothing to do.
+Steps = Iterator[float | None]
+Chore = Callable[[], Steps | None]
+
+_SLICE = 0.02
+
+
+class Chores:
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        self._called: deque[tuple[str, Chore]] = deque()
+        self._running: dict[str, tuple[Steps, float]] = {}
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)
+        # A job only leaves a note for the loop, so it can run on the scheduler's own thread. The
+        # default grace of one second would drop jobs whenever the machine is busy.
+        self._scheduler = BackgroundScheduler(
+            executors={"default": DebugExecutor()},
+            job_defaults={"misfire_grace_time": None, "coalesce": True},
+            timezone=UTC,
+        )
+        self._scheduler.start()
+
+    def every(self, name: str, seconds: float, chore: Chore) -> None:
+        self.at(name, IntervalTrigger(seconds=seconds, timezone=UTC), chore)  # type: ignore[arg-type]
+
+    def at(self, name: str, trigger: BaseTrigger, chore: Chore) -> None:
+        self._scheduler.add_job(self.call, trigger, (name, chore), id=name, replace_existing=True)
+
+    def clear(self) -> None:
+        """Drop the timetable. What has begun goes on."""
+        self._scheduler.remove_all_jobs()
+
+    def call(self, name: str, chore: Chore) -> None:
+        """Do a chore soon, unless it is under way. Safe in any thread."""
+        self._called.append((name, chore))
+        self._wake()
+
+    def work(self) -> float:
+        """Do one slice, and return the seconds until there is more."""
+        while self._called:
+            name, chore = self._called.popleft()
+            if name not in self._running and (steps := chore()) is not None:
+                self._running[name] = (steps, 0.0)
+        end = time.monotonic() + _SLICE
+        while self._running:
+            name = min(self._running, key=lambda name: self._running[name][1])
+            steps, ready = self._running[name]
+            if (now := time.monotonic()) < ready or now > end:
+                return max(ready - now, 0.0)
+            rest = next(steps, math.inf)
+            if rest == math.inf:
+                del self._running[name]
+            else:
+                self._running[name] = (steps, time.monotonic() + (rest or 0))
+        return math.inf
+
+    def close(self) -> None:
+        self._scheduler.shutdown(wait=False)
+        self._running.clear()

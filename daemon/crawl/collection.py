@@ -1,0 +1,45 @@
+"""The parts that keep the store's pages, wired together. They need no workers."""
+
+from .capacity import Capacity
+from .context import Context
+from .copies import Copies
+from .discovery import Discovery
+from .edits import Edits
+from .lanes import Lanes
+from .moves import Moves
+from .partition import Partition
+from .recorder import Recorder
+from .seeding import Seeding
+from .setbacks import Setbacks
+from .timing import Timing
+
+
+class Collection:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        lanes = self.lanes = Lanes(context)
+        copies = self.copies = Copies(context)
+        seeding = self.seeding = Seeding(context, lanes)
+        timing = self.timing = Timing(context, lanes)
+        self.partition = Partition(context, lanes)
+        self.capacity = Capacity(context, lanes, copies)
+        self.discovery = Discovery(context, lanes, seeding, timing, self.partition)
+        self.moves = Moves(context, lanes, seeding, copies)
+        self.setbacks = Setbacks(context, lanes, copies)
+        self.edits = Edits(context, lanes, seeding, copies)
+        self.recorder = Recorder(
+            context, lanes, timing, copies, self.capacity, self.discovery, self.moves, self.setbacks
+        )
+
+    def configure(self) -> None:
+        self.lanes.configure()
+        self.timing.configure()
+        self.capacity.forget()
+        self.seeding.follow_settings()
+
+    def recover(self) -> None:
+        """Bring memory back in line with the store, after a rollback."""
+        self.lanes.restore()
+        self.copies.recount()
+        self.seeding.rebuild()
+        self.discovery.queued.clear()

@@ -1,0 +1,267 @@
+"""The coordinator's loop: take in results, give out visits, commit, and only then send."""
+
+import itertools
+import logging
+import math
+import sqlite3
+import time
+
+from ...mpi.farm import Event, Farm, Joined, Lost
+from ..config.settings import Settings
+from ..store import counters, meta, retention, runtime
+from ..store.database import transaction
+from ..store.packing import unpack
+from ..worker.messages import Report
+from .chores import Chores
+from .clock import Clock
+from .collection import Collection
+from .commands import Answer, Crawl, Recrawl, Reindex, Request
+from .context import Context
+from .crew import Crew
+from .crossover import cross_over
+from .dispatch import Dispatcher
+from .inbox import Inbox
+from .intake import Intake
+from .jobs import Jobs
+from .leases import Leases
+from .losses import Losses, resume
+from .picker import Picker
+from .reindexing import Reindexing
+from .tasks import Tasks
+from .upkeep import Upkeep
+
+log = logging.getLogger(__name__)
+
+_INBOX_EVERY, _REPORT_EVERY, _CHECKPOINT_EVERY = 0.2, 2.0, 10.0
+# How long work waits for the last worker to start, so that the first does not get every site.
+_MUSTER, _STATIC_MUSTER = 5.0, 60.0
+_DRAIN = 3.0
+_HUGE_LOG = 1_000_000_000
+
+
+class Coordinator:
+    def __init__(
+        self, db: sqlite3.Connection, settings: Settings, farm: Farm, daemon: bool
+    ) -> None:
+        self.context = context = Context(db, settings)
+        self._db, self._farm, self._daemon = db, farm, daemon
+        self._clock, self._inbox = Clock(), Inbox(settings.store)
+        self._started_at, self._first_joined = context.now, math.inf
+        self._deadlines = dict.fromkeys(("inbox", "report", "checkpoint"), 0.0)
+        self._names = itertools.count()
+        self._stopping = self._mustered = False
+        self._wait, self._received = 0.0, 0
+        with transaction(db):
+            self._assemble()
+            resume(self._collection, daemon)
+            self._collection.seeding.follow_settings()
+            self._upkeep.plan()
+            if not daemon:
+                list(self._upkeep.review())
+            self._check_sketches()
+            self._save(report=True)
+
+    def _assemble(self) -> None:
+        context, parts = self.context, Collection(self.context)
+        lanes, timing, capacity = parts.lanes, parts.timing, parts.capacity
+        self._collection, self._chores = parts, Chores(self._farm.wake)
+        crew = self._crew = Crew(context, self._farm)
+        leases = self._leases = Leases(context, lanes, crew, parts.partition, parts.seeding)
+        tasks = Tasks(context, lanes, crew, leases, timing, capacity, self._farm.fragile)
+        jobs = self._jobs = Jobs(context, lanes, parts.seeding, parts.discovery, parts.partition)
+        self._reindexing = Reindexing(parts, crew, tasks)
+        self._intake = Intake(parts, crew, leases, tasks, jobs, self._reindexing)
+        self._losses = Losses(parts, crew, leases, tasks, jobs, self._reindexing)
+        self._upkeep = Upkeep(parts, self._chores, self._daemon)
+        picker = Picker(context, lanes, timing, capacity)
+        self._dispatcher = Dispatcher(
+            context, lanes, leases, tasks, jobs, picker, timing, capacity, self._daemon
+        )
+
+    @property
+    def has_seeds(self) -> bool:
+        return bool(self._collection.seeding.remembered())
+
+    @property
+    def pages(self) -> int:
+        return self._collection.copies.count
+
+    def submit(self, request: Request) -> Answer:
+        """Start a job. Its answer fills in as the loop turns."""
+        answer = Answer()
+        with transaction(self._db):
+            self._start(request, answer)
+        self._wait = 0.0
+        return answer
+
+    def configure(self, settings: Settings) -> None:
+        self.context.settings, self.context.now = settings, time.time()
+        self.context.warnings.clear()
+        with transaction(self._db):
+            self._collection.configure()
+            self._seat()
+            self._crew.configure()
+            self._upkeep.plan()
+            self._check_sketches()
+        self._wait = 0.0
+
+    def turn(self) -> None:
+        events = self._farm.poll(self._wait)
+        self.context.now, jump = self._clock.read()
+        look = self._is_due("inbox", _INBOX_EVERY)
+        with transaction(self._db):
+            if jump:
+                self._mind_jump(jump)
+            for event in events:
+                self._handle(event)
+            if look and not self._stopping:
+                self._read_inbox()
+            waits = [_INBOX_EVERY if self._mustered else 0.05]
+            if not self._stopping:
+                waits += self._chores.work(), self._give_out()
+            self._save(report=self._is_due("report", _REPORT_EVERY))
+        self._crew.flush()
+        self._wait = max(min(waits), 0.0)
+        if look:
+            self._inbox.reply()
+        if self._is_due("checkpoint", _CHECKPOINT_EVERY):
+            self._mind_log()
+
+    def stop(self, wind_up: bool = False) -> None:
+        """Wait a moment for requests in flight, and leave the store ready for the next run."""
+        self._stopping = True
+        for lane in self._collection.lanes:
+            self._leases.recall(lane)
+        self._crew.flush()
+        end = time.monotonic() + _DRAIN
+        while self._crew.out and time.monotonic() < end:
+            self.turn()
+        with transaction(self._db):
+            for hand in self._crew.hands.values():
+                self._losses.release(hand)
+            meta.put(self._db, "running", False)
+            self._save(report=True)
+        if wind_up:
+            with transaction(self._db):
+                list(self._upkeep.wind_up())
+                self._save(report=True)
+        self._inbox.reply()
+
+    def close(self) -> None:
+        self._chores.close()
+
+    def _handle(self, event: Event) -> None:
+        if isinstance(event, Joined):
+            self._crew.join(event.worker, event.rank, event.machine)
+            self._first_joined = min(self._first_joined, time.monotonic())
+            self._seat()
+        elif hand := self._crew.hands.get(event.worker):
+            if isinstance(event, Lost):
+                self._losses.lose(hand, event.reason)
+                self._seat()
+            else:
+                self._intake.report(hand, unpack(event.payload, Report))
+
+    def _seat(self) -> None:
+        hands = self._crew.hands
+        # While a lost worker is being replaced, its sites wait rather than being given up.
+        if len(hands) >= self._farm.size or self._farm.fragile or not self._mustered:
+            self._collection.partition.seat(self._crew.machines())
+
+    def _give_out(self) -> float:
+        partition, hands = self._collection.partition, self._crew.hands
+        if not self._mustered:
+            pinned = any(site.ranks for site in self.context.settings.sites)
+            patience = _STATIC_MUSTER if partition.is_static or pinned else _MUSTER
+            waited = time.monotonic() - self._first_joined
+            self._mustered = len(hands) >= self._farm.size or waited > patience
+        wait = math.inf
+        if self._mustered and hands and "log" not in self.context.warnings:
+            if queued := self._collection.discovery.queued:
+                self._jobs.inherit(None, False, queued)
+                queued.clear()
+            self._reindexing.advance()
+            wait = self._dispatcher.run()
+            if partition.is_walled and self.context.settings.farm.mode == "crossover":
+                cross_over(self._collection, self._crew, self._leases, self._jobs)
+        if not self._collection.lanes.awake or not self._mustered:
+            self._jobs.conclude()
+        return 0.0 if self._mustered and hands and self._collection.lanes.awake else wait
+
+    def _read_inbox(self) -> None:
+        for answer in self._inbox.departures():
+            self._jobs.cancel(answer)
+            self._reindexing.cancel(answer)
+        for request, answer in self._inbox.arrivals():
+            self._start(request, answer)
+
+    def _start(self, request: Request, answer: Answer) -> None:
+        if isinstance(request, Reindex):
+            self._reindexing.start(answer)
+        elif isinstance(request, Crawl | Recrawl):
+            self._jobs.start(request, answer)
+        else:
+            steps = self._collection.edits.apply(request, answer)
+            self._chores.call(f"edit {next(self._names)}", lambda: steps)
+            self._chores.call("review", self._upkeep.review)
+
+    def _check_sketches(self) -> None:
+        if self._daemon and self._reindexing.is_needed:
+            log.info("the stored sketches were made under other settings; reindexing")
+            self._reindexing.start(Answer())
+
+    def _mind_jump(self, jump: float) -> None:
+        way = "forward" if jump > 0 else "back"
+        warning = f"the clock jumped {way} by {abs(jump):,.0f} s; visits are being timed again"
+        log.warning("%s", warning)
+        self.context.warnings["clock"] = warning
+        self._collection.lanes.shift(jump)
+        self._upkeep.plan()
+        self._chores.call("sweep", self._collection.timing.sweep)
+
+    def _mind_log(self) -> None:
+        warnings = self.context.warnings
+        if retention.checkpoint(self._db, self.context.settings.store) < _HUGE_LOG:
+            warnings.pop("log", None)
+        elif "log" not in warnings:
+            warnings["log"] = "fetching waits for a program that holds the store open for reading"
+            log.warning("%s", warnings["log"])
+
+    def _save(self, report: bool) -> None:
+        context, timing = self.context, self._collection.timing
+        self._collection.lanes.save()
+        if report:
+            received = self._farm.traffic().received
+            context.counts["bytes.farm"] += received - self._received
+            self._received = received
+            runtime.write(self._db, self._runtime())
+        if report or context.counts or any(hand.orders for hand in self._crew.hands.values()):
+            timing.save()
+        if context.counts:
+            counters.add(self._db, context.counts, context.now)
+            context.counts.clear()
+
+    def _runtime(self) -> runtime.Runtime:
+        context, timing = self.context, self._collection.timing
+        refresh = context.settings.refresh
+        return runtime.Runtime(
+            time=context.now,
+            started_at=self._started_at,
+            daemon=self._daemon,
+            policy=refresh.policy,
+            min_interval=refresh.min_interval,
+            max_interval=refresh.max_interval,
+            fetches_per_day=refresh.fetches_per_day,
+            threshold=timing.budget.threshold,
+            forecast=timing.forecast,
+            workers=self._crew.health(),
+            workers_lost=self._crew.lost,
+            warnings=tuple(context.warnings.values()),
+        )
+
+    def _is_due(self, name: str, every: float) -> bool:
+        now = time.monotonic()
+        if now < self._deadlines[name]:
+            return False
+        self._deadlines[name] = now + every
+        return True

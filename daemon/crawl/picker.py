@@ -1,0 +1,93 @@
+"""The daemon's candidates at one site: pages that are due, and the head of the frontier."""
+
+import math
+
+from msgspec import Struct
+
+from ...refresh.page.traps import url_family
+from ...refresh.status import Status
+from ..store import families, pages
+from ..store.records import Found, Page, Why
+from .capacity import Capacity
+from .context import Context
+from .lanes import Lane, Lanes
+from .timing import Timing
+
+
+class Offer(Struct, frozen=True):
+    page: Page
+    worth: float  # a gain for a revisit; for a new page, a multiple of Budget.discovery_gain
+
+
+class Picker:
+    def __init__(self, context: Context, lanes: Lanes, timing: Timing, capacity: Capacity) -> None:
+        self._context, self._db, self._lanes = context, context.db, lanes
+        self._timing, self._capacity = timing, capacity
+
+    def revisits(self, lane: Lane, count: int) -> list[Offer]:
+        """Up to `count` due pages, the best first. The site is woken when the next falls due."""
+        now = self._context.now
+        query = (
+            "SELECT id, due FROM pages WHERE site_id = ? AND due IS NOT NULL ORDER BY due LIMIT ?"
+        )
+        ids = []
+        for page_id, due in self._db.execute(query, (lane.site.id, count + len(lane.held) + 1)):
+            if due > now:
+                self._lanes.wake(lane, due)
+                break
+            if page_id not in lane.held:
+                ids.append(page_id)
+        # Under a backlog, turns alternate between the longest overdue and the most worthwhile.
+        brisk = []
+        if len(ids) > count and not lane.oldest_next:
+            late = (page for page, (_, due) in lane.brisk.items() if due <= now)
+            brisk = [page for page in late if page not in lane.held and page not in ids[:count]]
+        offers = [offer for page_id in ids[:count] + brisk if (offer := self._due(lane, page_id))]
+        offers.sort(key=lambda offer: (offer.page.id not in brisk, -offer.worth))
+        return offers[:count]
+
+    def discoveries(self, lane: Lane, count: int) -> list[Offer]:
+        query = (
+            "SELECT id FROM pages INDEXED BY pages_frontier WHERE site_id = ?"
+            " AND status = 'queued' ORDER BY priority DESC, id LIMIT ?"
+        )
+        rows = self._db.execute(query, (lane.site.id, count + len(lane.held))).fetchall()
+        offers = []
+        for page_id in [page_id for (page_id,) in rows if page_id not in lane.held][:count]:
+            page = pages.get(self._db, page_id)
+            assert page is not None
+            if self.starve(page):
+                self._lanes.wake(lane)
+            elif self._capacity.admits(page):
+                offers.append(Offer(page, page.priority * lane.rules.weight))
+        return offers
+
+    def starve(self, page: Page) -> bool:
+        """Skip a page of a family that yields no new text, and say whether it was one."""
+        if page.status is not Status.QUEUED or page.found in (Found.SEED, Found.NEWS):
+            return False
+        pattern = url_family(page.url)
+        if not families.get(self._db, page.site_id, pattern).starved:
+            return False
+        reason = f"pages like {pattern} yield no new text"
+        pages.update(self._db, page, status=Status.SKIPPED, cause=Why.STARVED, reason=reason)
+        return True
+
+    def _due(self, lane: Lane, page_id: int) -> Offer | None:
+        db, now = self._db, self._context.now
+        page = pages.get(db, page_id)
+        if page is None or page.site_id != lane.site.id:
+            lane.brisk.pop(page_id, None)
+            return None
+        page = self._timing.retime(page) if (page.due or math.inf) <= now else page
+        if (page.due or math.inf) > now:
+            if page.id in lane.brisk:
+                lane.brisk[page.id] = (lane.brisk[page.id][0], page.due or math.inf)
+            self._lanes.wake(lane)
+            return None
+        if not self._capacity.admits(page):
+            wait = self._timing.scheduler.min_interval
+            pages.update(db, page, due=now + (wait if self._capacity.promised else 100 * wait))
+            self._lanes.wake(lane)
+            return None
+        return Offer(page, self._timing.gain(page))

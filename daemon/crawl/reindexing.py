@@ -1,0 +1,93 @@
+"""Reading every stored body again, across the farm."""
+
+from collections import deque
+
+from ...refresh.schedule.sketch import SCHEME
+from ..fetch.records import Failed
+from ..store import meta, pages
+from ..store.records import Page
+from ..worker.messages import Rejected, Result, Seen
+from .collection import Collection
+from .commands import Answer
+from .crew import Crew
+from .tasks import Tasks
+
+_PER_WORKER, _STEP = 8, 200
+
+
+class Reindexing:
+    def __init__(self, collection: Collection, crew: Crew, tasks: Tasks) -> None:
+        self._context, self._db = collection.context, collection.context.db
+        self._recorder, self._crew, self._tasks = collection.recorder, crew, tasks
+        self._copies = collection.copies
+        self._answers: list[Answer] = []
+        self._next: deque[int] = deque()
+        self._reached = self._out = 0
+        if not self._copies.count:
+            meta.put(self._db, "sketches", self._sketches())
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether the stored sketches can no longer be compared with new ones."""
+        return not self._answers and meta.get(self._db, "sketches") != self._sketches()
+
+    def start(self, answer: Answer) -> None:
+        """Begin, or begin again for all who wait, since the settings may have changed."""
+        self._answers.append(answer)
+        self._next.clear()
+        self._reached = 0
+        for each in self._answers:
+            each.counts = {"reindexed": 0, "unchanged": 0, "failed": 0}
+            each.left = self._copies.count
+
+    def cancel(self, answer: Answer) -> None:
+        self._answers = [each for each in self._answers if each is not answer]
+
+    def advance(self) -> None:
+        if not self._answers:
+            return
+        for _ in range(_PER_WORKER * len(self._crew.hands) - self._out):
+            if not self._next and not self._refill():
+                break
+            page = pages.get(self._db, self._next.popleft())
+            if page and page.listed:
+                if self._tasks.reindex(page):
+                    self._out += 1
+                else:
+                    self._next.append(page.id)
+        if not self._out and not self._next and not self._refill():
+            meta.put(self._db, "sketches", self._sketches())
+            for answer in self._answers:
+                answer.done, answer.left = True, 0
+            self._answers = []
+
+    def finish(self, page: Page, result: Result, rank: int) -> None:
+        self._out -= 1
+        outcome, verdict = result.outcome, "failed"
+        page = pages.update(self._db, page, strikes=0)
+        if isinstance(outcome, Seen) and result.reread:
+            verdict = "reindexed" if self._recorder.reread(page, result.reread) else "unchanged"
+            if outcome.links:
+                self._recorder.relink(page, outcome.links, rank)
+        for answer in self._answers:
+            answer.count(verdict)
+            answer.left = max(answer.left - 1, 0)
+            if isinstance(outcome, Failed | Rejected):
+                answer.note(f"{page.url} keeps its text: {outcome.reason}")
+
+    def abandon(self, page: Page, again: bool) -> None:
+        """The worker that had the page was lost."""
+        self._out -= 1
+        if again:
+            self._next.append(page.id)
+        for answer in () if again else self._answers:
+            answer.count("failed")
+
+    def _refill(self) -> bool:
+        query = "SELECT id FROM copies WHERE id > ? ORDER BY id LIMIT ?"
+        self._next += (page_id for (page_id,) in self._db.execute(query, (self._reached, _STEP)))
+        self._reached = self._next[-1] if self._next else self._reached
+        return bool(self._next)
+
+    def _sketches(self) -> str:
+        return f"{SCHEME} {self._context.settings.refresh.reduction}"
