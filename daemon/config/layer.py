@@ -48,6 +48,8 @@ class Layer:
         options = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
         if isinstance(value, Flag):
             value = _flag_value(value.text, options)
+        if name == "sites.proxy" and (value == "" or value is False):
+            return ""  # no proxy, where None is the environment's
         if any(isinstance(option, inspect.NoneType) for option in options):
             if value == "" or (value is False and name == "web.listen"):
                 return None

@@ -129,6 +129,11 @@ def test_a_regular_expression_keeps_its_backslashes(load):
     assert site.exclude == (r"\bp\d+\.html",)
 
 
+def test_an_empty_proxy_is_told_from_none_given(load):
+    entries = '[{host = "a.example", proxy = ""}, {host = "b.example"}]'
+    assert [site.proxy for site in load("", f"sites={entries}").sites] == ["", None]
+
+
 def test_the_seeds_file_adds_to_the_seeds_and_its_bad_line_is_logged(load, tmp_path, caplog):
     (tmp_path / "seeds.txt").write_text("a.example\nftp://b.example\nc.example")
     settings = load('[crawl]\nseeds = ["c.example"]\nseeds_file = "seeds.txt"')
