@@ -32,6 +32,10 @@ class PageKind(StrEnum):
     ROBOTS = "robots"
     MISSING = "missing"
 
+    @property
+    def is_page(self) -> bool:
+        return self not in (PageKind.FEED, PageKind.SITEMAP, PageKind.ROBOTS, PageKind.MISSING)
+
 
 class Story(Struct, frozen=True):
     economy: bool
@@ -57,12 +61,17 @@ class Words(Struct, frozen=True):
 
 
 class Article(Struct, frozen=True):
+    number: int
     path: str
     economy: bool
     title: str
     paragraphs: tuple[str, ...]
     published: float  # the site's age then
-    modified: float
+    corrections: tuple[float, ...]  # likewise
+
+    @property
+    def modified(self) -> float:
+        return max((self.published, *self.corrections))
 
 
 class Newsroom:
@@ -94,12 +103,13 @@ class Newsroom:
         stories = self.words.stories
         story = stories[(number + self._seed) % len(stories)]
         return Article(
+            number=number,
             path=f"/news/{number}",
             economy=story.economy,
             title=story.title.format_map(slots),
             paragraphs=tuple(paragraph.format_map(slots) for paragraph in story.paragraphs),
             published=published,
-            modified=max([published, *corrections]),
+            corrections=tuple(corrections),
         )
 
     def prices(self, age: float) -> list[tuple[str, float, float]]:

@@ -41,10 +41,10 @@ class Reply(Struct, frozen=True):
 
 
 class Pages:
-    def __init__(self, url: str, seed: int, opened: float, pace: float) -> None:
+    def __init__(self, url: str, news: Newsroom, opened: float, pace: float) -> None:
         self._origin = url.removesuffix("/")
         self._opened, self._pace = opened, pace
-        self._news = Newsroom(seed)
+        self._news = news
         self._labels = self._news.words.labels
         self._fixed = {page.path: page for page in self._news.words.pages}
 

@@ -14,7 +14,7 @@ import xxhash
 from msgspec import Struct
 
 from ..errors import RefreshdError
-from .newsroom import PageKind
+from .newsroom import Newsroom, PageKind
 from .pages import Moment, Pages, Reply
 
 __all__ = ["Hit", "LivingSite", "PageKind"]
@@ -49,11 +49,14 @@ class LivingSite:
             raise RefreshdError(f"cannot serve on {host}:{port}: {error.strerror}") from None
         self._server.site = self
         self.url = f"http://{host}:{self._server.server_address[1]}/"
-        self._pages = Pages(self.url, seed, time.time(), pace)
+        self._opened_at = time.time()
+        self.newsroom = Newsroom(seed)
+        self._pages = Pages(self.url, self.newsroom, self._opened_at, pace)
         self._pace, self._clock, self._opened = pace, clock, clock()
         self._lock = threading.Lock()
         self._log: deque[Hit] = deque(maxlen=LOG_LENGTH)
         self._turns: Counter[PageKind] = Counter()
+        self._visits: Counter[PageKind] = Counter()
 
     def __enter__(self) -> Self:
         serve = self._server.serve_forever
@@ -69,17 +72,37 @@ class LivingSite:
         return self._pages.kind_of(urlsplit(url).path or "/")
 
     @property
+    def elapsed(self) -> float:
+        return self._clock() - self._opened
+
+    def time_at(self, age: float) -> float:
+        """The Unix time at which the site had this age."""
+        return self._opened_at + age / self._pace
+
+    @property
+    def age(self) -> float:
+        """In the site's own time."""
+        return self.elapsed * self._pace
+
+    @property
+    def visits(self) -> Counter[PageKind]:
+        """How many requests the crawler has made for each kind of page."""
+        with self._lock:
+            return self._visits.copy()
+
+    @property
     def requests(self) -> list[Hit]:
         """The latest `LOG_LENGTH` requests, oldest first."""
         with self._lock:
             return list(self._log)
 
-    def answer(self, path: str, known_etag: str | None) -> tuple[Reply, str | None]:
+    def answer(self, path: str, known_etag: str | None, agent: str) -> tuple[Reply, str | None]:
         """The reply to one request, and its ETag."""
         kind = self._pages.kind_of(path)
         with self._lock:
-            elapsed = self._clock() - self._opened
+            elapsed = self.elapsed
             self._turns[kind] += 1
+            self._visits[kind] += "refreshd" in agent  # not the user, looking on in a browser
             reply = self._pages.reply(path, Moment(elapsed * self._pace, self._turns[kind]))
             etag = f'"{xxhash.xxh64_hexdigest(reply.body)}"' if kind in _WITH_ETAG else None
             if etag and etag == known_etag:
@@ -105,7 +128,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         assert isinstance(self.server, _Server)
         path = self.path.partition("?")[0]
-        reply, etag = self.server.site.answer(path, self.headers["If-None-Match"])
+        agent = self.headers.get("User-Agent", "")
+        reply, etag = self.server.site.answer(path, self.headers["If-None-Match"], agent)
         self.send_response(reply.status)
         if etag:
             self.send_header("ETag", etag)
