@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-import urllib3
-
 from . import media
 from .compression import decompress
 from .errors import NETWORK_ERRORS, FetchError
+from .head import BoundedResponse
 from .records import Cause
 
 # Error pages are read only to recognise challenges, and redirects only to keep the connection.
@@ -15,11 +14,11 @@ _CHUNK = 256 * 1024
 
 
 class Body:
-    def __init__(self, raw: urllib3.HTTPResponse, headers: Mapping[str, str]) -> None:
+    def __init__(self, raw: BoundedResponse, headers: Mapping[str, str]) -> None:
         self._raw = raw
         self._content_type = headers.get("content-type")
         self._coding = headers.get("content-encoding", "")
-        self._length: int | None = self._raw.length_remaining
+        self._length: int | None = raw.length
         self.received = 0
         self._packed = False
         # Read to its end, so that the connection can carry another request.
@@ -76,8 +75,10 @@ class Body:
         pieces = []
         while wanted > 0 and not self.drained:
             try:
-                piece = self._raw.read(min(wanted, _CHUNK), decode_content=False)
-            except (*NETWORK_ERRORS, ValueError):
+                piece = self._raw.read(min(wanted, _CHUNK))
+                if not piece and self._length:
+                    raise EOFError
+            except (*NETWORK_ERRORS, ValueError, EOFError):
                 of = "" if self._length is None else f" of {self._length:,} bytes"
                 raise FetchError(Cause.CUT_OFF, f"the body{of} is cut off") from None
             pieces.append(piece)

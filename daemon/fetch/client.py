@@ -18,6 +18,7 @@ from .connection import IDLE_LIFETIME, Connection, IdleConnections
 from .cookies import Cookies
 from .deadline import Deadline
 from .errors import NETWORK_ERRORS, FetchError, StaleConnection, Withdrawn, explain
+from .head import BoundedResponse
 from .records import Cause
 from .resolver import Resolver, known_addresses
 from .robots import AGENT
@@ -62,7 +63,7 @@ def user_agent(contact: str | None) -> str:
 
 
 def _as_utf8(values: Mapping[str, str]) -> dict[str, str]:
-    """http.client writes headers in Latin-1."""
+    """Headers are written in Latin-1, so that those of a server go back byte for byte."""
     return {name: value.encode().decode("latin-1") for name, value in values.items()}
 
 
@@ -137,7 +138,7 @@ class Client:
             self._check_address(exchange, route, idle)
             exchange.attempted = True
             if idle:
-                deadline.watch(idle.handle)
+                deadline.watch(idle.socket)
             else:
                 connection.open(self._addresses(exchange, route, deadline), deadline)
                 self._check_permission()
@@ -151,7 +152,7 @@ class Client:
             return answer
         finally:
             deadline.watch(None)
-            if reusable and not connection.is_closed and not deadline.expired:
+            if reusable and not deadline.expired:
                 self._idle.put(connection)
             else:
                 connection.discard()
@@ -197,10 +198,11 @@ class Client:
     def _read(
         self, exchange: Exchange, response: requests.Response, deadline: Deadline
     ) -> tuple[Answer, bool]:
+        raw: BoundedResponse = response.raw
         headers = dict(response.headers.lower_items())
-        if "set-cookie" in headers:
-            exchange.cookies.learn(response.request, response.raw.headers.getlist("set-cookie"))
-        status, body, content = response.status_code, Body(response.raw, headers), b""
+        if set_cookies := raw.fields.get("set-cookie"):
+            exchange.cookies.learn(response.request, set_cookies)
+        status, body, content = response.status_code, Body(raw, headers), b""
         try:
             if status == 206:
                 raise FetchError(Cause.CUT_OFF, "the server sent only a part of the page")
@@ -215,6 +217,7 @@ class Client:
                     content = body.page(MAX_ERROR_BYTES)
         finally:
             exchange.received = body.received
-        locations = response.raw.headers.getlist("location")
+        locations = raw.fields.get("location")
         location = locations[0].encode("latin-1") if locations else None
-        return Answer(status, headers, location, content, body.framed), body.drained
+        reusable = body.drained and not raw.will_close
+        return Answer(status, headers, location, content, body.framed), reusable

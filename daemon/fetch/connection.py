@@ -4,17 +4,16 @@ import resource
 import socket
 import threading
 import time
-from typing import cast
+from typing import Any
 
-import urllib3.connection
 from urllib3.util.ssltransport import SSLTransport
+from urllib3.util.wait import wait_for_read
 
 from .deadline import Deadline
 from .errors import NETWORK_ERRORS, FetchError, explain
 from .head import BoundedResponse
 from .records import Cause
 from .routes import Route
-from .sockets import SteadySocket
 from .tls import tls_context
 
 MAX_IDLE = 256
@@ -23,18 +22,16 @@ IDLE_LIFETIME = 30.0
 _ATTEMPT = 4.0
 
 
-class Connection(urllib3.connection.HTTPConnection):
+class Connection:
     """Connects to addresses, never to a name, so that no second lookup can escape the guard."""
 
-    response_class = BoundedResponse
-    auto_open = 0
+    # What the deadline shuts, and what carries HTTP: they differ for TLS within a proxy's TLS.
+    socket: socket.socket
+    _stream: Any = None
 
     def __init__(self, route: Route) -> None:
-        super().__init__(route.server.host, route.server.port, timeout=None)
         self.route = route
         self.address = ""
-        # A second descriptor for the deadline to shut: TLS and http.client close theirs at will.
-        self.handle: socket.socket | None = None
 
     def open(self, addresses: list[str], deadline: Deadline) -> None:
         server, proxy = self.route.server, self.route.proxy
@@ -44,60 +41,77 @@ class Connection(urllib3.connection.HTTPConnection):
             try:
                 self._dial(addresses, proxy.port, deadline)
                 if proxy.tls:
-                    self._secure(proxy.host)
+                    self._secure(proxy.host, deadline)
                 if server.tls:
                     self._open_tunnel()
             except NETWORK_ERRORS as error:
                 raise FetchError(Cause.PROXY, f"the proxy failed: {explain(error)}") from None
         if server.tls and proxy and proxy.tls:
-            assert self.sock
-            inner = SSLTransport(self.sock, tls_context(self.route.ca_pem), server.host.rstrip("."))
-            self.sock = cast(socket.socket, inner)
+            context = tls_context(self.route.ca_pem)
+            self._stream = SSLTransport(self.socket, context, server.host.rstrip("."))
         elif server.tls:
-            self._secure(server.host)
+            self._secure(server.host, deadline)
+
+    def write(self, data: bytes) -> None:
+        self._stream.sendall(data)
+
+    def read_head(self) -> BoundedResponse:
+        response = BoundedResponse(self._stream)
+        try:
+            response.begin()
+        except BaseException:
+            response.close()
+            raise
+        return response
+
+    def is_quiet(self) -> bool:
+        """Anything to read when idle is the server's goodbye, or the excess of its last answer."""
+        return not wait_for_read(self.socket, timeout=0)
 
     def discard(self) -> None:
-        self.close()
-        if self.handle:
-            self.handle.close()
+        if self._stream:
+            self._stream.close()
 
     def _dial(self, addresses: list[str], port: int, deadline: Deadline) -> None:
         for left, address in enumerate(addresses, 1 - len(addresses)):
             try:
-                self.sock = SteadySocket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-                self.handle = self.sock.dup()
-                deadline.watch(self.handle)
+                family = socket.AF_INET6 if ":" in address else socket.AF_INET
+                self.socket = self._stream = socket.socket(family)
+                deadline.watch(self.socket)
                 remaining = deadline.remaining() + 0.01
-                self.sock.settimeout(min(_ATTEMPT, remaining / 2) if left else remaining)
-                self.sock.connect((address, port))
+                self.socket.settimeout(min(_ATTEMPT, remaining / 2) if left else remaining)
+                self.socket.connect((address, port))
             except OSError:
                 deadline.watch(None)
                 self.discard()
                 if not left:
                     raise
             else:
-                self.sock.settimeout(None)
-                self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self.socket.settimeout(None)
+                self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self.address = address
                 return
 
-    def _secure(self, host: str) -> None:
-        assert self.sock
+    def _secure(self, host: str, deadline: Deadline) -> None:
         context = tls_context(self.route.ca_pem)
-        self.sock = context.wrap_socket(self.sock, server_hostname=host.rstrip("."))
+        # Wrapping moves the descriptor to a new socket.
+        deadline.watch(None)
+        self.socket = self._stream = secured = context.wrap_socket(
+            self.socket, server_hostname=host.rstrip("."), do_handshake_on_connect=False
+        )
+        deadline.watch(secured)
+        secured.do_handshake()
 
     def _open_tunnel(self) -> None:
-        assert self.sock
         host, port = self.route.server.host, self.route.server.port
         authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         head = f"CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n"
         if self.route.proxy_authorization:
             head += f"Proxy-Authorization: {self.route.proxy_authorization}\r\n"
-        self.sock.sendall(f"{head}\r\n".encode())
-        with BoundedResponse(self.sock) as answer:
-            answer.begin()
-        if answer.status >= 300:
-            raise FetchError(Cause.PROXY, f"the proxy answered {answer.status}")
+        self.write(f"{head}\r\n".encode())
+        with self.read_head() as answer:
+            if answer.status >= 300:
+                raise FetchError(Cause.PROXY, f"the proxy answered {answer.status}")
 
 
 class IdleConnections:
@@ -105,7 +119,7 @@ class IdleConnections:
 
     def __init__(self) -> None:
         descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-        self._capacity = min(MAX_IDLE, descriptors // 8) if descriptors > 0 else MAX_IDLE
+        self._capacity = min(MAX_IDLE, descriptors // 4) if descriptors > 0 else MAX_IDLE
         self._lock = threading.Lock()
         self._since: dict[Connection, float] = {}
         self._by_route: dict[Route, list[Connection]] = {}
@@ -116,8 +130,7 @@ class IdleConnections:
                 if route not in self._by_route:
                     return None
                 connection = self._remove(self._by_route[route][-1])
-            # Anything to read now is the server's goodbye, or the excess of its last answer.
-            if connection.is_connected:
+            if connection.is_quiet():
                 return connection
             connection.discard()
 

@@ -32,5 +32,6 @@ class Deadline:
         with self._lock:
             self.expired = True
             if self._socket:
+                # A TLS socket's own method would also drop the state that its reader is using.
                 with contextlib.suppress(OSError):
-                    self._socket.shutdown(socket.SHUT_RDWR)
+                    socket.socket.shutdown(self._socket, socket.SHUT_RDWR)

@@ -4,8 +4,6 @@ import http.client
 import os
 import ssl
 
-import urllib3.exceptions
-
 from .records import Cause, Failed
 
 _TRANSIENT = {
@@ -22,7 +20,7 @@ _TRANSIENT = {
 # OpenSSL's codes for a missing issuer and for self-signed certificates.
 _UNKNOWN_ISSUER = {2, 18, 19, 20, 21}
 
-NETWORK_ERRORS = (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError)
+NETWORK_ERRORS = (OSError, http.client.HTTPException)
 
 
 class FetchError(Exception):

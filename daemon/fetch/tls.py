@@ -9,7 +9,6 @@ import requests.utils
 
 from .errors import FetchError
 from .records import Cause
-from .sockets import SteadyTlsSocket
 
 _BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 _building = threading.Lock()
@@ -26,7 +25,6 @@ def tls_context(ca_pem: str | None) -> ssl.SSLContext:
 @lru_cache(maxsize=32)
 def _context(bundle: str, ca_pem: str | None) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.sslsocket_class = SteadyTlsSocket
     context.set_alpn_protocols(["http/1.1"])
     # So that the intermediate certificate which a server fails to send is enough as its ca_file.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN

@@ -12,7 +12,6 @@ from refreshd.daemon.config.settings import FarmSettings, FetchSettings, Setting
 from refreshd.daemon.fetch.addresses import is_address, is_loopback
 from refreshd.daemon.fetch.pool import FetchPool
 from refreshd.daemon.fetch.records import Lease, Request
-from refreshd.daemon.fetch.sockets import SteadySocket
 from refreshd.refresh.page.urls import site_of
 from tests.server import Server
 
@@ -66,7 +65,7 @@ def only_loopback(monkeypatch):
     for name in list(os.environ):
         if name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
-    lookup = socket.getaddrinfo
+    lookup, dial = socket.getaddrinfo, socket.socket.connect
 
     def getaddrinfo(host, *args, **kwargs):
         if is_address(host) and is_loopback(host):
@@ -75,10 +74,10 @@ def only_loopback(monkeypatch):
 
     def connect(self, address):
         assert is_loopback(address[0])
-        socket.socket.connect(self, address)
+        dial(self, address)
 
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
-    monkeypatch.setattr(SteadySocket, "connect", connect)
+    monkeypatch.setattr(socket.socket, "connect", connect)
 
 
 class Dns:

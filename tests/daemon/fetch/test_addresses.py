@@ -109,8 +109,8 @@ def test_two_thousand_hosts_keep_descriptors_and_names_bounded(server, start, dn
     for _ in dns.names:
         assert fetcher.next().outcome.status == 404
     server.wait_for(lambda: server.open_connections <= 32)
-    # Each connection has two descriptors here and one in the server.
-    assert len(os.listdir("/dev/fd")) <= before + 3 * 32
+    # Each connection has one descriptor here and one in the server.
+    assert len(os.listdir("/dev/fd")) <= before + 2 * 32
     assert len(fetcher.pool._client._resolver._lookups) == 500
 
 

@@ -169,7 +169,7 @@ def test_connections_and_sites_stay_bounded(server, start, monkeypatch):
     for n in range(60):
         assert fetcher.get(server.url(host=f"site{n}.test")).status == 404
     server.wait_for(lambda: server.open_connections == 5)
-    assert len(os.listdir("/dev/fd")) <= descriptors + 3 * 5
+    assert len(os.listdir("/dev/fd")) <= descriptors + 2 * 5 + 1
     assert len(fetcher.pool._turns.lanes) == 10
 
 
