@@ -1,5 +1,6 @@
 """Whether a coordinator runs and answers, and the limits that are in force."""
 
+import os
 import sqlite3
 from enum import StrEnum
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from ..config.settings import RefreshSettings, Settings
 from ..store import runtime
-from ..store.database import writer_pid
+from ..store.database import LOCK, writer_pid
 from ..store.runtime import Runtime, WorkerHealth
 from .times import rfc3339
 
@@ -43,7 +44,8 @@ def coordinator_report(db: sqlite3.Connection, folder: str, now: float) -> Coord
         return CoordinatorReport(CoordinatorState.STOPPED, heard_at=rfc3339(said and said.time))
     if said is None:
         return CoordinatorReport(CoordinatorState.RUNNING, pid or None)
-    stalled = now - said.time > MAX_SILENCE
+    # One that has only just taken the store is not to blame for the age of the last report.
+    stalled = now - max(said.time, os.path.getmtime(os.path.join(folder, LOCK))) > MAX_SILENCE
     return CoordinatorReport(
         CoordinatorState.STALLED if stalled else CoordinatorState.RUNNING,
         pid or None,

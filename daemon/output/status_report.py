@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
 from math import ceil
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -34,9 +33,7 @@ from .sites_report import (
     total_counts,
 )
 from .times import rfc3339
-
-if TYPE_CHECKING:
-    from .webhooks import Backlog
+from .webhooks import Backlog, backlog
 
 _LISTED = 20
 _SLOW_HOSTS_NAMED = 3
@@ -76,7 +73,7 @@ class StatusReport(Struct, frozen=True):
     freshness: Freshness | None
     site_states: dict[SiteState, int]
     sites: list[SiteReport]  # all of a few; of many, the first that need attention
-    webhooks: "list[Backlog]"
+    webhooks: list[Backlog]
     starved: Obstacles
     needs_javascript: Obstacles
     disk: Disk
@@ -84,7 +81,7 @@ class StatusReport(Struct, frozen=True):
 
 
 def status_report(db: sqlite3.Connection, settings: Settings, now: float) -> StatusReport:
-    webhooks = _backlog(settings)
+    webhooks = backlog(settings.store, settings) if settings.webhooks else []
     disk = _disk(settings.store)
     with snapshot(db):
         coordinator = coordinator_report(db, settings.store, now)
@@ -155,14 +152,6 @@ def _disk_notices(disk: Disk) -> Iterator[Notice]:
     if disk.free_bytes < _LOW_DISK:
         message = f"only {disk.free_bytes / 1e6:.0f} MB are free on the store's disk"
         yield Notice(Concern.DISK, message, amount=disk.free_bytes)
-
-
-def _backlog(settings: Settings) -> "list[Backlog]":
-    if not settings.webhooks:
-        return []
-    from .webhooks import backlog  # it brings an HTTP client, which is slow to import
-
-    return backlog(settings.store, settings)
 
 
 def _disk(folder: str) -> Disk:

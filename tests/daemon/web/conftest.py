@@ -5,7 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from refreshd.daemon.cli.main import refreshd
+from refreshd.daemon.config.settings import Settings, WebSettings
 from refreshd.daemon.store.database import writing
+from refreshd.daemon.web.app import create_app
 from tests.daemon.web.stores import Filler
 
 
@@ -44,3 +46,18 @@ class Cli:
 @pytest.fixture
 def cli(folder, tmp_path):
     return Cli(folder, tmp_path / "config.toml")
+
+
+@pytest.fixture
+def client_with(folder):
+    """Calls the application without a socket, under these `web` settings."""
+
+    def make(**web):
+        return create_app(Settings(store=str(folder), web=WebSettings(**web))).test_client()
+
+    return make
+
+
+@pytest.fixture
+def client(client_with):
+    return client_with()

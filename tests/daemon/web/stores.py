@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from refreshd.daemon.store import counters, events, meta, pages, runtime, search_index, sites
 from refreshd.daemon.store import versions as version_rows
 from refreshd.daemon.store import visits as visit_log
-from refreshd.daemon.store.records import EventKind, Found, Role
+from refreshd.daemon.store.records import EventKind, Found, Role, Trouble
 from refreshd.daemon.store.visits import Outcome, Visit
 from refreshd.refresh.address import address_key
 from refreshd.refresh.page.urls import resolve, site_of
@@ -105,3 +105,44 @@ def scrolling(visits):
         [f"خبر{n} عاجل{n} اليوم{n}" for n in range(2 * visit + 10, 2 * visit, -1)]
         for visit in range(visits)
     ]
+
+
+MARKUP = "\"'><script>document.title='ran'</script><img src=x>"
+
+
+def furnish(fill):
+    """A little of everything that the dashboard shows, with markup wherever a site can put it."""
+    fill.page("http://news.example/", *scrolling(12), title="الصفحة الرئيسية")
+    rest = [f"الفقرة رقم {n} من البيان" for n in range(9)]
+    before, after = (f"وصل {n} مسافرا إلى المطار صباح اليوم" for n in (50, 500))
+    fill.page("http://news.example/أخبار/مطار", [before, *rest], [after, *rest], title="خبر المطار")
+    hostile = [f"كتاب {MARKUP}", "\N{RIGHT-TO-LEFT OVERRIDE}" + "x" * 300]
+    fill.page("http://odd.example/?q='<b>", ["كتاب"], hostile, title=MARKUP, language=MARKUP)
+    fill.move(fill.page("http://news.example/old", ["A book"], title=None), "http://news.example/b")
+    fill.site(
+        "blocked.example", trouble=Trouble.BLOCKED, reason=MARKUP, next_allowed=fill.now + DAY
+    )
+    fill.url("http://blocked.example/", status=Status.FAILED, cause="blocked", reason=MARKUP)
+    fill.url("http://news.example/cal/2031/1", status=Status.SKIPPED, cause="starved", reason="old")
+    fill.url("http://app.example/", status=Status.SKIPPED, cause="needs_javascript", reason="shell")
+    fill.url("http://news.example/rss", Role.FEED, status=Status.STORED, due=fill.now + HOUR)
+    fill.url("http://news.example/queued")
+    fill.site("stale.example", delay=40 * DAY)
+    fill.page("http://stale.example/", ["نص قديم"], due=fill.now - 3 * DAY)
+    fill.refuse("javascript:alert(1)", "", "bad_url", MARKUP)
+    worker = runtime.WorkerHealth(1, MARKUP, 2, 345, 6)
+    fill.report(warnings=(MARKUP,), workers=(worker,), workers_lost=1, fetches_per_day=0.1)
+
+
+VIEWS = [
+    "/",
+    "/?live=1",
+    "/sites",
+    "/pages",
+    "/pages?host=news.example&status=stored",
+    "/changes",
+    "/search",
+    "/search?q=كتاب",
+    "/page?url=javascript:alert(1)",
+    *(f"/pages/{page_id}" for page_id in range(1, 11)),
+]

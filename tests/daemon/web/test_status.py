@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -5,7 +6,7 @@ import time
 import pytest
 
 from refreshd.daemon.store import counters
-from refreshd.daemon.store.database import writing
+from refreshd.daemon.store.database import LOCK, writing
 from refreshd.daemon.store.records import Role, Trouble
 from refreshd.refresh.status import Status
 from tests.daemon.web.stores import DAY, HOUR, Filler
@@ -86,8 +87,11 @@ def test_a_delay_too_long_for_max_interval_names_its_host(fill, cli):
     assert "max_interval (60m) cannot be kept on slow.example" in cli.text("status")
 
 
-def test_a_coordinator_that_stopped_reporting_is_stalled(fill, cli):
+def test_a_coordinator_that_stopped_reporting_is_stalled(fill, folder, cli):
     fill.report(time=fill.now - 600)
+    os.utime(folder / LOCK, (0, fill.now + 600))
+    assert cli.json("status")["coordinator"]["state"] == "running"
+    os.utime(folder / LOCK, (0, fill.now - 900))
     report = cli.json("status")
     assert report["coordinator"]["state"] == "stalled"
     assert [notice["kind"] for notice in report["warnings"]] == ["stalled"]

@@ -1,0 +1,115 @@
+"""The web application: who gets in, what every answer carries, and how errors are told."""
+
+import logging
+import sqlite3
+from importlib.resources import files
+
+from flask import Flask, Response, g, request
+from jinja2 import FunctionLoader, StrictUndefined
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from ..api import CursorError, NotFound
+from ..config.settings import Settings
+from ..errors import RefreshdError, UsageError
+from ..output.page_report import UnknownUrl
+from .access import Access
+from .json_api import api, json_response
+from .metrics import metrics
+from .reader import Reader
+from .views import render, views
+
+log = logging.getLogger(__name__)
+
+_HEADERS = {
+    # No script runs and nothing loads from elsewhere, even if crawled text did get past escaping.
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src data:; form-action 'self';"
+        " base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_STATUSES = ((CursorError, 410), (UsageError, 400), (NotFound, 404), (UnknownUrl, 404))
+
+
+def create_app(settings: Settings) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.jinja_options = {
+        "loader": FunctionLoader(_packaged),
+        "autoescape": True,
+        "undefined": StrictUndefined,
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+    }
+    access = Access(settings.web)
+
+    @app.before_request
+    def admit() -> Response | None:
+        g.reader = Reader(settings)
+        if not access.knows_host(request.headers.get("Host", "")):
+            return _plain("unknown Host header; add the name to web.allow_hosts", 403)
+        if not access.admits(request.headers.get("Authorization")):
+            refusal = _plain("give web.token as a bearer token, or as the password", 401)
+            refusal.headers["WWW-Authenticate"] = 'Basic realm="refreshd", charset="UTF-8"'
+            return refusal
+        return None
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.teardown_request
+    def release(_: BaseException | None) -> None:
+        if "reader" in g:
+            g.reader.close()
+
+    app.add_url_rule("/style.css", "style", _style)
+    for blueprint in (views, api, metrics):
+        app.register_blueprint(blueprint)
+    app.register_error_handler(HTTPException, _refuse)
+    app.register_error_handler(RefreshdError, _explain)
+    app.register_error_handler(sqlite3.DatabaseError, _unreadable)
+    return app
+
+
+def _packaged(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _style() -> Response:
+    return Response(_packaged("style.css"), mimetype="text/css")
+
+
+def _refuse(error: HTTPException) -> Response:
+    if isinstance(error, MethodNotAllowed):
+        response = _error("the dashboard and its API are read-only", 405)
+        response.headers["Allow"] = "GET, HEAD"
+        return response
+    status = error.code or 500
+    return _error("nothing is at this address" if status == 404 else error.name, status)
+
+
+def _explain(error: RefreshdError) -> Response:
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+    return _error(str(error), status)
+
+
+def _unreadable(error: sqlite3.DatabaseError) -> Response:
+    log.warning("the dashboard cannot read the store: %s", error)
+    return _error(f"cannot read the store: {error}; run `refreshd check`", 503)
+
+
+def _error(message: str, status: int) -> Response:
+    if request.path == "/metrics":
+        return _plain(message, status)
+    if request.path == "/healthz" or request.path.startswith("/api/"):
+        return json_response({"error": message}, status)
+    return Response(render("error.html", message=message, status=status), status)
+
+
+def _plain(message: str, status: int) -> Response:
+    return Response(f"{message}\n", status, mimetype="text/plain")
