@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from .findings import Kind
 from .fringe import Turnover, turnovers
 from .html_page import Extract
+from .masking import passages_of
 from .memo import Memo
 from .outline import SENTENCE
 from .plain_page import PlainPage
-from .reading import Passage, forms
+from .reading import Passage
 from .site_model import SiteModel
 
 # Visits in a row on which a slot must be replaced before it is taken for a rotating box.
@@ -117,8 +118,8 @@ def _only_moved(old: Extract, new: Extract) -> bool:
 
 
 def _is_on(read: Extract, other: Extract) -> bool:
-    exact = other.page.rules.exact
-    everything = {forms(b.text, exact, b.parts)[1] for b in other.page.full_survey.blocks}
+    blocks, exact = other.page.full_survey.blocks, other.page.rules.exact
+    everything = {p.compared for p in passages_of(blocks, 0, frozenset(), frozenset(), exact)}
     # A template's own labels and bylines go with it.
     return all(p.compared in everything for p in read.passages if p.compared and not _is_label(p))
 

@@ -27,6 +27,8 @@ from .reading import short_digest
 from .site_model import SiteModel
 
 _LONGEST_ERROR_PAGE = 500_000
+# In characters of content.
+_PLACEHOLDER = 100
 
 
 def examine(capture: Capture, rules: Rules, model: SiteModel, memo: bytes | None) -> Finding:
@@ -118,9 +120,13 @@ def _climb(
 
 
 def _extract(page: HtmlPage, model: SiteModel, known: Memo | None) -> Extract:
-    if known and known.plan and (extract := page.read(known.plan)) and extract.blocks:
-        return review(extract, known.left_out, model)
-    return locate(page, model)
+    extract = page.read(known.plan) if known and known.plan else None
+    if known is None or extract is None or not extract.blocks:
+        return locate(page, model)
+    if known.size < _PLACEHOLDER and sum(len(b.text) for b in extract.blocks) > 5 * _PLACEHOLDER:
+        # A plan made for a placeholder says little of the page that takes its place.
+        return locate(page, model)
+    return review(extract, known.left_out, model)
 
 
 def _reread(

@@ -12,6 +12,7 @@ class Rules(Struct, frozen=True):
     ignore_selectors: tuple[str, ...] = ()
     exact: bool = False
     charset: str | None = None
+    obey_noindex: bool = True
 
 
 class Capture(Struct, frozen=True):

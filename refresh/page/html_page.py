@@ -1,5 +1,6 @@
 """An HTML page, and what one plan makes of it. Each step is taken when it is first asked for."""
 
+from bisect import bisect_left
 from functools import cached_property
 
 from ..arabic.language import detect_language
@@ -7,12 +8,13 @@ from .findings import Capture, Document, Forwarded, Kind, Link, Refused, Rules, 
 from .fringe import fringe_slots
 from .links import Resolver, canonical, directives, meta_refresh, page_links
 from .markup import Markup
+from .masking import passages_of
 from .memo import recipe_of
 from .metadata import headline_index, published, title_of
 from .notices import Wording, is_shell, notice
 from .outline import SENTENCE, Block
 from .plan import Plan, Selection, select
-from .reading import Passage, forms, short_digest, text_digest
+from .reading import Passage, read_line, short_digest, text_digest
 from .survey import Survey
 from .urls import url_key
 from .zones import Zone
@@ -88,20 +90,17 @@ class Extract:
 
     @cached_property
     def passages(self) -> list[Passage]:
-        exact, muted = self.page.rules.exact, self.plan.muted
         guarded = self.plan.is_hub or self.survey.outline.chosen
         fringe = frozenset[int]() if guarded else fringe_slots(self.blocks)
-        passages = []
-        for block in self.blocks:
-            slot = block.box.path
-            text, compared = forms(block.text, exact, block.parts)
-            if not text:
-                continue
-            is_prose = block.unlinked >= SENTENCE or block.box.tag == "tr"
-            if slot in fringe and slot in muted:
-                compared = ""
-            passages.append(Passage(text, compared, slot, block.is_link, is_prose, slot in fringe))
-        return passages
+        above = 0 if self.survey.outline.chosen else self._above()
+        return passages_of(self.blocks, above, fringe, self.plan.muted, self.page.rules.exact)
+
+    def _above(self) -> int:
+        """How many blocks stand before the headline or, without one, before the first text."""
+        if self.headline is not None:
+            return bisect_left(self.selection.content, self.headline)
+        starts = (i for i, b in enumerate(self.blocks) if b.is_heading or len(b.text) >= SENTENCE)
+        return next(starts, 0)
 
     @cached_property
     def digest(self) -> bytes:
@@ -114,7 +113,7 @@ class Extract:
 
     @cached_property
     def compared_title(self) -> str:
-        return forms(self.title or "", self.page.rules.exact)[1]
+        return read_line(self.title or "", self.page.rules.exact).compared
 
     @property
     def size(self) -> int:
@@ -147,7 +146,7 @@ class Extract:
             brief = delay <= _LONGEST_FORWARDING_DELAY and wording.prose < _LONGEST_FORWARDING_NOTE
             if (brief or not delay or not self.blocks) and url_key(url) != url_key(page.url):
                 return Forwarded(url)
-        if "noindex" in page.directives:
+        if "noindex" in page.directives and page.rules.obey_noindex:
             return Refused(Verdict.NOINDEX, "the page asks not to be indexed", self.links)
         if is_shell(wording, page.markup):
             reason = "the page needs JavaScript: it is a shell that scripts fill"

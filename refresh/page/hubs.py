@@ -37,11 +37,13 @@ def is_hub(
     is_front_page = parts.path.strip("/").lower() in _FRONT_PAGES and not parts.query
     if not prose and headline is None:
         return bool(headlines or plain_links)
+    if not is_front_page and linked < 2_000 and _heads_an_article(blocks, headline):
+        return False
     if is_front_page and plain_links and longest < 250 and not declares_article(markup):
         return True
     if len(headlines) < _FEWEST_TEASERS:
         return not prose and len(plain_links) > 1
-    if is_front_page and (longest < prose / 2 or (not own and longest < 4 * linked)):
+    if is_front_page and (longest < prose / 2 or longest < 4 * sum(b.linked for b in plain_links)):
         return True
     if declares_article(markup) and max(own, longest if longest > prose / 2 else 0) >= 100:
         return False
@@ -66,16 +68,30 @@ def _runs(blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None) 
             continue
         elif block.linked > block.unlinked and (block.linked >= _HEADLINE or block.is_heading):
             # A byline or a section's name may stand between a headline and its text.
-            if headline is not None and leader is None and not size and 0 < index - headline < 5:
-                if not block.is_heading and block.box.tag != "li":
-                    continue
-            if leader and leader.is_heading and not size and not block.is_heading:
+            under_own = leader is None and headline is not None and 0 < index - headline < 5
+            under_link = leader is not None and leader.is_heading
+            is_byline = (under_own and block.box.tag != "li") or under_link
+            if is_byline and not size and not block.is_heading:
                 continue
             runs.append(_Run(size, leader))
             size, leader = 0, block
-        elif zone < Zone.TEASERS and (block.unlinked >= SENTENCE or block.box.tag == "tr"):
-            size += 0 if block.is_heading else block.unlinked
+        elif zone < Zone.TEASERS and _is_prose(block):
+            size += block.unlinked
     return [*runs, _Run(size, leader)]
+
+
+def _is_prose(block: Block) -> bool:
+    is_sentence = block.unlinked >= SENTENCE or (block.box.tag == "p" and block.text[-1] == ".")
+    return not block.is_heading and (is_sentence or block.box.tag == "tr")
+
+
+def _heads_an_article(blocks: Sequence[Block], headline: int | None) -> bool:
+    """Whether the headline's `<article>` holds prose, and no list of other pages."""
+    box = None if headline is None else blocks[headline].box
+    while box and box.tag != "article":
+        box = box.parent
+    held = blocks[box.start : box.end] if box else ()
+    return any(map(_is_prose, held)) and sum(block.is_link for block in held) < _FEWEST_TEASERS
 
 
 def _in_teasers(runs: Sequence[_Run]) -> int:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from zlib import crc32
 
 from .html_page import Extract
-from .zones import Zone
+from .masking import masked_form
+from .outline import SENTENCE
 
-# In characters: shorter text is a label, a date or a name.
-_SHORTEST = 25
+# In characters. Above the content only sentences are watched: that is where the clocks are.
+_SHORTEST = 8
+_LONGEST_NOISE = 100
 
 
 class Unfamiliar(NamedTuple):
@@ -35,7 +37,8 @@ def unfamiliar(extract: Extract, marks: bytes) -> Unfamiliar:
         zones = survey.zones(extract.plan.opened)
         for index in extract.selection.doubtful:
             block = survey.blocks[index]
-            if block.slot in arrived and (zones[index] is not Zone.BODY or block.linked):
+            is_paragraph = block.unlinked >= SENTENCE / 2 or block.box.tag in ("p", "tr")
+            if block.slot in arrived and (zones[index] or block.linked or not is_paragraph):
                 arrived.remove(block.slot)
     return Unfamiliar(frozenset(arrived), frozenset(slots - arrived))
 
@@ -43,8 +46,14 @@ def unfamiliar(extract: Extract, marks: bytes) -> Unfamiliar:
 def _texts(extract: Extract) -> dict[int, int]:
     blocks, cleared = extract.survey.blocks, extract.plan.cleared
     digests: defaultdict[int, int] = defaultdict(int)
+    start = min(extract.selection.content, default=0)
     for index in extract.selection.doubtful:
         block = blocks[index]
-        if block.unlinked >= _SHORTEST and block.slot not in cleared:
-            digests[block.slot] = crc32(block.text.encode(), digests[block.slot])
+        if (
+            block.unlinked >= (_SHORTEST if index > start else SENTENCE)
+            and block.slot not in cleared
+        ):
+            text = block.text if block.unlinked > _LONGEST_NOISE else masked_form(block, block.text)
+            if text:
+                digests[block.slot] = crc32(text.encode(), digests[block.slot])
     return {slot: digest & 0xFFFF for slot, digest in digests.items()}

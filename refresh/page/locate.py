@@ -17,6 +17,9 @@ from .site_model import SiteModel
 from .survey import Survey
 from .zones import Zone
 
+_BRIEF = 600
+# How many blocks away from the region a price or a table of figures still belongs to it.
+_NEARBY = 12
 _CONTAINERS = frozenset(("div", "section", "article", "main", "td", "form", "center", "body"))
 
 
@@ -35,7 +38,9 @@ def locate(page: HtmlPage, model: SiteModel, muted: frozenset[int] | None = None
         return _read(page, Plan(True, opened=opened))
 
     region = _region(survey, zones)
-    added = _head_matter(survey, zones, headline, region)
+    added = _head_matter(survey, zones, headline, region) | _figures(
+        survey, zones, headline, region
+    )
     extract = _read(page, Plan(False, region.path, opened, added, muted or frozenset()))
     if _in_doubt(survey.blocks, extract.selection, region):
         doubted = {survey.blocks[index].slot for index in extract.selection.doubtful}
@@ -48,9 +53,11 @@ def review(extract: Extract, left_out: bytes, model: SiteModel) -> Extract:
     page, plan = extract.page, extract.plan
     if plan.is_hub:
         return extract
-    zones = extract.survey.zones(plan.opened)
-    if is_hub(page.markup, extract.survey.blocks, zones, extract.headline, page.url):
-        return _read(page, Plan(True, opened=plan.opened))
+    if sum(block.unlinked for block in extract.blocks) < _BRIEF:
+        # A new section may have had too few headlines to be known for a hub.
+        zones = extract.survey.zones(plan.opened)
+        if is_hub(page.markup, extract.survey.blocks, zones, extract.headline, page.url):
+            return _read(page, Plan(True, opened=plan.opened))
     arrived, others = unfamiliar(extract, left_out)
     if not arrived and not others:
         return extract
@@ -117,6 +124,25 @@ def _head_matter(
     if headline is not None:
         slots.add(blocks[headline].slot)
     return frozenset(slots)
+
+
+def _figures(
+    survey: Survey, zones: list[Zone], headline: int | None, region: Box
+) -> frozenset[int]:
+    """The slots of prices and tables near the text: too short to weigh, but its point."""
+    start = max(region.start - _NEARBY, 0) if headline is None else min(headline, region.start)
+    nearby = (
+        *range(start, region.start),
+        *range(region.end, min(region.end + _NEARBY, len(zones))),
+    )
+    blocks = [survey.blocks[index] for index in nearby if not zones[index]]
+    return frozenset(
+        block.slot
+        for block in blocks
+        if (block.is_figure or (block.box.tag == "tr" and len(block.parts) > 1))
+        and not block.linked
+        and any(map(str.isdigit, block.text))
+    )
 
 
 def _in_doubt(blocks: list[Block], selection: Selection, region: Box) -> bool:

@@ -45,6 +45,6 @@ def open_page(capture: Capture, rules: Rules) -> HtmlPage | PlainPage | Refused:
         return HtmlPage(capture, rules, Markup(html, rules), decoded.encoding)
     if label not in _TEXT_TYPES and label not in _UNTYPED:
         return Refused(Verdict.UNSUPPORTED, f"{label[:60]} is not a page, a feed or a sitemap")
-    if "noindex" in directives(capture.robots_header):
+    if "noindex" in directives(capture.robots_header) and rules.obey_noindex:
         return Refused(Verdict.NOINDEX, "the file asks not to be indexed")
     return text_page(decoded.text, decoded.encoding, rules.exact, recipe)

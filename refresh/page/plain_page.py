@@ -1,12 +1,14 @@
 """Responses that need no plan: feeds, sitemaps and plain text."""
 
+from itertools import pairwise
+
 from msgspec import Struct
 
 from ..arabic.language import detect_language
 from .feeds import Listing
 from .findings import Document, Kind, Link, LinkKind, Refused, Verdict
 from .notices import Wording, notice
-from .reading import Passage, forms, text_digest
+from .reading import Passage, read_line, text_digest
 
 MAX_LINES = 200_000
 
@@ -42,7 +44,8 @@ def text_page(text: str, encoding: str, exact: bool, recipe: str) -> PlainPage |
     if (count := max(text.count("\n"), text.count("\r"))) > MAX_LINES:
         reason = f"the file has {count:,} lines; the limit is {MAX_LINES:,}"
         return Refused(Verdict.TOO_COMPLEX, reason)
-    read = (Passage(*forms(line, exact)) for line in text.splitlines() if line.strip())
+    written = [line for line in text.splitlines() if line.strip()]
+    read = (read_line(line, exact, after) for after, line in pairwise(["", *written]))
     passages = [passage for passage in read if passage.text]
     if not passages:
         return Refused(Verdict.EMPTY, "the file has no text")

@@ -10,7 +10,6 @@ from ..arabic.fold import fold_for_comparison, tidy
 from ..arabic.noise import mask_noise
 
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]{2,}(?:\w{1,6}\W*){0,2}")
-_LONGEST_PART = 60
 
 
 class Passage(Struct, frozen=True, gc=False):
@@ -24,14 +23,16 @@ class Passage(Struct, frozen=True, gc=False):
     """Whether it stands apart from the running text, as a byline or an unnamed box does."""
 
 
-def forms(written: str, exact: bool, parts: Sequence[str] = ()) -> tuple[str, str]:
-    """The stored and the compared form of a passage. Each of its `parts` is masked on its own."""
-    text = tidy(written)
-    kept = [part for part in parts if len(part) > _LONGEST_PART or mask_noise(tidy(part))]
-    masked = mask_noise(text if len(kept) == len(parts) else tidy(" ".join(kept)))
+def compared_form(written: str, tidied: str, masked: str, exact: bool) -> str:
     if exact:
-        return text, written if masked == text else masked
-    return text, fold_for_comparison(masked)
+        return written if masked == tidied else masked
+    return masked and fold_for_comparison(masked)
+
+
+def read_line(written: str, exact: bool, after: str = "") -> Passage:
+    """A passage that has no markup to go by. `after` is the one before it."""
+    text = tidy(written)
+    return Passage(text, compared_form(written, text, mask_noise(text, after), exact))
 
 
 def text_digest(title: str, passages: Iterable[Passage], in_any_order: bool) -> bytes:

@@ -73,11 +73,23 @@ class Survey:
             elif boxes[0].zone is Zone.DOUBTFUL:
                 wraps = inside > 0 or share > 0.7 or prose_share > 0.7
             else:
-                is_all = share > 0.6 and held == prose[-1]
-                wraps = 2 * inside > len(signs) or (is_all and (held > 0 or share > 0.85))
+                is_all = share > 0.6 and (prose_share > 0.8 or (share > 0.85 and not prose[-1]))
+                wraps = 2 * inside > len(signs) or (is_all and (not signs or len(boxes) > 4))
             if wraps:
                 opened.add(path)
-        return frozenset(opened)
+        return frozenset(opened or self._under_bare_headline())
+
+    def _under_bare_headline(self) -> list[int]:
+        """A page that is all "breaking news" or "most read" has only its headline outside that."""
+        zones = self.zones(frozenset())
+        rest = [index for index, zone in enumerate(zones) if zone <= Zone.TEASERS]
+        if len(rest) != 1 or (headline := self.blocks[rest[0]].box).tag != "h1":
+            return []
+        return [
+            box.path
+            for start, _, _, box in self.marks
+            if start == rest[0] + 1 and box.parent is headline.parent and box.tag not in _LANDMARKS
+        ]
 
     def _page_header(self) -> Iterator[Mark]:
         """The page's own header, as against that of an article or a teaser."""

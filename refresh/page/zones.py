@@ -44,6 +44,7 @@ _CHROME = _names(
     "ads?|adv|advs|advert[a-z]*|adsbygoogle|adsense|ad(?:box|slot|unit)|dfp|gpt|sponsor(?:ed)?",
     "taboola|outbrain|mgid|cookies?|consent|gdpr|newsletter|subscribe|login|signup|respond",
     "share|sharing|sharedaddy|addthis|social|print-?only|sr-only|screen-reader-text|editsection",
+    "user-?(?:info|details|extras|stats|profile)|post-?profile|message-user|signature",
     "weather|(?:news)?ticker|marquee|news-?bar|breaking(?:-?news)?",
     "most-?(?:read|viewed|popular|commented|shared|visited)|popular|trending|top-?read",
 )

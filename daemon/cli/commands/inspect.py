@@ -1,0 +1,75 @@
+"""`refreshd inspect`: what the crawler would make of a saved page."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..invocation import Invocation, common_options
+from ..terminal import say, say_json, warn
+
+if TYPE_CHECKING:
+    from ....refresh.page.comparison import Inspection
+
+_FIELDS = ("kind", "encoding", "language", "title", "published", "canonical")
+
+
+@click.command("inspect")
+@click.argument("file")
+@click.option("--url", help="Where it came from: the base of its links; selects [[sites]] rules.")
+@click.option("--content-type", metavar="TYPE", help="The Content-Type header that it came with.")
+@common_options
+def command(invocation: Invocation, file: str, url: str | None, content_type: str | None) -> None:
+    """Show what the crawler would make of a saved page. A FILE of - is standard input."""
+    from ....refresh.page.comparison import inspect
+    from ..saved_page import address_of, read_capture, rules_for
+
+    settings, address = invocation.settings, address_of(url)
+    capture = read_capture(file, address, content_type, settings)
+    found = inspect(capture, rules_for(settings, address))
+    report = _report(found, len(capture.body))
+    if invocation.json:
+        say_json(report)
+    else:
+        _describe(report)
+    for problem in found.problems:
+        warn(f"{file}: {problem}")
+
+
+def _report(found: "Inspection", html_bytes: int) -> dict[str, Any]:
+    from ....refresh.arabic.reduction import reduce
+    from ....refresh.page.findings import Forwarded, LinkKind
+    from ....refresh.schedule.scheduler import STATE_BYTES
+
+    document, objection = found.document, found.objection
+    verdict = reason = None
+    if isinstance(objection, Forwarded):
+        verdict, reason = "forwarded", f"the page forwards to {objection.url}"
+    elif objection:
+        verdict, reason = objection.verdict, objection.reason
+    text = "\n".join(document.passages) if document else ""
+    compared = list(filter(None, document.compared)) if document else []
+    forms = {"visible": found.visible, "text": text}
+    for step in ("a", "as", "asr"):
+        forms[step] = "\n".join(reduce(compared, step, document.language if document else None))
+    sizes = {name: len(form.encode(errors="replace")) for name, form in forms.items()}
+    return {
+        **{name: getattr(document, name) if document else None for name in _FIELDS},
+        "verdict": verdict,
+        "reason": reason,
+        "text": text,
+        "links": [link.url for link in found.links],
+        "feeds": [link.url for link in found.links if link.kind is LinkKind.FEED],
+        "sizes": {"html": html_bytes, **sizes, "state": STATE_BYTES},
+    }
+
+
+def _describe(report: dict[str, Any]) -> None:
+    rows = {name: report[name] or "-" for name in _FIELDS}
+    if report["reason"]:
+        rows = {"not kept": report["reason"], **rows}
+    rows["links"] = len(report["links"])
+    rows["bytes"] = ", ".join(f"{name} {size:,}" for name, size in report["sizes"].items())
+    for name, value in rows.items():
+        say(f"{name:<10} {value}")
+    if report["text"]:
+        say(f"\n{report['text']}")

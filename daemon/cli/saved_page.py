@@ -1,0 +1,40 @@
+"""A page saved to a file, as `inspect` and `compare` take it."""
+
+import sys
+from pathlib import Path
+
+from ...refresh.page.findings import Capture, Rules
+from ...refresh.page.urls import InvalidUrl, parse_seed, site_of
+from ..config.settings import Settings
+from ..config.sites import site_settings
+from ..errors import RefreshdError, UsageError
+
+# Links need a base. This one is reserved for examples, and is no site's front page.
+STAND_IN_URL = "http://page.invalid/saved"
+
+
+def address_of(url: str | None) -> str:
+    try:
+        return STAND_IN_URL if url is None else parse_seed(url)
+    except InvalidUrl as error:
+        raise UsageError(f"--url {url}: {error}") from None
+
+
+def rules_for(settings: Settings, url: str) -> Rules:
+    own = site_settings(settings, site_of(url))
+    return Rules(own.content_selector, own.ignore_selectors, own.exact, own.charset)
+
+
+def read_capture(file: str, url: str, content_type: str | None, settings: Settings) -> Capture:
+    """`-` is standard input."""
+    limit = settings.fetch.max_bytes
+    try:
+        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
+            body = stream.read(limit + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from None
+    if len(body) > limit:
+        raise RefreshdError(f"{file} is larger than fetch.max_bytes ({limit:,})")
+    if content_type is None and file.lower().endswith((".html", ".htm", ".xhtml")):
+        content_type = "text/html"
+    return Capture(url, body, content_type)

@@ -1,0 +1,116 @@
+"""From blocks to passages, judging noise by what only a block's markup and neighbours show."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence, Set
+
+from ..arabic.dates import parse_date
+from ..arabic.fold import tidy
+from ..arabic.noise import mask_noise
+from .outline import SENTENCE, Block
+from .phrases import phrases, plain
+from .reading import Passage, compared_form
+
+_COUNT = re.compile(r"\(?\d[\d,.٬٫]*\s?[kKmM]?\)?")
+_CLOCK = re.compile(r"\d\d?:\d\d")
+_LONGEST_LABEL = 30
+_LONGEST_PART = 60
+_LONGEST_DATE_LINE = 90
+
+
+def passages_of(
+    blocks: Sequence[Block], above: int, fringe: Set[int], muted: Set[int], exact: bool
+) -> list[Passage]:
+    """`above` is how many of the blocks stand before the page's headline."""
+    texts = [tidy(block.text) for block in blocks]
+    masked = list(map(masked_form, blocks, texts, ["", *texts]))
+    for index, moments in _timetables(blocks, texts, masked).items():
+        masked[index] = " ".join([masked[index], *moments]).lstrip()
+    for index in (*_split_counters(blocks), *(i for i in range(above) if _is_today(blocks[i]))):
+        masked[index] = ""
+
+    passages = []
+    for block, text, form in zip(blocks, texts, masked, strict=True):
+        if text:
+            slot = block.box.path
+            in_fringe = slot in fringe
+            kept = "" if in_fringe and slot in muted else form
+            compared = compared_form(block.text, text, kept, exact)
+            is_prose = block.unlinked >= SENTENCE or block.box.tag == "tr"
+            passages.append(Passage(text, compared, slot, block.is_link, is_prose, in_fringe))
+    return passages
+
+
+def masked_form(block: Block, text: str, after: str = "") -> str:
+    """The block's tidied `text` without noise. Parts that stand side by side are each judged."""
+    if len(block.parts) > 1:
+        parts = [tidy(part) for part in block.parts]
+        kept = [
+            part
+            for part, before in zip(parts, [after, *parts], strict=False)
+            if len(part) > _LONGEST_PART
+            or mask_noise(part, before)
+            # Beside a label a date may be the point; beside a headline it is a stamp.
+            or (not block.linked and _moments(part))
+        ]
+        if len(kept) < len(parts):
+            text = " ".join(kept)
+    return mask_noise(text, after)
+
+
+def _moments(text: str) -> list[str]:
+    date = parse_date(text) if len(text) <= _LONGEST_PART else None
+    return [*([date[:10]] if date else ()), *_CLOCK.findall(text)]
+
+
+def _timetables(
+    blocks: Sequence[Block], texts: Sequence[str], masked: Sequence[str]
+) -> dict[int, list[str]]:
+    """The masked dates and times that are content: one tells the time, but a series is a plan."""
+    lost: dict[int, list[str]] = {}
+    series: defaultdict[int, set[str]] = defaultdict(set)
+    for index, (block, text, form) in enumerate(zip(blocks, texts, masked, strict=True)):
+        if form != text:
+            gone = (part for part in block.parts or (text,) if part not in form)
+            if moments := [moment for part in gone for moment in _moments(part)]:
+                lost[index] = moments
+                series[block.slot].add(" ".join(moments))
+    rows = Counter(block.slot for block in blocks if block.box.tag == "tr") if lost else Counter()
+
+    def is_content(block: Block, moments: list[str]) -> bool:
+        if rows[block.slot] > 1:
+            return len(series[block.slot]) > 1 or not any(map(_CLOCK.match, moments))
+        return len(series[block.slot]) > 2
+
+    return {index: moments for index, moments in lost.items() if is_content(blocks[index], moments)}
+
+
+def _split_counters(blocks: Sequence[Block]) -> set[int]:
+    """Counts whose label, such as "views", is a block of its own beside them."""
+    found = set()
+    for index, block in enumerate(blocks):
+        if len(block.text) > 12 or block.is_figure or not _COUNT.fullmatch(block.text):
+            continue
+        for start in (index - 1, index):
+            pair = blocks[max(start, 0) : start + 2]
+            if len(pair) == 2 and _stand_together(*pair):
+                written = tidy(f"{pair[0].text} {pair[1].text}")
+                if len(written) <= _LONGEST_LABEL and not mask_noise(written):
+                    found.add(index)
+    return found
+
+
+def _stand_together(first: Block, second: Block) -> bool:
+    parent = first.box.parent
+    is_term = (first.box.tag, second.box.tag) == ("dt", "dd")
+    is_pair = parent is not None and parent is second.box.parent and parent.end - parent.start == 2
+    return is_term or is_pair or first.box is second.box
+
+
+def _is_today(block: Block) -> bool:
+    """Above the headline, a date with a few words round it is that of the masthead."""
+    if len(block.text) > _LONGEST_DATE_LINE or block.is_heading or not parse_date(block.text):
+        return False
+    words = plain(block.text)
+    is_brief = sum(not word.isdigit() for word in words.split()) <= 10
+    return is_brief and not block.text.endswith(".") and not phrases("deadlines").search(words)
