@@ -138,7 +138,7 @@ class Client:
             self._check_address(exchange, route, idle)
             exchange.attempted = True
             if idle:
-                deadline.watch(idle.socket)
+                deadline.watch(idle.handle)
             else:
                 connection.open(self._addresses(exchange, route, deadline), deadline)
                 self._check_permission()

@@ -26,7 +26,7 @@ class Connection:
     """Connects to addresses, never to a name, so that no second lookup can escape the guard."""
 
     # What the deadline shuts, and what carries HTTP: they differ for TLS within a proxy's TLS.
-    socket: socket.socket
+    handle: socket.socket
     _stream: Any = None
 
     def __init__(self, route: Route) -> None:
@@ -48,7 +48,7 @@ class Connection:
                 raise FetchError(Cause.PROXY, f"the proxy failed: {explain(error)}") from None
         if server.tls and proxy and proxy.tls:
             context = tls_context(self.route.ca_pem)
-            self._stream = SSLTransport(self.socket, context, server.host.rstrip("."))
+            self._stream = SSLTransport(self.handle, context, server.host.rstrip("."))
         elif server.tls:
             self._secure(server.host, deadline)
 
@@ -66,7 +66,7 @@ class Connection:
 
     def is_quiet(self) -> bool:
         """Anything to read when idle is the server's goodbye, or the excess of its last answer."""
-        return not wait_for_read(self.socket, timeout=0)
+        return not wait_for_read(self.handle, timeout=0)
 
     def discard(self) -> None:
         if self._stream:
@@ -76,19 +76,19 @@ class Connection:
         for left, address in enumerate(addresses, 1 - len(addresses)):
             try:
                 family = socket.AF_INET6 if ":" in address else socket.AF_INET
-                self.socket = self._stream = socket.socket(family)
-                deadline.watch(self.socket)
+                self.handle = self._stream = socket.socket(family)
+                deadline.watch(self.handle)
                 remaining = deadline.remaining() + 0.01
-                self.socket.settimeout(min(_ATTEMPT, remaining / 2) if left else remaining)
-                self.socket.connect((address, port))
+                self.handle.settimeout(min(_ATTEMPT, remaining / 2) if left else remaining)
+                self.handle.connect((address, port))
             except OSError:
                 deadline.watch(None)
                 self.discard()
                 if not left:
                     raise
             else:
-                self.socket.settimeout(None)
-                self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self.handle.settimeout(None)
+                self.handle.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self.address = address
                 return
 
@@ -96,8 +96,8 @@ class Connection:
         context = tls_context(self.route.ca_pem)
         # Wrapping moves the descriptor to a new socket.
         deadline.watch(None)
-        self.socket = self._stream = secured = context.wrap_socket(
-            self.socket, server_hostname=host.rstrip("."), do_handshake_on_connect=False
+        self.handle = self._stream = secured = context.wrap_socket(
+            self.handle, server_hostname=host.rstrip("."), do_handshake_on_connect=False
         )
         deadline.watch(secured)
         secured.do_handshake()
