@@ -59,18 +59,18 @@ def report_cpu_bound(quick: bool) -> None:
 def report_network_bound(quick: bool) -> None:
     """One thread a worker. Starting ten ranks on few cores is slow, so S is also given without."""
     hosts, each = (6, 2) if quick else (36, 5)
-    runs, spans = {}, {}
+    pages, runs, spans = hosts * each, {}, {}
     with Web(trees(hosts, each), hosts, _LATENCY) as web:
         for shape in _shapes(1, quick):
             with crawler(shape) as refreshd:
                 runs[shape.name] = refreshd.run("crawl", *web.seeds)
             hits, spans[shape.name] = web.take_log()
             _require_each_once(hits)
-    title = f"Network-bound: {hosts * each} pages on {hosts} hosts, {_LATENCY * 1000:.0f} ms each"
+    title = f"Network-bound: {pages} pages on {hosts} hosts, {_LATENCY * 1000:.0f} ms each"
     print_table(
         [title, "Time", "S", "Pages a second", "CPU use", "S, first request to last"],
         (
-            [name, *_speed(run, runs["Serial"], len(hits)), f"{spans['Serial'] / spans[name]:.2f}"]
+            [name, *_speed(run, runs["Serial"], pages), f"{spans['Serial'] / spans[name]:.2f}"]
             for name, run in runs.items()
         ),
     )

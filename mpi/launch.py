@@ -28,7 +28,11 @@ def meet_ranks() -> None:
     """Rank 0's first call: the other ranks spin until it is made. Without MPI it does nothing."""
     launch = launched()
     if launch and launch.rank == 0 and launch.size > 1:
-        _job(launch)
+        from .process import interrupt_held
+
+        # MPI cannot be entered twice, so an interrupt has to wait until it is known to be up.
+        with interrupt_held():
+            _job(launch)
 
 
 def open_farm(
@@ -57,6 +61,9 @@ def open_farm(
 
 def serve_rank(entry: str, version: str) -> int:
     """Work for rank 0 until it closes the farm, and return the exit status."""
+    from .process import ignore_masters_signals
+
+    ignore_masters_signals()
     from .rank import serve
 
     launch = launched()

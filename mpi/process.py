@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
 from typing import NoReturn
 
 # A terminal, mpiexec and systemd may send these to every process. The master acts for all.
@@ -26,6 +27,16 @@ def ignore_masters_signals() -> None:
     for number in MASTERS_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, MASTERS_SIGNALS)
+
+
+@contextlib.contextmanager
+def interrupt_held() -> Iterator[None]:
+    """Put off Ctrl-C until the block ends."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def die_with_parent() -> None:

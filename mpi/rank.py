@@ -10,7 +10,7 @@ import psutil
 from .environment import Launch
 from .farm import FarmError
 from .peer import Peer, outgrown
-from .process import ONE_BLAS_THREAD, exit_now, ignore_masters_signals, release_memory
+from .process import ONE_BLAS_THREAD, exit_now, release_memory
 from .timing import Timing
 from .world import World
 
@@ -49,7 +49,6 @@ class _Rank(Peer):
 
 
 def serve(launch: Launch, entry: str, version: str) -> int:
-    ignore_masters_signals()
     os.environ.update(ONE_BLAS_THREAD)
     try:
         timing = Timing.from_environment()

@@ -1,13 +1,17 @@
 """Machines made of network namespaces, joined by a bridge and by nothing else."""
 
+import ctypes
 import functools
 import json
 import os
 import shutil
 import subprocess
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+_CLONE_NEWNET = 0x40000000
 
 
 @functools.cache
@@ -67,6 +71,17 @@ class Cluster:
         """What to put before a command to run it on that machine's network."""
         return ["ip", "netns", "exec", self._name(machine)]
 
+    def call_on(self, machine, function):
+        """Call it in a thread on that machine's network, where its sockets then stay."""
+
+        def call():
+            with open(f"/run/netns/{self._name(machine)}") as namespace:
+                assert ctypes.CDLL(None).setns(namespace.fileno(), _CLONE_NEWNET) == 0
+            return function()
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(call).result()
+
     def launcher(self, mpiexec):
         """An mpiexec on the first machine that starts one rank on each."""
         hosts = ",".join(self.address(machine) for machine in self._machines)
@@ -74,7 +89,8 @@ class Cluster:
             *self.on(0),
             *["unshare", "-u", "sh", "-c", 'hostname vm0 && exec "$@"', "sh"],
             *[mpiexec, "-launcher", "ssh", "-launcher-exec", self._ssh, "-iface", "eth0"],
-            *["-genv", "UCX_TLS", "tcp,self", "-hosts", hosts, "-n", len(self._machines)],
+            *["-genv", "UCX_TLS", "tcp,self", "-wdir", "/"],
+            *["-hosts", hosts, "-n", len(self._machines)],
         ]
 
     def traffic(self, machine):

@@ -39,6 +39,11 @@ def alive(pid):
         return False
 
 
+def _name(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.name()
+
+
 class Desk:
     """Keeps a farm's events until the test asks for them."""
 
@@ -117,8 +122,11 @@ class Processes:
         return found
 
     def rank(self, number):
-        [process] = [p for p in self.members() if p.environ().get("PMI_RANK") == str(number)]
-        return process
+        return self.ranks()[number]
+
+    def ranks(self):
+        proxies = [each for each in self.members() if _name(each) == "hydra_pmi_proxy"]
+        return {int(p.environ()["PMI_RANK"]): p for proxy in proxies for p in proxy.children()}
 
     def wait(self):
         """The exit status, once no process is left."""
