@@ -46,7 +46,7 @@ def is_below(url: str, folders: tuple[str, ...]) -> bool:
 
 
 def is_home(url: str) -> bool:
-    """Whether a URL is where a site sends readers whom it cannot place: `/`, `/ar/`, `/index.php`."""
+    """Whether a URL is where a site sends lost readers: `/`, `/ar/`, `/index.php`."""
     parts = urlsplit(url)
     # A query such as ?p=12 names a page; one such as ?error=404 or ?lang=ar does not.
     names_page = re.search(r"\d", parts.query.replace("404", ""))

@@ -115,14 +115,14 @@ def conditions(held: Validators, form: Form | None) -> dict[str, str]:
     return headers
 
 
-def settled(last_modified: str | None, date: str | None) -> str | None:
+def settled(last_modified: str, date: str | None) -> str | None:
     """A Last-Modified that is safe to ask with.
 
     It counts whole seconds, so one from the very second of the response would hide a further edit
     within that second (RFC 9110, section 8.8.2.2).
     """
     try:
-        fresh = parsedate_to_datetime(last_modified) == parsedate_to_datetime(date)
+        fresh = parsedate_to_datetime(last_modified) == parsedate_to_datetime(date or "")
     except (ValueError, TypeError, OverflowError):
         return last_modified
     return None if fresh else last_modified

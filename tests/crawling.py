@@ -24,7 +24,14 @@ from refreshd.daemon.store import pages
 from refreshd.daemon.store.database import reading
 
 BIN = Path(sys.executable).parent
-_WORDS = ["الحكومة", "الوزير", "المدينة", "الاقتصاد", "التعليم", "الصحة", "الطاقة", "المياه", "الزراعة", "الصناعة", "الطريق", "الميناء", "الجامعة", "المدرسة", "المستشفى", "السوق", "المصرف", "الشركة", "المشروع", "الخطة", "القرار", "التقرير", "اللجنة", "المجلس", "أعلن", "أكد", "أوضح", "ناقش", "افتتح", "زار", "وقع", "بدأ", "أنهى", "طالب", "جديد", "كبير", "وطني", "محلي", "سنوي", "واسع", "سريع", "مهم", "في", "من", "على", "إلى", "عن", "مع", "الشمال", "الجنوب", "الساحل", "الوادي", "الجبل", "النهر", "المطار", "المتحف", "المكتبة", "الملعب", "المصنع", "الحديقة"]
+_TEXT = """
+الحكومة الوزير المدينة الاقتصاد التعليم الصحة الطاقة المياه الزراعة الصناعة الطريق الميناء
+الجامعة المدرسة المستشفى السوق المصرف الشركة المشروع الخطة القرار التقرير اللجنة المجلس
+أعلن أكد أوضح ناقش افتتح زار وقع بدأ أنهى طالب جديد كبير وطني محلي سنوي واسع سريع مهم في
+من على إلى عن مع الشمال الجنوب الساحل الوادي الجبل النهر المطار المتحف المكتبة الملعب
+المصنع الحديقة
+"""
+_WORDS = _TEXT.split()
 
 
 def prose(seed, words=60):
@@ -51,12 +58,38 @@ def wait_until(condition, timeout=60):
     return result
 
 
-class Refreshd:
+class Folder:
+    """A store and a settings file, and ways to look into the store."""
+
     def __init__(self, folder):
         self.folder = Path(folder)
         self.store = self.folder / "store"
         self.config = self.folder / "config.toml"
         self.config.touch()
+
+    def sql(self, query, *values):
+        with reading(self.store) as db:
+            return db.execute(query, values).fetchall()
+
+    def events(self):
+        """Pairs of kind and URL."""
+        return self.sql("SELECT kind, url FROM events ORDER BY cursor")
+
+    def page(self, url):
+        """A URL's row in the store, or None."""
+        if not (self.store / "store.sqlite").exists():
+            return None
+        with reading(self.store) as db:
+            return pages.find(db, url)
+
+    def has(self, url, version=1):
+        found = self.page(url)
+        return found is not None and found.version >= version
+
+
+class Refreshd(Folder):
+    def __init__(self, folder):
+        super().__init__(folder)
         self.settings = {"fetch.delay": 0, "farm.workers": 1}
         self.env = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
 
@@ -97,25 +130,6 @@ class Refreshd:
     def export(self):
         """The exported pages, by URL."""
         return {line["url"]: line for line in self.lines("export")}
-
-    def sql(self, query, *values):
-        with reading(self.store) as db:
-            return db.execute(query, values).fetchall()
-
-    def events(self):
-        """Pairs of kind and URL."""
-        return self.sql("SELECT kind, url FROM events ORDER BY cursor")
-
-    def page(self, url):
-        """A URL's row in the store, or None."""
-        if not (self.store / "store.sqlite").exists():
-            return None
-        with reading(self.store) as db:
-            return pages.find(db, url)
-
-    def has(self, url, version=1):
-        found = self.page(url)
-        return found is not None and found.version >= version
 
     @contextlib.contextmanager
     def start(self, *arguments, ranks=0):

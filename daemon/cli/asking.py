@@ -10,7 +10,7 @@ from ..crawl.service import perform
 from ..errors import RefreshdError, UsageError
 from ..store.database import reading
 from .invocation import Invocation
-from .terminal import say, say_json, warn
+from .terminal import counted, say, say_json, warn
 
 
 def urls_of(typed: Iterable[str], seeds_file: str | None = None) -> tuple[str, ...]:
@@ -84,10 +84,6 @@ def set_paused(invocation: Invocation, hosts: Iterable[str], paused: bool) -> No
     answer = ask(invocation, request)
     verb = "paused" if paused else "resumed"
     conclude(invocation, answer, f"{verb} {counted(answer.counts['sites'], 'site')}")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _without_password(typed: str) -> str:

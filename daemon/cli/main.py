@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from ...mpi.launch import launched, release_ranks, serve_rank
+from ...mpi.launch import launched, meet_ranks, release_ranks, serve_rank
 from ..errors import RefreshdError
 from ..worker import ENTRY
 from .invocation import Invocation, common_options
@@ -80,10 +80,23 @@ def main() -> None:
         sys.exit(serve_rank(ENTRY, version("refreshd")))
     status = 1
     try:
+        if launch:
+            _meet_ranks()
         status = _run()
+    except RefreshdError as error:
+        warn(str(error))
     finally:
         release_ranks(status)
     sys.exit(status)
+
+
+def _meet_ranks() -> None:
+    from ...mpi.farm import FarmError
+
+    try:
+        meet_ranks()
+    except FarmError as error:
+        raise RefreshdError(str(error)) from error
 
 
 def _run() -> int:

@@ -26,6 +26,10 @@ def warn(text: str) -> None:
     print(f"refreshd: {printable(text)}", file=sys.stderr)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def json_line(value: Any) -> str:
     text = msgspec.json.encode(value).decode()
     return _BARE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -15,3 +15,4 @@ class Context:
     now: float = field(default_factory=time.time)  # set once in each turn of the loop
     counts: Counter[str] = field(default_factory=Counter)  # see store.counters
     warnings: dict[str, str] = field(default_factory=dict)  # by topic, for `status`
+    purged: bool = False  # erased text may still be in the write-ahead log

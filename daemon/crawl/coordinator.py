@@ -47,7 +47,7 @@ class Coordinator:
         self._db, self._farm, self._daemon = db, farm, daemon
         self._clock, self._inbox = Clock(), Inbox(settings.store)
         self._started_at, self._first_joined = context.now, math.inf
-        self._deadlines = dict.fromkeys(("inbox", "report", "checkpoint"), 0.0)
+        self._deadlines: dict[str, float] = {}
         self._names = itertools.count()
         self._stopping = self._mustered = False
         self._wait, self._received = 0.0, 0
@@ -122,10 +122,10 @@ class Coordinator:
             self._save(report=self._is_due("report", _REPORT_EVERY))
         self._crew.flush()
         self._wait = max(min(waits), 0.0)
+        if self.context.purged or self._is_due("checkpoint", _CHECKPOINT_EVERY):
+            self._mind_log()
         if look:
             self._inbox.reply()
-        if self._is_due("checkpoint", _CHECKPOINT_EVERY):
-            self._mind_log()
 
     def stop(self, wind_up: bool = False) -> None:
         """Wait a moment for requests in flight, and leave the store ready for the next run."""
@@ -220,8 +220,10 @@ class Coordinator:
         self._chores.call("sweep", self._collection.timing.sweep)
 
     def _mind_log(self) -> None:
-        warnings = self.context.warnings
-        if retention.checkpoint(self._db, self.context.settings.store) < _HUGE_LOG:
+        context, warnings = self.context, self.context.warnings
+        size = retention.checkpoint(self._db, context.settings.store, force=context.purged)
+        context.purged = False
+        if size < _HUGE_LOG:
             warnings.pop("log", None)
         elif "log" not in warnings:
             warnings["log"] = "fetching waits for a program that holds the store open for reading"
@@ -261,7 +263,7 @@ class Coordinator:
 
     def _is_due(self, name: str, every: float) -> bool:
         now = time.monotonic()
-        if now < self._deadlines[name]:
+        if now < self._deadlines.get(name, 0):
             return False
         self._deadlines[name] = now + every
         return True

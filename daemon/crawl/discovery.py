@@ -27,6 +27,7 @@ MAX_DETOUR = 2
 MAX_SITEMAP_NESTING = 3
 _ROLES = {LinkKind.FEED: Role.FEED, LinkKind.SITEMAP: Role.SITEMAP}
 _RECONSIDERED = (Why.DEPTH, Why.EXCLUDED, Why.PARTITION)
+_LOST = (Status.GONE, Status.FAILED)
 _FRONTIER_FACTOR, _FRONTIER_FLOOR = 5, 100_000
 _MOST_RAISED = 5000
 Skip = tuple[Why, str]
@@ -172,10 +173,9 @@ class Discovery:
             if link.date and since < link.date < now + DAY and page.hinted_at is None:
                 page = self._timing.retime(pages.update(self._db, page, hinted_at=now))
                 self._lanes[page.site_id].note_due(page.id, page.due or now, now)
-        elif news and not link.template and page.status in (Status.GONE, Status.FAILED):
-            if page.due is None and page.cause != Why.SET_ASIDE:
-                pages.update(self._db, page, due=now, fixed=1)
-                self._lanes.wake(self._lanes[page.site_id])
+        elif news and not link.template and page.status in _LOST and page.due is None:
+            pages.update(self._db, page, due=now, fixed=1)
+            self._lanes.wake(self._lanes[page.site_id])
 
     def _reconsider(self, page: Page) -> Page:
         unseen = page.cause == Why.LANGUAGE and page.fetched_at is None

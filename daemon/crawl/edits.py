@@ -18,7 +18,8 @@ _STEP = 100
 
 class Edits:
     def __init__(self, context: Context, lanes: Lanes, seeding: Seeding, copies: Copies) -> None:
-        self._db, self._lanes, self._seeding, self._copies = context.db, lanes, seeding, copies
+        self._context, self._db, self._lanes = context, context.db, lanes
+        self._seeding, self._copies = seeding, copies
 
     def apply(self, edit: Edit, answer: Answer) -> Iterator[None]:
         """Yields between short steps, each of which may be committed alone."""
@@ -70,6 +71,7 @@ class Edits:
             yield from self._drop_site(lane, remove.purge, answer)
         if remove.purge:
             search_index.scrub(self._db)
+            self._context.purged = True
 
     def _drop_site(self, lane: Lane, purge: bool, answer: Answer) -> Iterator[None]:
         query = "SELECT id FROM pages WHERE site_id = ?"

@@ -153,9 +153,17 @@ class Recorder:
         kept = page.reason if page.status is Status.STORED and not seen.text else None
         page = pages.update(
             *(self._db, page),
-            status=Status.STORED, cause=None, reason="; ".join(seen.problems) or kept,
-            failures=0, sightings=0, missing_since=None, hinted_at=None,
-            fetched_at=at.time, outlook=fit.outlook, due=due, fixed=0,
+            status=Status.STORED,
+            cause=None,
+            reason="; ".join(seen.problems) or kept,
+            failures=0,
+            sightings=0,
+            missing_since=None,
+            hinted_at=None,
+            fetched_at=at.time,
+            outlook=fit.outlook,
+            due=due,
+            fixed=0,
         )
         for problem in seen.problems:
             log.warning("%s: %s", page.url, problem)

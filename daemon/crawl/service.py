@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -21,6 +22,9 @@ from ..worker import ENTRY
 from .commands import Answer, Edit, Request, Work
 from .context import Context
 from .inbox import hand_over
+
+if TYPE_CHECKING:
+    from ..output.webhooks import Webhooks
 
 log = logging.getLogger(__name__)
 
@@ -52,15 +56,12 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
     signals.install()
     with writing(settings.store) as db, _farm(settings, signals) as farm, ExitStack() as stack:
         # Imported while the workers start.
-        from ..output.webhooks import Webhooks
         from .coordinator import Coordinator
 
         coordinator = stack.enter_context(closing(Coordinator(db, settings, farm, daemon=True)))
-        webhooks = Webhooks(settings)
-        webhooks.start()
-        stack.callback(webhooks.stop)
+        webhooks = stack.enter_context(_webhooks(settings, patience=2.0))
         _serve_dashboard(settings, stack)
-        log.info("running on %s with %d workers", settings.store, farm.size)
+        log.info("running on %s; workers: %d", settings.store, farm.size)
         if not coordinator.has_seeds:
             log.info("there are no seeds yet: run `refreshd add URL`, or set crawl.seeds; waiting")
         notifier.ready()
@@ -88,7 +89,9 @@ def perform(settings: Settings, request: Request, progress: Callable[[Answer], N
     """Do what a command asks: here, or through the process that is writing to the store."""
     while True:
         try:
-            with writing(settings.store) as db:
+            with writing(settings.store) as db, ExitStack() as stack:
+                if settings.webhooks:
+                    stack.enter_context(_webhooks(settings, patience=30.0))
                 if isinstance(request, Edit):
                     return _edit(db, settings, request)
                 return _work(db, settings, request, progress)
@@ -125,10 +128,6 @@ def _work(
             coordinator.stop(wind_up=answer.done)
     if not answer.done:
         answer.error = "interrupted; what was fetched is stored, so run it again to go on"
-    elif settings.webhooks:
-        from ..output.webhooks import deliver_pending
-
-        deliver_pending(settings)
     return answer
 
 
@@ -149,6 +148,18 @@ def _farm(settings: Settings, signals: Signals) -> Iterator[Farm]:
             farm.close(status)
     except FarmError as error:
         raise RefreshdError(str(error)) from error
+
+
+@contextmanager
+def _webhooks(settings: Settings, patience: float) -> Iterator["Webhooks"]:
+    from ..output.webhooks import Webhooks
+
+    webhooks = Webhooks(settings)
+    webhooks.start()
+    try:
+        yield webhooks
+    finally:
+        webhooks.stop(patience)
 
 
 def _cores() -> int:

@@ -158,7 +158,7 @@ def _create(path: Path) -> None:
     for leftover in path.parent.glob(f"{draft.name}*"):
         leftover.unlink()
     schema = "".join(
-        files(__package__).joinpath(name).read_text("utf-8")
+        files(str(__package__)).joinpath(name).read_text("utf-8")
         for name in ("schema.sql", "search.sql")
     )
     with closing(sqlite3.connect(draft, isolation_level=None)) as db:

@@ -65,6 +65,6 @@ def latest_cursor(db: sqlite3.Connection) -> int:
 
 
 def pruned_cursor(db: sqlite3.Connection) -> int:
-    """The last cursor that retention has dropped. A consumer that is behind it has missed events."""
+    """The last cursor that retention has dropped. A consumer behind it has missed events."""
     first = db.execute("SELECT min(cursor) FROM events").fetchone()[0]
     return latest_cursor(db) if first is None else first - 1

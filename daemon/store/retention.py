@@ -40,10 +40,10 @@ def trim_versions(db: sqlite3.Connection, texts: int, bodies: int) -> Iterator[N
         yield
 
 
-def checkpoint(db: sqlite3.Connection, folder: str) -> int:
+def checkpoint(db: sqlite3.Connection, folder: str, force: bool = False) -> int:
     """Empty a large write-ahead log if readers allow, and return its size. Not in a transaction."""
     log = Path(folder, f"{DATABASE}-wal")
-    if _size(log) > _LARGE_LOG:
+    if force or _size(log) > _LARGE_LOG:
         (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
         db.execute("PRAGMA busy_timeout = 250")
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

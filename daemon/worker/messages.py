@@ -73,7 +73,7 @@ class Visit(Struct, frozen=True, tag=True, omit_defaults=True):
 
 
 class Examine(Struct, frozen=True, tag=True):
-    """A visit without the fetch: of a fresh body, of the stored one, or of one against the other."""
+    """A visit without the fetch: of a fresh body, the stored one, or one against the other."""
 
     visit: Visit
     fresh: tuple[Reply, Download] | None = None

@@ -13,7 +13,8 @@ from ..invocation import Invocation, common_options
 def command(invocation: Invocation, urls: tuple[str, ...], seeds: str | None) -> None:
     """Add seeds. A running daemon takes them up at once; otherwise the next run does."""
     from ...crawl.commands import Add
-    from ..asking import ask, conclude, counted, urls_of
+    from ..asking import ask, conclude, urls_of
+    from ..terminal import counted
 
     if not urls and not seeds:
         raise UsageError("name a URL to add, or a file with --seeds")

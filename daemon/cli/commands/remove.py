@@ -19,7 +19,8 @@ def command(invocation: Invocation, urls: tuple[str, ...], purge: bool, page: bo
     """
     from ....refresh.page.urls import site_of
     from ...crawl.commands import Remove
-    from ..asking import ask, conclude, counted, require_store, urls_of
+    from ..asking import ask, conclude, require_store, urls_of
+    from ..terminal import counted
 
     named = urls_of(urls)
     roots = [url for url in named if not page and urlsplit(url)[2:4] == ("/", "")]

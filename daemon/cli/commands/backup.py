@@ -1,0 +1,30 @@
+"""`refreshd backup`: copy a live store."""
+
+from pathlib import Path
+
+import click
+
+from ..invocation import Invocation, common_options
+
+
+@click.command("backup")
+@click.argument("destination", metavar="DEST", type=click.Path(path_type=Path))
+@common_options
+def command(invocation: Invocation, destination: Path) -> None:
+    """Copy the store, as it is at one moment, to the new folder DEST.
+
+    The daemon can go on running. DEST is a store in its own right: use it with --store DEST.
+    """
+    from ...store.backup import back_up
+    from ...store.database import reading
+    from ...store.events import latest_cursor
+    from ...store.pages import count_copies
+    from ..terminal import counted, say, say_json
+
+    back_up(invocation.settings.store, destination)
+    with reading(destination) as db:
+        pages, cursor = count_copies(db), latest_cursor(db)
+    if invocation.json:
+        say_json({"store": str(destination), "pages": pages, "cursor": cursor})
+    else:
+        say(f"copied {counted(pages, 'page')}, up to cursor {cursor}, to {destination}")
