@@ -1,11 +1,188 @@
-"""What changes on a page while its content does not."""
+"""What changes on a page while its content does not: counters, relative times, dates and clocks.
+
+The same words can be content, so it is their place that decides. They are noise where they stand
+alone, in a byline, or set off from the rest of a line. Inside a sentence they always count.
+"""
 
 import re
+from collections.abc import Iterator
+from datetime import date
 
-from .fold import fold_broadly
+from .dates import parse_date
+from .noise_items import Item, Kind, find_items
+from .noise_words import BARS, DASHES, TOKEN, Role, role
 
-_NOISE = re.compile(r"(?:منذ|قبل) (?:\d+ )?(?:دقيق|دقائق|دقايق|ساع)\w*|\d+ (?:مشاهد\w*|views)")
+# These patterns and sets are of the letters of `Role`.
+_SEPARATORS = frozenset("|-,")
+_FILLERS = _SEPARATORS | frozenset(":.()*lSZWh")
+_LEAD_IN = re.compile(r"\(?\*?(?:l{0,3}Sl{0,3}:?|(?<![^-|,])l{1,2}:?)?$")
+_BYLINE = re.compile(r"(?:^|[-|,])\*?(?:l?Sl?)?(?:A|K[-:]|Sfb)|^\*?(?P<verb>K)")
+_PRICE_CELL = re.compile(r"(?:^|\|)(?:[dYn]\$o?|\$[dYn])(?:\||$)")
+_PROSE_STARTS = frozenset((Role.WORD, Role.EVENT, Role.QUOTE))
+_PROSE_ENDS = frozenset((Role.WORD, Role.STOP, Role.QUOTE, Role.COLON))
+
+_SETS_OFF = re.compile(f"[{re.escape(BARS + DASHES)}]")
+_BYLINE_WORDS, _NAME_WORDS, _LABEL_WORDS = 10, 4, 6
+_MOST_WORDS = 120
 
 
-def mask_noise(passage: str) -> str:
-    return "" if _NOISE.fullmatch(fold_broadly(passage)) else passage
+def mask_noise(passage: str, after: str = "") -> str:
+    """The passage without its noise, and otherwise as spelt; empty if it is all noise.
+
+    `after` is the passage before it, which may be the label that makes a lone date a deadline.
+    """
+    if not _may_hold_noise(passage):
+        return passage
+    line = _Line(passage)
+    if not line.items:
+        return passage
+    if _FILLERS.issuperset(line.rest):
+        return passage if line.says_something(after) else ""
+    noise = {index for start, end in line.noise() for index in range(start, end)}
+    return line.without(noise) if noise else passage
+
+
+def _may_hold_noise(passage: str) -> bool:
+    """Noise starts or ends a passage, or is set off in it: most prose is ruled out unread."""
+    first = TOKEN.search(passage)
+    if first is None or passage.count(" ") > _MOST_WORDS:
+        return False
+    if _SETS_OFF.search(passage):
+        return True
+    last = role(TOKEN.findall(passage.rsplit(None, 1)[-1])[-1])
+    if last == Role.STOP and passage.count(" ") > 2 * _BYLINE_WORDS:
+        return False
+    return role(first[0]) not in _PROSE_STARTS or last not in _PROSE_ENDS
+
+
+def _announces(label: str) -> bool:
+    if label.count(" ") >= _LABEL_WORDS:
+        return False
+    roles = "".join(map(role, TOKEN.findall(label)))
+    return Role.EVENT in roles or (roles.endswith(Role.COLON) and Role.WORD in roles)
+
+
+class _Line:
+    """A passage's tokens and items, and `rest`: the roles of the tokens that are in no item."""
+
+    def __init__(self, passage: str) -> None:
+        self._passage = passage
+        self._tokens = list(TOKEN.finditer(passage))
+        self._roles = roles = "".join([role(token[0]) for token in self._tokens])
+        self.items = items = find_items(roles)
+        ends, starts = [0, *(item.end for item in items)], [*(item.start for item in items), None]
+        self.rest = "".join(roles[end:start] for end, start in zip(ends, starts, strict=True))
+        self._words = len(self.rest) - sum(map(self.rest.count, _FILLERS))
+        self._is_sentence = roles.rstrip(')"').endswith(Role.STOP) and not roles.endswith("h.")
+
+    def says_something(self, after: str) -> bool:
+        """Whether a passage of nothing but times and counts is content all the same."""
+        if Role.STAMP in self.rest:
+            return False
+        if any(item.ticks and Role.BEFORE not in item.roles for item in self.items):
+            return False
+        if self._is_sentence or _announces(after):
+            return True
+        dates, clocks, nows = (
+            [item for item in self.items if item.kind is kind]
+            for kind in (Kind.DATE, Kind.CLOCK, Kind.NOW)
+        )
+        # Opening hours have two ends. The time now is given twice only in two zones.
+        if len(clocks) > 1 and not all(Role.ZONE in clock.roles for clock in clocks):
+            return True
+        if len(dates) > 1 and not self._are_one_day(dates):
+            return True
+        # A city or a weekday with an hour is a line of a timetable.
+        names_place = Role.ZONE in self.rest
+        if dates:
+            return names_place and Role.BAR in self.rest and not nows and not clocks
+        return (names_place or Role.WEEKDAY in self.rest) and not nows
+
+    def _are_one_day(self, dates: list[Item]) -> bool:
+        """Give or take the two days by which Hijri calendars differ."""
+        days = [parse_date(self._text(item.start, item.end)) for item in dates]
+        known = [date.fromisoformat(day[:10]).toordinal() for day in days if day]
+        calendars = {self._year(item) > 1900 for item in dates}
+        return len(calendars) > 1 and max(known, default=0) - min(known, default=0) <= 2
+
+    def _year(self, item: Item) -> int:
+        return max(map(int, re.findall(r"\d{1,4}", self._text(item.start, item.end))))
+
+    def _text(self, start: int, end: int) -> str:
+        return self._passage[self._tokens[start].start() : self._tokens[end - 1].end()]
+
+    def noise(self) -> Iterator[tuple[int, int]]:
+        """The spans of tokens that are noise, in a passage that also has other words."""
+        roles = self._roles
+        is_brief = not self._is_sentence and self._words <= _BYLINE_WORDS
+        byline = _BYLINE.search(roles) if is_brief and Role.EVENT not in self.rest else None
+        for run in self._runs():
+            lead_in = _LEAD_IN.search(roles, max(0, run[0].start - 10), run[0].start)
+            start, end = lead_in.start() if lead_in else run[0].start, run[-1].end
+            if roles[end : end + 1] == Role.CLOSE and Role.OPEN in roles[start:end]:
+                end += 1
+            # "Wrote" starts sentences too, so it makes a byline only with a name and no more.
+            if byline and (not byline["verb"] or (self._words <= _NAME_WORDS and run[0].ticks)):
+                yield start, end
+            elif self._is_set_off(run, start, end):
+                if byline or Role.STAMP in roles[start:end] or all(map(self._moves, run)):
+                    yield start, end
+                else:
+                    yield from ((item.start, item.end) for item in run if self._moves(item))
+
+    def _runs(self) -> list[list[Item]]:
+        """Items with nothing but punctuation and linking words between them."""
+        runs = [[self.items[0]]]
+        for item in self.items[1:]:
+            between = self._roles[runs[-1][-1].end : item.start]
+            if _FILLERS.issuperset(between) and Role.STOP not in between:
+                runs[-1].append(item)
+            else:
+                runs.append([item])
+        return runs
+
+    def _is_set_off(self, run: list[Item], start: int, end: int) -> bool:
+        roles = self._roles
+        left, span, right = roles[start - 1 : start], roles[start:end], roles[end : end + 1]
+        if left in ("", Role.BAR) and right in ("", Role.BAR):
+            return True
+        if self._is_sentence:
+            return False
+        is_name = self._words <= _NAME_WORDS
+        is_plain = Role.STAMP in span or any(item.ticks for item in run)
+        if left in ("", Role.BAR, Role.DASH) and right in ("", Role.BAR, Role.DASH):
+            return is_plain or (is_name and bool(left))
+        # No sentence has a time and a counter running, or a colon between a counter and its figure.
+        several = len({item.kind for item in run if item.ticks}) > 1
+        if right:
+            return several and not left
+        return several or (
+            is_plain
+            and (
+                left == Role.STOP
+                or (left == Role.COMMA and is_name)
+                or span.startswith(Role.OPEN)
+                or Role.COLON in span
+            )
+        )
+
+    def _moves(self, item: Item) -> bool:
+        """Whether an item that is set off from other words is noise. A date or a clock is not."""
+        if item.kind is Kind.COUNTER:
+            return item.ticks and not _PRICE_CELL.search(self._roles)
+        is_notice = Role.BEFORE in item.roles and Role.EVENT in self.rest
+        return item.kind is Kind.RELATIVE and not is_notice
+
+    def without(self, noise: set[int]) -> str:
+        """The text less these tokens, and less the separators that they leave idle."""
+        kept: list[int] = []
+        for index, each in enumerate(self._roles):
+            idle = each in _SEPARATORS and (not kept or self._roles[kept[-1]] in _SEPARATORS)
+            if index not in noise and not idle:
+                kept.append(index)
+        while kept and self._roles[kept[-1]] in _SEPARATORS:
+            kept.pop()
+        inside = set(kept)
+        starts = [index for index in kept if index - 1 not in inside]
+        ends = [index + 1 for index in kept if index + 1 not in inside]
+        return " ".join(map(self._text, starts, ends))

@@ -1,0 +1,84 @@
+"""Arabic that a site itself read in the wrong encoding, and then published that way."""
+
+import re
+from collections.abc import Iterable
+
+
+def _misread(encoding: str, codes: Iterable[int]) -> dict[str, int]:
+    """The byte behind each character. Where windows-1252 has a gap, ISO-8859-1 shows through."""
+    return {bytes([code]).decode(encoding, "ignore") or chr(code): code for code in codes}
+
+
+def _any_of(table: dict[str, int], first: int, last: int) -> str:
+    return "[" + "".join(shown for shown, code in table.items() if first <= code <= last) + "]"
+
+
+def _utf8_seen_through(table: dict[str, int]) -> str:
+    tail = _any_of(table, 0x80, 0xBF)
+    two, three, four = (
+        _any_of(table, *span) for span in ((0xC2, 0xDF), (0xE0, 0xEF), (0xF0, 0xF4))
+    )
+    return f"(?:{two}{tail}|{three}{tail}{{2}}|{four}{tail}{{3}})"
+
+
+_HIGH = range(0x80, 0x100)
+_WESTERN = _misread("latin-1", _HIGH) | _misread("cp1252", _HIGH)
+_ARABIC = _misread("cp1256", _HIGH)
+_BYTES_OF_WESTERN, _BYTES_OF_ARABIC = str.maketrans(_WESTERN), str.maketrans(_ARABIC)
+
+# UTF-8 read as windows-1252. Two Arabic letters running are needed, as "Ø°" could be a diameter.
+_WESTERN_TAIL = _any_of(_WESTERN, 0x80, 0xBF)
+_WESTERN_SIGN = re.compile(f"[Ø-Û]{_WESTERN_TAIL}[Ø-Û]{_WESTERN_TAIL}")
+_WESTERN_RUN = re.compile(_utf8_seen_through(_WESTERN) + "+")
+# The same, done twice: each "Ø" or "Ù" has become two characters in its turn.
+_TWICE_SIGN = re.compile("Ã[\x98\x99˜™][ÂÃâÅ]")
+# Feh's second byte is one that windows-1252 lacks, so converters often lose it.
+_LOST_FEH = re.compile("Ù[?\N{REPLACEMENT CHARACTER}]")
+
+# UTF-8 read as windows-1256: every other letter is a tah or a zah. Real words do that by chance,
+# so it takes three pairs, or an alef, which comes out as tah and a section sign.
+_ARABIC_PAIR = _any_of(_ARABIC, 0xD8, 0xDB) + _any_of(_ARABIC, 0x80, 0xBF)
+_GARBLED_ALEF = "\N{ARABIC LETTER ALEF}".encode().decode("cp1256")
+_ARABIC_LEADS = bytes([0xD8, 0xD9]).decode("cp1256")
+_ARABIC_SIGN = re.compile(
+    f"[{_ARABIC_LEADS}]{_any_of(_ARABIC, 0x80, 0xBF)}"
+    f"(?:(?<={_GARBLED_ALEF})|{_ARABIC_PAIR}){_ARABIC_PAIR}"
+)
+_NOT_LATIN = r"[^\W\d_a-zA-Z]"
+_ARABIC_RUN = re.compile(rf"(?<!{_NOT_LATIN}){_utf8_seen_through(_ARABIC)}+(?!{_NOT_LATIN})")
+
+# windows-1256 read as windows-1252, in which the article is "Çá".
+_LEGACY_SIGN = re.compile("Çá[À-ÿ]{2}")
+_LEGACY_RUN = re.compile(f"(?<![A-Za-z]){_any_of(_WESTERN, 0x80, 0xFF)}++(?![A-Za-z])")
+
+
+def repair(text: str) -> str:
+    """The text with garbled Arabic put right. Text that shows no sign of it is left alone."""
+    if "Ã" in text and _TWICE_SIGN.search(text):
+        text = _WESTERN_RUN.sub(_from_western, text)
+    if ("Ø" in text or "Ù" in text) and _WESTERN_SIGN.search(feh := _LOST_FEH.sub("Ù\x81", text)):
+        text = _WESTERN_RUN.sub(_from_western, feh)
+    if "Ç" in text and _LEGACY_SIGN.search(text):
+        text = _LEGACY_RUN.sub(_from_legacy, text)
+    if _ARABIC_SIGN.search(text):
+        text = _ARABIC_RUN.sub(_from_arabic, text)
+    return text
+
+
+def _from_western(run: re.Match[str]) -> str:
+    return _as_utf8(run[0], _BYTES_OF_WESTERN)
+
+
+def _from_arabic(run: re.Match[str]) -> str:
+    return _as_utf8(run[0], _BYTES_OF_ARABIC)
+
+
+def _as_utf8(run: str, table: dict[int, int]) -> str:
+    try:
+        return run.translate(table).encode("latin-1").decode()
+    except UnicodeError:
+        return run
+
+
+def _from_legacy(run: re.Match[str]) -> str:
+    return run[0].translate(_BYTES_OF_WESTERN).encode("latin-1").decode("cp1256")

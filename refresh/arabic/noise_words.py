@@ -1,0 +1,120 @@
+"""A passage as a string of roles, one letter a token, for the patterns of noise to match."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+
+from .dates import MONTHS
+from .fold import fold_broadly
+from .lexicon import lexicon
+
+
+class Role(StrEnum):
+    # Listed, with their words, in noise.toml.
+    SINCE = "s"
+    BEFORE = "b"
+    AGO = "g"
+    AMOUNT = "a"
+    ROUGHLY = "r"
+    SHORT_UNIT = "u"
+    LONG_UNIT = "U"
+    NOW = "w"
+    DAY = "y"
+    REACTION = "v"
+    REACTIONS_TWO = "V"
+    TALLY = "t"
+    READING = "R"
+    SEEN = "e"
+    TIMES = "x"
+    THOUSANDS = "k"
+    NONE = "z"
+    THERE_IS = "i"
+    COUNT = "q"
+    WEEKDAY = "W"
+    ERA = "h"
+    ZONE = "Z"
+    STAMP = "S"
+    AUTHOR = "A"
+    WROTE = "K"
+    LINKING = "l"
+    AND = "j"
+    OF = "f"
+    FRENCH_AGO = "F"
+    CURRENCY = "$"
+    EVENT = "E"
+    # Told by their shape.
+    MONTH = "M"
+    DAY_NUMBER = "d"
+    YEAR = "Y"
+    NUMBER = "n"
+    DATE = "D"
+    CLOCK = "C"
+    WORD = "o"
+    BAR = "|"
+    DASH = "-"
+    COMMA = ","
+    COLON = ":"
+    STOP = "."
+    OPEN = "("
+    CLOSE = ")"
+    QUOTE = '"'
+    PICTURE = "*"
+
+
+_INSIDE = "\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u08d3-\u08ff\u200c\u200d\ufe0f"
+TOKEN = re.compile(
+    rf"\d{{1,4}}(?: ?[-/] ?\d{{1,4}}){{2}}(?![\d:])|\d+(?:[.,:\u066b\u066c]\d+)*"
+    rf"|(?:[^\W\d_]++[{_INSIDE}]*+)++|\S[{_INSIDE}]*"
+)
+BARS = "|•·●▪◦¦│\N{BULLET OPERATOR}\N{DOT OPERATOR}"
+DASHES = "-–—/\\~"
+_MARKS = {
+    **dict.fromkeys(BARS, Role.BAR),
+    **dict.fromkeys(DASHES, Role.DASH),
+    **dict.fromkeys(",;\N{ARABIC COMMA}\N{ARABIC SEMICOLON}\N{ARABIC DATE SEPARATOR}", Role.COMMA),
+    **dict.fromkeys(".!?…\N{ARABIC QUESTION MARK}\N{ARABIC FULL STOP}", Role.STOP),
+    **dict.fromkeys("([", Role.OPEN),
+    **dict.fromkeys(")]", Role.CLOSE),
+    **dict.fromkeys("\"'«»“”‘’", Role.QUOTE),
+    **dict.fromkeys("%$€£¥\N{ARABIC PERCENT SIGN}", Role.CURRENCY),
+    ":": Role.COLON,
+    # A tatweel by itself, which folds to nothing, is typed for a dash.
+    "": Role.DASH,
+}
+_SHAPES = re.compile(
+    r"(?P<DAY_NUMBER>[0-2]?\d|3[01])|(?P<YEAR>(?:1[349]|20)\d\d)"
+    r"|(?P<CLOCK>(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d)?)"
+    r"|(?P<DATE>(?:1[349]|20)\d\d ?([-/.]) ?[01]?\d ?\5 ?[0-3]?\d"
+    r"|[0-3]?\d ?([-/.]) ?[0-3]?\d ?\6 ?(?:1[349]|20)\d\d)"
+    r"|(?P<NUMBER>\d+(?:[.,]\d+)*)"
+)
+
+
+def _roles() -> dict[str, Role]:
+    roles = {word: Role.MONTH for name in MONTHS for word in name.split()}
+    listed = lexicon("noise")
+    for name, spellings in listed.items():
+        roles.update(dict.fromkeys(fold_broadly(spellings).split(), Role[name]))
+    # "An hour and two minutes": the conjunction is written onto the next word.
+    joinable = (Role.AMOUNT, Role.SHORT_UNIT, Role.LONG_UNIT)
+    conjunction = listed["AND"].split()[0]
+    joined = {conjunction + word: role for word, role in roles.items() if role in joinable}
+    return {word: role for word, role in joined.items() if len(word) > 3} | roles | _MARKS
+
+
+_ROLES = _roles()
+
+
+@lru_cache(maxsize=2**14)
+def _role(token: str) -> str:
+    if token in _MARKS:
+        return _MARKS[token]
+    folded = fold_broadly(token)
+    if folded[:1].isdecimal():
+        shape = _SHAPES.fullmatch(folded)
+        return Role[shape.lastgroup] if shape and shape.lastgroup else Role.WORD
+    return _ROLES.get(folded) or (Role.WORD if token[0].isalnum() else Role.PICTURE)
+
+
+def role(token: str) -> str:
+    return _role(token) if len(token) <= 64 else Role.WORD
