@@ -12,7 +12,7 @@ from .masking import passages_of
 from .memo import recipe_of
 from .metadata import headline_index, published, title_of
 from .notices import Wording, is_shell, notice
-from .outline import SENTENCE, Block
+from .outline import SENTENCE, Block, enclosing_article
 from .plan import Plan, Selection, select
 from .reading import Passage, read_line, short_digest, text_digest
 from .survey import Survey
@@ -27,6 +27,7 @@ _LONGEST_FORWARDING_NOTE = 400
 class HtmlPage:
     def __init__(self, capture: Capture, rules: Rules, markup: Markup, encoding: str) -> None:
         self.url = capture.url
+        self.failed = capture.status >= 400
         self.rules = rules
         self.markup = markup
         self.encoding = encoding
@@ -139,7 +140,7 @@ class Extract:
     def objection(self) -> Refused | Forwarded | None:
         """Why this is not to be taken as the page's content, if there is a reason."""
         page, wording = self.page, self._wording()
-        if refused := notice(wording, page.markup):
+        if refused := notice(wording, page.markup, page.failed):
             return refused
         if refresh := meta_refresh(page.markup, page.resolver):
             delay, url = refresh
@@ -187,11 +188,15 @@ class Extract:
 
     def _near_headline(self) -> list[Block]:
         """Where an article's date line may be, the likeliest first."""
-        if self.plan.is_hub:
+        if self.plan.is_hub or not self.blocks:
             return []
         content, survey = self.selection.content, self.survey
         zones = survey.zones(self.plan.opened)
         start = content[0] if self.headline is None else self.headline
         following = range(start, min(start + 12, len(zones)))
         indexes = dict.fromkeys([*following, *content[:12], *content[-4:]])
-        return [survey.blocks[index] for index in indexes if zones[index] <= Zone.DOUBTFUL]
+        near = [survey.blocks[index] for index in indexes if zones[index] <= Zone.DOUBTFUL]
+        # The article's own footer or bar of buttons may hold the date too.
+        edges = (start + 1, start + 2, content[-1] + 1, content[-1] + 2)
+        article = enclosing_article(survey.blocks[start].box)
+        return near + [survey.blocks[index] for index in edges if article and index < article.end]

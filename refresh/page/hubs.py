@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from .markup import Markup
 from .metadata import declares_article
-from .outline import SENTENCE, Block
+from .outline import SENTENCE, Block, enclosing_article
 from .zones import Zone
 
 # Sizes are in characters.
@@ -43,7 +43,7 @@ def is_hub(
         return True
     if len(headlines) < _FEWEST_TEASERS:
         return not prose and len(plain_links) > 1
-    if is_front_page and (longest < prose / 2 or longest < 4 * sum(b.linked for b in plain_links)):
+    if is_front_page and (own < prose / 2 or longest < 4 * sum(b.linked for b in plain_links)):
         return True
     if declares_article(markup) and max(own, longest if longest > prose / 2 else 0) >= 100:
         return False
@@ -87,9 +87,7 @@ def _is_prose(block: Block) -> bool:
 
 def _heads_an_article(blocks: Sequence[Block], headline: int | None) -> bool:
     """Whether the headline's `<article>` holds prose, and no list of other pages."""
-    box = None if headline is None else blocks[headline].box
-    while box and box.tag != "article":
-        box = box.parent
+    box = None if headline is None else enclosing_article(blocks[headline].box)
     held = blocks[box.start : box.end] if box else ()
     return any(map(_is_prose, held)) and sum(block.is_link for block in held) < _FEWEST_TEASERS
 

@@ -10,7 +10,7 @@ from .html_page import Extract, HtmlPage
 from .hubs import is_hub
 from .left_out import unfamiliar
 from .metadata import headline_index
-from .outline import SENTENCE, Block, Box
+from .outline import SENTENCE, Block, Box, enclosing_article
 from .plan import Plan, Selection
 from .second_opinion import slots_kept
 from .site_model import SiteModel
@@ -114,10 +114,7 @@ def _head_matter(
     indexes: list[int] = []
     if headline is not None and 0 < region.start - headline < 12:
         indexes += range(headline, region.start)
-    outer = region.parent
-    while outer and outer.tag != "article":
-        outer = outer.parent
-    if outer:
+    if outer := enclosing_article(region.parent):
         indexes += (*range(outer.start, region.start), *range(region.end, outer.end))
     blocks = survey.blocks
     slots = {blocks[i].slot for i in indexes if not zones[i] and not blocks[i].is_link}

@@ -23,7 +23,9 @@ def passages_of(
 ) -> list[Passage]:
     """`above` is how many of the blocks stand before the page's headline."""
     texts = [tidy(block.text) for block in blocks]
-    masked = list(map(masked_form, blocks, texts, ["", *texts]))
+    # A headline that tells of an opening does not label the date line under it.
+    labels = ("" if b.box.tag == "h1" and b.text.count(" ") > 2 else b.text for b in blocks)
+    masked = list(map(masked_form, blocks, texts, ["", *labels]))
     for index, moments in _timetables(blocks, texts, masked).items():
         masked[index] = " ".join([masked[index], *moments]).lstrip()
     for index in (*_split_counters(blocks), *(i for i in range(above) if _is_today(blocks[i]))):

@@ -108,7 +108,7 @@ def _date_candidates(markup: Markup, url: str, near_headline: Sequence[Block]) -
         if block.datetime or (len(block.text) <= _LONGEST_DATE_LINE and _YEAR.search(block.text)):
             words = plain(block.text[:_LONGEST_DATE_LINE])
             labelled = bool(phrases("published").search(words))
-            if labelled or not phrases("not_published").search(words):
+            if labelled or not phrases("not_published").search(_YEAR.split(words)[0]):
                 if block.datetime:
                     lines.append((labelled, block.datetime))
                 if labelled or _is_date_line(block):

@@ -23,7 +23,8 @@ _REASONS = {
     Verdict.MAINTENANCE: "the site answers with a maintenance or error notice",
     Verdict.NOT_FOUND: "the page says that it does not exist",
 }
-_CLAUSE_END = re.compile(r"[.!?؟،,؛;…]+|\s[-–—|]\s|:\s")
+_CLAUSE_END = re.compile(r"[!?؟،,؛;…]+|\.+(?!\w)|\s[-–—|]\s|:\s")
+_AND = re.compile(r"\b\N{ARABIC LETTER WAW}(?=[\N{ARABIC LETTER SEEN}\N{ARABIC LETTER NOON}])")
 # What the challenge pages of the common firewalls hold, and the pages that they guard do not.
 _CHALLENGE = re.compile(
     rb"_cf_chl_opt|cf-browser-verification|cf-error-details|id=.challenge-(?:form|running|stage)"
@@ -47,7 +48,8 @@ class Wording(NamedTuple):
     """How many of its passages are links."""
 
 
-def notice(wording: Wording, markup: Markup | None) -> Refused | None:
+def notice(wording: Wording, markup: Markup | None, failed: bool) -> Refused | None:
+    """`failed` is whether the status is already that of an error."""
     if wording.prose > _UNDER_HEADING:
         return None
     if markup and wording.headlines < 5 and _CHALLENGE.search(markup.html):
@@ -56,7 +58,7 @@ def notice(wording: Wording, markup: Markup | None) -> Refused | None:
     if is_article and wording.prose > _AROUND_CLAUSE / 2:
         return None
     for clause in _clauses(wording):
-        if verdict := _stated(plain(clause)):
+        if verdict := _stated(plain(clause), wording.prose > _AROUND_CLAUSE, failed):
             return Refused(verdict, f'{_REASONS[verdict]}: "{clause.strip()[:80]}"')
     is_bare = wording.prose < _BARE and not wording.headlines
     if markup and is_bare and _CAPTCHA.search(markup.html) and not declares_article(markup):
@@ -68,8 +70,7 @@ def is_shell(wording: Wording, markup: Markup) -> bool:
     """Whether scripts are meant to fill the page, which has next to nothing without them."""
     if not markup.has_scripts or wording.prose > _AROUND_CLAUSE or wording.headlines > 2:
         return False
-    waiting = phrases("needs_javascript")
-    said = [passage for passage in wording.passages if not waiting.search(plain(passage))]
+    said = [text for text in wording.passages if not _is_waiting(plain(text))]
     if not said:
         return True
     if sum(map(len, said)) > _BARE:
@@ -77,6 +78,12 @@ def is_shell(wording: Wording, markup: Markup) -> bool:
     if any(not root.text(strip=True) for root in markup.tree.css(_APP_ROOT)):
         return True
     return len(said) < len(wording.passages) and all(text in wording.headings for text in said)
+
+
+def _is_waiting(words: str) -> bool:
+    if phrases("javascript").search(words):
+        return phrases("enabling").search(words) is not None
+    return len(words.split()) <= 6 and phrases("loading").search(words) is not None
 
 
 def _clauses(wording: Wording) -> Iterator[str]:
@@ -88,18 +95,29 @@ def _clauses(wording: Wording) -> Iterator[str]:
         # Further on, a notice's words are being quoted: "Bank: service unavailable".
         for clause in clauses[:3]:
             yield clause
-            if phrases("notice_words").sub("", plain(clause)).strip():
+            if _other_words(plain(clause)):
                 break
 
 
-def _stated(words: str) -> Verdict | None:
+def _stated(words: str, strictly: bool, failed: bool) -> Verdict | None:
+    """What a clause announces, if it does little else."""
     if words in ("404", "not found"):
         return Verdict.NOT_FOUND
-    for verdict in _REASONS:
-        rest, count = phrases(verdict.value).subn(" ", words)
+    words = _AND.sub("", words)
+    about_site = phrases("notice_subjects").search(words)
+    lists = [(verdict.value, verdict) for verdict in _REASONS]
+    if about_site:
+        lists += [(f"{verdict.value}_hints", verdict) for verdict in _REASONS]
+    if not failed:
+        lists.append(("failures", Verdict.MAINTENANCE))
+    for name, verdict in lists:
+        rest, count = phrases(name).subn(" ", words)
         if count:
-            others = phrases("notice_words").sub("", rest).split()
-            about_site = phrases("notice_subjects").search(words)
-            if len(others) <= (len(words.split()) // 4 if about_site else 0):
+            spare = len(words.split()) // 3 if about_site and not strictly else 0
+            if len(_other_words(rest)) <= spare:
                 return verdict
     return None
+
+
+def _other_words(words: str) -> list[str]:
+    return phrases("notice_subjects").sub("", phrases("notice_words").sub("", words)).split()

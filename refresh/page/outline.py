@@ -61,3 +61,10 @@ class Outline(Struct, frozen=True):
     """The paths of the menus that were taken as one block each."""
     counters: list[str]
     """The text of elements named as counters or clocks, which is in no block."""
+
+
+def enclosing_article(box: Box | None) -> Box | None:
+    """The nearest `<article>`, which may be the box itself."""
+    while box and box.tag != "article":
+        box = box.parent
+    return box

@@ -50,7 +50,7 @@ def text_page(text: str, encoding: str, exact: bool, recipe: str) -> PlainPage |
     if not passages:
         return Refused(Verdict.EMPTY, "the file has no text")
     lines = tuple(passage.text for passage in passages)
-    if refused := notice(Wording((), lines, sum(map(len, lines))), None):
+    if refused := notice(Wording((), lines, sum(map(len, lines))), None, False):
         return refused
     title = lines[0].lstrip("# ") if len(lines[0]) <= _LONGEST_TITLE else None
     return PlainPage(

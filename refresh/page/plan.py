@@ -88,8 +88,14 @@ def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:
     """The blocks of boxes that are mostly links, but not links that stand among paragraphs."""
     found: set[int] = set()
     verdicts: dict[int, bool] = {}
+    # Links above the page's first heading and sentence are its menu, whatever holds them.
+    starts = (i for i, b in enumerate(blocks) if b.box.tag == "h1" or b.unlinked >= SENTENCE)
+    start = next(starts, 0)
     for index, block in enumerate(blocks):
         if not block.is_link or zones[index] > Zone.DOUBTFUL or block.box.tag == "h1":
+            continue
+        if index < start:
+            found.add(index)
             continue
         box = block.box
         while box.parent and (box.tag in _LISTS or box.end - box.start == 1):

@@ -40,8 +40,8 @@ class SiteModel:
         return model
 
     def dump(self) -> bytes:
-        stored = (reader_version(), self._rulings, self.template)
-        return msgpack.encode(stored, order="deterministic")
+        stored = (reader_version(), self._rulings, sorted(self.template))
+        return msgpack.encode(stored)
 
     def recall(self, region: int, slots: Iterable[int]) -> dict[int, bool]:
         """Of the slots that trafilatura has ruled on in this layout, whether it kept each."""
