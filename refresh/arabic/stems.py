@@ -7,10 +7,13 @@ from .lexicon import lexicon
 
 _LISTS = lexicon("stems")
 _AND: str = _LISTS["conjunction"]
-_ARTICLES = tuple(_LISTS["articles"].split())
-_SUFFIXES = tuple(_LISTS["suffixes"].split())
+_ENDINGS: list[tuple[str, int]] = [(each["suffix"], each["leaves"]) for each in _LISTS["endings"]]
+_SUFFIXES = tuple(suffix for suffix, _ in _ENDINGS)
 _WHOLE = frozenset(_LISTS["whole"].split())
-_SHORTEST = 2
+# Light10 takes off one prefix, so a word that itself starts like one ("minister", "commitment")
+# gets another stem with the article than without. Here prefixes go until none is left.
+_PREFIX = re.compile(f"{_AND}+(?=...)|(?:{'|'.join(_LISTS['articles'].split())})(?=..)")
+_LONGEST_WORD = 40
 
 STOP_WORDS = frozenset(
     prefix + word
@@ -31,25 +34,13 @@ def words(text: str) -> list[str]:
 
 
 def light_stem(word: str) -> str:
-    """A broadly folded word less its conjunction, article and common endings, as in Light10."""
-    if len(word) > _SHORTEST + 1 and word[0] == _AND:
-        word = word[1:]
-    if word in _WHOLE:
+    """A broadly folded word less its conjunction, article and common endings, after Light10."""
+    if len(word) > _LONGEST_WORD:
         return word
-    if word.startswith(_ARTICLES):
-        word = _without_article(word)
-    if word.endswith(_SUFFIXES):
-        for suffix in _SUFFIXES:
-            if word.endswith(suffix) and len(word) - len(suffix) >= _SHORTEST:
+    while word not in _WHOLE and (prefix := _PREFIX.match(word)):
+        word = word[prefix.end() :]
+    if word.endswith(_SUFFIXES) and word not in _WHOLE:
+        for suffix, least in _ENDINGS:
+            if word.endswith(suffix) and len(word) - len(suffix) >= least:
                 word = word[: -len(suffix)]
     return word
-
-
-def _without_article(word: str) -> str:
-    article = next(article for article in _ARTICLES if word.startswith(article))
-    rest = word[len(article) :]
-    if len(rest) < _SHORTEST:
-        return word
-    # A waw that starts the word itself is taken for the conjunction where there is no article.
-    # It goes here too, or "minister" and "the minister" would have different stems.
-    return rest[1:] if len(rest) > _SHORTEST + 1 and rest[0] == _AND else rest
