@@ -10,9 +10,9 @@ import numpy as np
 from msgspec import Struct
 
 _BINS = 120
-_TOLERANCE = 1.04
+_TOLERANCE = 1.05
 # As shares of one window's requests: what may be saved up, and what a start or a pause grants.
-_SAVINGS, _BURST = 0.3, 0.04
+_SAVINGS, _BURST = 0.3, 0.015
 # However much is spent at once, this share of the rate is left for the rest of the window.
 _TRICKLE = 0.25
 # A longer silence, as a share of the window, is taken for a clock that jumped.
@@ -34,13 +34,13 @@ class Allowance:
         self.rate, self.window = rate, window
         share = rate * window
         self.capacity = max(share * _SAVINGS, 2.0)
-        self._burst = max(share * _BURST, 1.0)
+        self.burst = max(share * _BURST, 1.0)
         self._limit = max(math.floor(share * _TOLERANCE), math.ceil(share))
         self._bin = window / _BINS
         self._spent = np.zeros(_BINS + 1, int)  # newest first
         self._into_bin = 0.0
         self._time = self._expected = now
-        self.tokens = self._burst
+        self.tokens = self.burst
         self.clock = 0.0
         """Seconds that have really passed since the start, as far as can be told."""
         if ledger is not None:
@@ -64,7 +64,7 @@ class Allowance:
     def spend(self, now: float, requests: int) -> None:
         self.advance(now)
         # A one-shot crawl may spend far ahead. The log answers for that, for one window only.
-        self.tokens = min(max(self.tokens - requests, -self._burst), self.capacity)
+        self.tokens = min(max(self.tokens - requests, -self.burst), self.capacity)
         if requests >= 0:
             self._spent[0] += requests
             self._room -= requests
@@ -93,7 +93,7 @@ class Allowance:
         return Ledger(self._time, self.window, self.tokens, self._into_bin, self._spent.tolist())
 
     def _resume(self, ledger: Ledger, downtime: float) -> None:
-        self.tokens = min(max(ledger.tokens, -self._burst), self.capacity)
+        self.tokens = min(max(ledger.tokens, -self.burst), self.capacity)
         self._refill_after_pause(downtime)
         self._into_bin = (ledger.into_bin + downtime) % self._bin
         for index, requests in enumerate(ledger.spent):
@@ -104,7 +104,7 @@ class Allowance:
 
     def _refill_after_pause(self, pause: float) -> None:
         """Everything is overdue after a long pause, so savings would all go in one stampede."""
-        earned = min(self.tokens + pause * self.rate, self._burst)
+        earned = min(self.tokens + pause * self.rate, self.burst)
         long = pause > self.window * _LONGEST_SILENCE
         self.tokens = earned if long else max(earned, self.tokens)
 

@@ -18,9 +18,14 @@ _LEAST_REVISIT_SHARE = 0.25
 # Where max_interval cannot be kept anyway, going round all pages takes only this much of the
 # budget, so that front pages do not wait as long as archives.
 _ROUND_SHARE = 0.6
-# In windows: how long spending is remembered, to tell revisits from the rest.
-_MEMORY = 1 / 8
-B = dict(gain=0.5, integral=0.3, level=0.5, smooth=0.5)
+# A budget that would let every page be visited at min_interval cannot be used up. Quiet pages then
+# wait up to so many min_intervals, and pages worth this share of the best do not wait at all.
+_AMPLE, _AMPLE_INTERVALS, _AMPLE_WORTH = 1.05, 8, 0.25
+# In horizons: how long spending is remembered, to tell revisits from the rest.
+_MEMORY = 1 / 4
+# What is put by for busy hours: a share of all that was earned, up to a share of one window's.
+_THRIFT, _RESERVE = 0.02, 0.15
+B = dict(gain=1.0, integral=0.3, smooth=0.25, aim=1.0, reserve=0.15, most=0.7)
 
 
 class Forecast(Struct, frozen=True):
@@ -33,13 +38,25 @@ class Forecast(Struct, frozen=True):
     """What visiting every page at min_interval takes."""
 
 
+class _Steering(Struct):
+    threshold: float
+    stretch: float = 1.0
+    population: int = 0
+    running: float = 0.0
+    """Seconds for which the budget has been steered, over all runs."""
+    balance: float = 0.0
+    """Requests earned and not spent."""
+    surplus: float = 0.0
+    """The balance above the reserve, smoothed, as a share of one horizon's requests."""
+    correction: float = 0.0
+    """The logarithm of how many more visits the outlooks promise than really happen."""
+    revisit_rate: float = 0.0
+    other_rate: float = 0.0
+
+
 class _State(Struct, frozen=True):
     ledger: Ledger
-    threshold: float
-    stretch: float
-    correction: float
-    revisit_rate: float
-    other_rate: float
+    steering: _Steering
 
 
 class Budget:
@@ -53,13 +70,14 @@ class Budget:
         self._window = min(DAY, scheduler.max_interval)
         saved = _load(state)
         self._allowance = Allowance(self._rate, self._window, now, saved.ledger if saved else None)
-        self.threshold = saved.threshold if saved else scheduler.min_interval / 10
-        scheduler.stretch = saved.stretch if saved else 1.0
-        self._correction = saved.correction if saved else 0.0
-        self._revisit_rate = saved.revisit_rate if saved else 0.0
-        self._other_rate = saved.other_rate if saved else 0.0
+        self._state = saved.steering if saved else _Steering(scheduler.min_interval / 10)
+        scheduler.stretch = self._state.stretch
         self._counted = self._steered = 0.0
-        self._level = B["level"]
+
+    @property
+    def threshold(self) -> float:
+        """What a visit must be worth."""
+        return self._state.threshold
 
     def available(self, now: float) -> int:
         """How many requests may be made now."""
@@ -73,40 +91,33 @@ class Budget:
         """Count requests, of which so many were scheduled revisits. Negative numbers refund."""
         self._allowance.spend(now, requests)
         self._fade()
-        each = 1 / (self._window * _MEMORY)
-        self._revisit_rate = max(self._revisit_rate + revisits * each, 0.0)
-        others = self._other_rate + (requests - revisits) * each
-        self._other_rate = min(max(others, 0.0), self._rate)
+        state, each = self._state, 1 / (self._horizon(self._state.population) * _MEMORY)
+        state.balance -= requests
+        state.revisit_rate = max(state.revisit_rate + revisits * each, 0.0)
+        others = state.other_rate + (requests - revisits) * each
+        state.other_rate = min(max(others, 0.0), self._rate)
 
     def steer(self, now: float, sample: Sample, population: int) -> None:
-        """Set the threshold from a random sample of (outlook, weight) of `population` pages."""
+        """Set the threshold from a random sample of (outlook, weight) of `population` pages.
+
+        The outlooks say which threshold gives which rate of visits. Feedback mends their error.
+        """
         self._allowance.advance(now)
         self._fade()
-        windows = (self._allowance.clock - self._steered) / self._window
-        self._steered = self._allowance.clock
+        state = self._state
+        elapsed, self._steered = self._allowance.clock - self._steered, self._allowance.clock
+        state.population = population
         if not sample:
+            state.balance = 0.0
             return
-        level = self._allowance.tokens / self._allowance.capacity
-        self._level += (level - self._level) * -math.expm1(-windows / B["smooth"])
-        surplus = self._level - B["level"]
-        left = max(self._rate - self._other_rate, self._rate * _LEAST_REVISIT_SHARE)
-        target = left * math.exp(self._correction + B["gain"] * surplus)
-        self._scheduler.stretch = self._stretch(self._rate, population)
-        pages = Outlooks(sample)
-        self.threshold = math.exp(self._log_threshold(pages, target / max(population, 1)))
-        if (
-            population / self._scheduler.max_interval
-            < left
-            < population / self._scheduler.min_interval
-        ):
-            self._correction = min(
-                max(self._correction + B["integral"] * surplus * windows, -0.5), 0.5
-            )
+        self._settle(now, elapsed)
+        push = math.exp(state.correction + B["gain"] * state.surplus)
+        log_threshold, state.stretch = self._plan(Outlooks(sample), population, self._rate, push)
+        state.threshold, self._scheduler.stretch = math.exp(log_threshold), state.stretch
 
     def steer_every(self, population: int) -> float:
-        """Seconds between calls of `steer`: a fraction of the time in which pages turn over."""
-        turnover = max(population / self._rate, self._scheduler.min_interval * 4)
-        return min(turnover / 8, self._window / 12)
+        """Seconds between calls of `steer`."""
+        return min(self._horizon(population) / 8, self._window / 12)
 
     def discovery_gain(self, population: int) -> float:
         """The worth of fetching a new page of weight 1, comparable with `Scheduler.gain`.
@@ -115,9 +126,8 @@ class Budget:
         It is worth nothing while revisits have less than their least share, so that any page that
         is due goes first.
         """
-        if self._revisit_rate < self._other_rate * _LEAST_REVISIT_SHARE / (
-            1 - _LEAST_REVISIT_SHARE
-        ):
+        revisits, others = self._state.revisit_rate, self._state.other_rate
+        if revisits < (revisits + others) * _LEAST_REVISIT_SHARE:
             return 0.0
         interval = min(max(population, 1) / self._rate, self._scheduler.max_interval)
         return max(interval, 2 * self.threshold)
@@ -137,41 +147,73 @@ class Budget:
         return Forecast(now, half, double, least, most)
 
     def dump(self) -> bytes:
-        state = _State(
-            self._allowance.ledger(),
-            self.threshold,
-            self._scheduler.stretch,
-            self._correction,
-            self._revisit_rate,
-            self._other_rate,
-        )
-        return msgspec.msgpack.encode(state)
+        return msgspec.msgpack.encode(_State(self._allowance.ledger(), self._state))
+
+    def _horizon(self, population: int) -> float:
+        """The seconds over which spending is evened out.
+
+        It grows to a whole window, so that a daily rhythm is not taken for an error. It is never
+        under the time in which the pages turn over: a new threshold moves every page's due time
+        at once, so that quicker feedback would overshoot.
+        """
+        settled = min(self._window, self._state.running / 4)
+        return max(population / self._rate, settled, self._scheduler.min_interval * 2)
 
     def _fade(self) -> None:
-        kept = math.exp((self._counted - self._allowance.clock) / (self._window * _MEMORY))
+        state, memory = self._state, self._horizon(self._state.population) * _MEMORY
+        kept = math.exp((self._counted - self._allowance.clock) / memory)
         self._counted = self._allowance.clock
-        self._revisit_rate *= kept
-        self._other_rate *= kept
+        state.revisit_rate *= kept
+        state.other_rate *= kept
 
-    def _stretch(self, rate: float, population: int) -> float:
-        needed = population / self._scheduler.max_interval / rate
-        return needed / _ROUND_SHARE if needed > 1 else 1.0
+    def _settle(self, now: float, elapsed: float) -> None:
+        """Compare what was earned with what was spent since the last steer."""
+        state, allowance = self._state, self._allowance
+        state.running += elapsed
+        horizon = self._horizon(state.population)
+        share, horizons = self._rate * horizon, min(elapsed / horizon, 1.0)
+        balance = max(state.balance + self._rate * elapsed * B["aim"], -min(allowance.burst, share))
+        state.balance = min(balance, allowance.capacity, share)
+        reserve = self._rate * min(state.running * _THRIFT, self._window * B["reserve"])
+        surplus = (state.balance - reserve) / share
+        state.surplus += (surplus - state.surplus) * min(horizons / B["smooth"], 1.0)
+        error = B["integral"] * surplus * horizons + (balance - state.balance) / share
+        if self._is_ample(self._rate, state.population):
+            state.balance = state.surplus = state.correction = 0.0
+        elif error < 0 or allowance.available(now):
+            # While the allowance holds visits back, asking for more would only lengthen the queue.
+            state.correction = min(max(state.correction + error, -B["most"]), B["most"])
 
-    def _log_threshold(self, pages: Outlooks, rate_per_page: float) -> float:
+    def _is_ample(self, rate: float, population: int) -> bool:
+        return rate > _AMPLE * population / self._scheduler.min_interval
+
+    def _for_revisits(self, rate: float) -> float:
+        return max(rate - self._state.other_rate, rate * _LEAST_REVISIT_SHARE)
+
+    def _plan(
+        self, pages: Outlooks, population: int, rate: float, push: float
+    ) -> tuple[float, float]:
+        """The logarithm of the threshold, and the stretch, for a budget of `rate` a second."""
+        scheduler = self._scheduler
+        if self._is_ample(rate, population):
+            stretch = min(_AMPLE_INTERVALS * scheduler.min_interval / scheduler.max_interval, 1.0)
+            return math.log(pages.most_soon_worth() * _AMPLE_WORTH), stretch
+        needed = population / scheduler.max_interval / rate
+        stretch = needed / _ROUND_SHARE if needed > 1 else 1.0
+        wanted = self._for_revisits(rate) * push / population * len(pages.weights)
         low, high = pages.log_worth_range()
         low, high = low - 1, high + 1
-        for _ in range(13):
+        while high - low > 0.005:
             middle = (low + high) / 2
-            if np.mean(1 / self._scheduler.waits(pages, middle)) > rate_per_page:
+            if (1 / scheduler.waits(pages, middle, stretch)).sum() > wanted:
                 low = middle
             else:
                 high = middle
-        return high
+        return high, stretch
 
     def _staleness(self, pages: Outlooks, population: int, rate: float) -> float:
-        left = max(rate - self._other_rate, rate * _LEAST_REVISIT_SHARE) / max(population, 1)
-        waits = self._scheduler.waits(pages, self._log_threshold(pages, left))
-        waits *= max(np.mean(1 / waits) / left, 1)
+        waits = self._scheduler.waits(pages, *self._plan(pages, population, rate, 1.0))
+        waits *= max(np.mean(1 / waits) * population / self._for_revisits(rate), 1)
         return float(np.average(pages.mean_divergences(waits), weights=pages.weights))
 
 

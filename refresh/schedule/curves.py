@@ -37,10 +37,10 @@ P = dict(
     outlier=0.01,
     spread=0.6,
     lag=0.3,
-    static=3.0,
+    static=6.0,
     instant=3.0,
-    full=2.0,
-    tilt=0.0,
+    full=1.0,
+    tilt=-0.08,
     stilt=0.0,
     floor=0.15,
     gs=0.12,
@@ -48,7 +48,7 @@ P = dict(
     restless=0.3,
     scroll=1.0,
     whole=1.0,
-    early=0.0,
+    fade=1.0,
 )
 
 
@@ -150,9 +150,10 @@ class CurveFitter:
         counted = visits.cumsum()
         m = P["memory"]
         trust = m ** (counted[-1] - counted) * (1 - m**visits) / (1 - m)
-        if P["early"]:
+        if history.age_when_found >= 0:
+            # An article is edited most when it is new, so its youth says less and less about it.
             ends = history.spans.cumsum()
-            trust *= np.minimum((ends + history.watched - ends[-1]) / (history.watched * P["early"]), 1)
+            trust *= np.maximum(1 - (ends[-1] - ends) / history.age, 0) ** P["fade"]
         ages, bins = spans / visits, _BIN_OF_MARK[marks[:, 0]]
         if len(spans) >= PROFILES:
             # Divergence adds up over several visits if the page scrolls, and not if it churns.
@@ -173,8 +174,17 @@ class CurveFitter:
         rates[0], rates[-1] = P["instant"], P["static"] * rates[-2]
         shapes = np.array(
             [
-                (P["restless"] if shape.restless_share else P["scroll"] if shape.motion is Motion.SCROLL else P["whole"] if shape.update_share == shape.changing_share else 1)
-                * (P["full"] if shape.changing_share >= 0.5 else 1) * shape.update_share ** P["stilt"]
+                (
+                    P["restless"]
+                    if shape.restless_share
+                    else P["scroll"]
+                    if shape.motion is Motion.SCROLL
+                    else P["whole"]
+                    if shape.update_share == shape.changing_share
+                    else 1
+                )
+                * (P["full"] if shape.changing_share >= 0.5 else 1)
+                * shape.update_share ** P["stilt"]
                 for shape in SHAPES
             ]
         )
@@ -233,7 +243,9 @@ def _mark_chances(shape: Shape) -> np.ndarray:
     replaced = shape.replaced(_COUNTS)[:, None] * np.exp(spread[:, None] * deviations)
     differing = np.clip(_divergence(replaced), 1e-9, 0.99)[..., None]
     hashes = np.arange(HASHES + 1)
-    binomial = np.exp(_LOG_WAYS + hashes * np.log(differing) + (HASHES - hashes) * np.log1p(-differing))
+    binomial = np.exp(
+        _LOG_WAYS + hashes * np.log(differing) + (HASHES - hashes) * np.log1p(-differing)
+    )
     bell = np.exp(-(deviations**2) / 2)
     by_mark = np.tensordot(binomial, bell / bell.sum(), (1, 0))
     chances = np.zeros((len(_COUNTS), _MARK_BINS))

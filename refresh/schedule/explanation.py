@@ -25,6 +25,8 @@ class Reason(StrEnum):
     MAX_INTERVAL = "max_interval"
     OVER_BUDGET = "over_budget"
     """The budget cannot bring every page back within the longest interval."""
+    SPARE_BUDGET = "spare_budget"
+    """The visit is worth little, but the budget is more than can be spent."""
 
 
 class Explanation(Struct, frozen=True):
@@ -83,6 +85,7 @@ def summarise(facts: Explanation) -> str:
         Reason.MIN_INTERVAL: "the soonest that refresh.min_interval allows",
         Reason.MAX_INTERVAL: "so that it does not wait past refresh.max_interval",
         Reason.OVER_BUDGET: "as the budget is too small to keep to refresh.max_interval",
+        Reason.SPARE_BUDGET: "though little should have changed, as there is budget to spare",
     }[facts.reason]
     sentences.append(f"The next visit comes {wait} after the last, {why}.")
     return " ".join(sentences)

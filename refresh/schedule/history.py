@@ -46,6 +46,11 @@ class History(Struct, frozen=True):
     """The page's activity in each hour of the day; see `rhythm`."""
 
     @property
+    def age(self) -> float:
+        """Seconds from publication, or failing that from the first copy, to the last visit."""
+        return max(self.age_when_found, 0.0) + self.watched
+
+    @property
     def spans(self) -> np.ndarray:
         """The seconds that each row covers."""
         return self.rows["span"].astype(float)

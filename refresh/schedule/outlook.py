@@ -96,6 +96,10 @@ class Outlooks:
     def log_worth_range(self) -> tuple[float, float]:
         return float(self._worths[:, 0].min()), float(self._worths[:, -1].max())
 
+    def most_soon_worth(self) -> float:
+        """The most that a visit to any of the pages is worth after the shortest interval."""
+        return math.exp(self._worths[:, 0].max())
+
     def waits_for(self, log_worth: float) -> np.ndarray:
         knot = np.count_nonzero(self._worths[:, 1:-1] < log_worth, axis=1)
         low, high = self._worths[self._pages, knot], self._worths[self._pages, knot + 1]

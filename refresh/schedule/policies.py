@@ -8,7 +8,7 @@ import numpy as np
 from .curves import Curve
 from .history import History
 
-Q = dict(risk=0.01, explore=1.0, cap=0)
+Q = dict(risk=0.006, explore=1.0, burst=0.0, young=0.0, ucap=0.0)
 
 
 @runtime_checkable
@@ -36,7 +36,14 @@ class CurvePolicy:
         risk = Q["risk"] * waits**2 / (history.watched + waits)
         # An early visit also teaches, which pays at every later one.
         curiosity = 1 + Q["explore"] / (1 + history.visits.sum())
-        return (curve.utility + risk) * curiosity
+        d = history.divergences
+        if len(d) > 1 and d[-1] and not d[-2]:
+            curiosity *= np.exp(Q["burst"])
+        if history.age_when_found >= 0 and not len(d):
+            curiosity *= np.exp(Q["young"])
+        return (
+            curve.utility + risk + Q["ucap"] * curve.divergence * waits / (3 + history.visits.sum())
+        ) * curiosity
 
 
 class BoundPolicy:

@@ -4,6 +4,7 @@ import heapq
 import math
 import random
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec import Struct
@@ -13,7 +14,11 @@ from .rhythm import DAY
 from .scheduler import Observation, Scheduler
 from .trace import Trace, TracedPage, Version
 
-_SAMPLE, _SWEEP = 1000, 5000
+# As in the daemon: the pages that steering looks at, how far the threshold falls or rises before
+# every page is timed again, and how near max_interval a page goes before all others.
+_SAMPLE = 1000
+_FALL, _RISE = 0.9, 1.5
+_NEAR_DEADLINE = 0.85
 _FORECASTS = 16
 
 
@@ -43,19 +48,30 @@ class _Page:
     due: float = math.inf
 
 
-def replay(trace: Trace, scheduler: Scheduler, fetches_per_day: float) -> Outcome:
+def replay(
+    trace: Trace,
+    scheduler: Scheduler,
+    fetches_per_day: float,
+    crawl_first: bool = True,
+    progress: Callable[[float], object] = lambda share: None,
+) -> Outcome:
     """The scheduler sees only what its visits saw.
 
-    The pages of the trace's first day (or max_interval) are fetched as they become known, as by
-    `refreshd crawl`: counted, but not held back. Later ones compete for the budget.
+    With `crawl_first`, the pages of the trace's first day (or max_interval) are fetched as they
+    become known, as by `refreshd crawl`: counted, but not held back. Other new pages compete for
+    the budget. `progress` is told the share of the trace that is done.
     """
-    return _Replay(trace, scheduler, fetches_per_day).run()
+    opening = min(DAY, scheduler.max_interval) if crawl_first else 0.0
+    return _Replay(trace, scheduler, fetches_per_day, trace.start + opening).run(progress)
 
 
 class _Replay:
-    def __init__(self, trace: Trace, scheduler: Scheduler, fetches_per_day: float) -> None:
-        self._trace, self._scheduler = trace, scheduler
+    def __init__(
+        self, trace: Trace, scheduler: Scheduler, fetches_per_day: float, opening_ends: float
+    ) -> None:
+        self._trace, self._scheduler, self._opening_ends = trace, scheduler, opening_ends
         self._budget = Budget(scheduler, fetches_per_day, trace.start)
+        self._seconds_a_fetch = DAY / fetches_per_day
         self._pages = [
             _Page(index, page, page.url.split("://")[-1].partition("/")[0])
             for index, page in enumerate(trace.pages)
@@ -65,56 +81,72 @@ class _Replay:
         self._stored: list[_Page] = []
         self._queue: list[tuple[float, int]] = []
         self._rhythms: dict[str, bytes | None] = {}
-        self._random = random.Random(0)
-        self._swept = 0
+        self._swept = (math.inf, 1.0)
+        self._bids: list[tuple[float, float, int]] = []
+        self._bids_expire = 0.0
         self._forecasts: list[Forecast] = []
         self._state_bytes = 0
 
-    def run(self) -> Outcome:
+    def run(self, progress: Callable[[float], object]) -> Outcome:
         trace, budget = self._trace, self._budget
-        opening_ends = trace.start + min(DAY, self._scheduler.max_interval)
         now = next_steer = trace.start
         while now <= trace.end:
             while self._unknown and self._unknown[0].traced.times[0] <= now:
-                if now < opening_ends:
+                if now < self._opening_ends:
                     self._visit(self._unknown.popleft(), now)
                 else:
                     self._frontier.append(self._unknown.popleft())
             if now >= next_steer:
                 self._steer(now)
+                progress((now - trace.start) / (trace.end - trace.start))
                 next_steer = now + budget.steer_every(len(self._stored))
             while budget.available(now) and (page := self._choose(now)):
                 self._visit(page, now)
-            work = now if self._frontier else self._queue[0][0] if self._queue else math.inf
+            due = self._queue[0][0] if self._queue else math.inf
+            work = now if self._frontier or self._bids else due
             arrival = self._unknown[0].traced.times[0] if self._unknown else math.inf
             now = min(next_steer, arrival, max(work, now + budget.wait(now)))
         return self._outcome()
 
     def _choose(self, now: float) -> _Page | None:
-        due = self._first_due(now)
-        if self._frontier and (
-            due is None
-            or self._budget.discovery_gain(len(self._stored))
-            >= self._scheduler.gain(due.outlook, now, 1.0)
-        ):
-            return self._frontier.popleft()
-        return due
-
-    def _first_due(self, now: float) -> _Page | None:
-        while self._queue and self._queue[0][0] <= now:
-            due, page_id = self._queue[0]
+        """The new or due page with the highest gain."""
+        self._gather_bids(now)
+        while self._bids:
+            gain, _, page_id = self._bids[0]
             page = self._pages[page_id]
-            if due == page.due and self._next_visit(page) <= now:
+            if self._frontier and self._budget.discovery_gain(len(self._stored)) > -gain:
+                break
+            heapq.heappop(self._bids)
+            if self._next_visit(page) <= now:
                 return page
-            heapq.heappop(self._queue)
-            if due == page.due:
-                self._retime(page)
-        return None
+            self._retime(page)
+        return self._frontier.popleft() if self._frontier else None
+
+    def _gather_bids(self, now: float) -> None:
+        if now >= self._bids_expire:
+            # A page gains worth as it waits. A long queue moves slowly, and is sorted less often.
+            self._bids = sorted(self._bid(self._pages[bid[2]], now) for bid in self._bids)
+            self._bids_expire = now + len(self._bids) / 4 * self._seconds_a_fetch
+        while self._queue and self._queue[0][0] <= now:
+            page = self._pages[heapq.heappop(self._queue)[1]]
+            heapq.heappush(self._bids, self._bid(page, now))
+
+    def _bid(self, page: _Page, now: float) -> tuple[float, float, int]:
+        scheduler, last = self._scheduler, page.visits[-1]
+        if scheduler.stretch == 1 and now - last > _NEAR_DEADLINE * scheduler.max_interval:
+            return -math.inf, last, page.id
+        # Lateness counts too, so that no page starves.
+        least = self._budget.threshold * (now - last) / max(page.due - last, scheduler.min_interval)
+        return -max(scheduler.gain(page.outlook, now, 1.0), least), last, page.id
 
     def _visit(self, page: _Page, now: float) -> None:
         live, copy = page.traced.version_at(now), page.copy
         changed = copy is None or live.digest != copy.digest
-        observation = Observation(now, page.traced.signature(live) if changed else None)
+        # A trace has no dates of publication, but a page that appears in mid-trace is new.
+        born = page.traced.times[0]
+        published = born if born >= self._opening_ends and born > self._trace.start else None
+        signature = page.traced.signature(live) if changed else None
+        observation = Observation(now, signature, published=published)
         rhythm = self._rhythms.get(page.site)
         fit = self._scheduler.observe(page.history, observation, rhythm)
         self._rhythms[page.site] = self._scheduler.learn_rhythm(rhythm, fit)
@@ -127,28 +159,25 @@ class _Replay:
         self._retime(page)
 
     def _steer(self, now: float) -> None:
-        stored, before = self._stored, (self._budget.threshold, self._scheduler.stretch)
-        chosen = stored if len(stored) <= _SAMPLE else self._random.sample(stored, _SAMPLE)
+        stored = self._stored
+        chosen = stored if len(stored) <= _SAMPLE else random.Random(0).sample(stored, _SAMPLE)
         sample: Sample = [(page.outlook, 1.0) for page in chosen]
         self._budget.steer(now, sample, len(stored))
         start, end = self._trace.start, self._trace.end
         if now >= start + (end - start) * (len(self._forecasts) + 0.5) / _FORECASTS:
             self._forecasts.append(self._budget.forecast(sample, len(stored)))
-        if len(stored) > _SWEEP or before != (self._budget.threshold, self._scheduler.stretch):
-            for _ in range(min(len(stored), _SWEEP)):
-                self._swept = (self._swept + 1) % len(stored)
-                self._retime(stored[self._swept])
-        if len(self._queue) > 4 * len(stored):
-            self._queue = sorted((page.due, page.id) for page in stored)
+        basis = (self._budget.threshold, self._scheduler.stretch)
+        if not all(_FALL < new / old < _RISE for new, old in zip(basis, self._swept, strict=True)):
+            self._swept, self._queue, self._bids = basis, [], []
+            for page in stored:
+                self._retime(page)
 
     def _next_visit(self, page: _Page) -> float:
         return self._scheduler.next_visit(page.outlook, self._budget.threshold, 1.0, page.id)
 
     def _retime(self, page: _Page) -> None:
-        due = self._next_visit(page)
-        if due != page.due:
-            page.due = due
-            heapq.heappush(self._queue, (due, page.id))
+        page.due = self._next_visit(page)
+        heapq.heappush(self._queue, (page.due, page.id))
 
     def _outcome(self) -> Outcome:
         trace = self._trace

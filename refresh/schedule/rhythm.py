@@ -17,13 +17,30 @@ _BYTE_EDGES = np.sqrt(_ACTIVITY_OF_BYTE[1:] * _ACTIVITY_OF_BYTE[:-1])
 FLAT = bytes([_ONE] * HOURS)
 
 _STARTS = np.arange(HOURS) * HOUR
-R = dict(k1=3.0, k2=0.5, width=3.0, rate=0.02, iters=2, phi=0.05, phin=3.0, site=0.9, floor=0.1, power=1.0, on=1)
+R = dict(
+    k1=8.0,
+    k2=1.5,
+    width=3.0,
+    rate=0.02,
+    iters=2,
+    phi=0.05,
+    phin=3.0,
+    site=0.9,
+    floor=0.1,
+    power=1.0,
+    on=1,
+)
 _NOTABLE = 1.5
 
 
 def _kernel() -> np.ndarray:
     if _K.get("w") != R["width"]:
-        _K.update(w=R["width"], k=np.exp(R["width"] * (np.cos(2 * np.pi * np.subtract.outer(_STARTS, _STARTS) / DAY) - 1)))
+        _K.update(
+            w=R["width"],
+            k=np.exp(
+                R["width"] * (np.cos(2 * np.pi * np.subtract.outer(_STARTS, _STARTS) / DAY) - 1)
+            ),
+        )
     return _K["k"]
 
 
@@ -79,7 +96,9 @@ class Diary:
             slope = np.interp(each, middles, slopes)
             scale = seen.sum() / expected.sum()
             expected *= scale
-            noise = (((seen - expected) ** 2).sum() + R["phi"] * R["phin"] * expected.mean()) / (expected.sum() + R["phin"] * expected.mean())
+            noise = (((seen - expected) ** 2).sum() + R["phi"] * R["phin"] * expected.mean()) / (
+                expected.sum() + R["phin"] * expected.mean()
+            )
             slope *= scale / noise
             exposed = slope @ self._exposure
             found = (slope * seen / expected) @ self._exposure * activity

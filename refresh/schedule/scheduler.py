@@ -51,7 +51,8 @@ class Scheduler:
         self.policy = load_policy(policy) if isinstance(policy, str) else policy
         self.min_interval, self.max_interval = min_interval, max_interval
         self.stretch = 1.0
-        """Set by the budget: above 1 where it is too small for `max_interval`, and wins."""
+        """Set by the budget: the longest interval in force, as a multiple of `max_interval`. It is
+        above 1 where the budget is too small to keep to that, and below 1 where it is ample."""
         self._fitter = CurveFitter(min_interval, max_interval)
         # The other policies stay as published. Waits of minutes say nothing of the time of day.
         self._follows_rhythm = (
@@ -81,7 +82,9 @@ class Scheduler:
             curve = self._fitter.fit(page, page.spans)
         boost = _link_boost(page)
         worth = self._worth(page, curve) * boost
-        outlook = pack_outlook(time, page.hours if self._follows_rhythm else b"", int(page.visits.sum()), curve, worth)
+        outlook = pack_outlook(
+            time, page.hours if self._follows_rhythm else b"", int(page.visits.sum()), curve, worth
+        )
         return Fit(page.pack(), outlook, divergence, boost)
 
     def rebase(self, history: bytes, signature: bytes) -> bytes:
@@ -123,10 +126,10 @@ class Scheduler:
             return 0.0
         return page.divergence(rhythms.own_wait(page.hours, page.last_visit, now))
 
-    def waits(self, pages: Outlooks, log_threshold: float) -> np.ndarray:
+    def waits(self, pages: Outlooks, log_threshold: float, stretch: float) -> np.ndarray:
         """The mean interval of many pages at once, for steering."""
-        longest = max(self._longest * (1 - _STAGGER), self.min_interval)
-        return np.clip(pages.waits_for(log_threshold), self.min_interval, longest)
+        longest = self.max_interval * stretch * _DEADLINE * (1 - _STAGGER)
+        return np.maximum(np.minimum(pages.waits_for(log_threshold), longest), self.min_interval)
 
     def explain(
         self, history: bytes, outlook: bytes, threshold: float, weight: float, page_id: int
@@ -154,14 +157,13 @@ class Scheduler:
         )
         return replace(facts, summary=summarise(facts))
 
-    @property
-    def _longest(self) -> float:
-        return self.max_interval * self.stretch * _DEADLINE
-
     def _worth(self, page: History, curve: Curve) -> np.ndarray:
-        worth = np.asarray(self.policy.worth(page, curve), float)
+        name = type(self.policy).__name__
+        try:
+            worth = np.asarray(self.policy.worth(page, curve), float)
+        except Exception as error:  # the user's code may raise anything
+            raise PolicyError(f"{name}.worth failed: {type(error).__name__}: {error}") from error
         if worth.shape != (KNOTS,) or np.isnan(worth).any():
-            name = type(self.policy).__name__
             raise PolicyError(f"{name}.worth must return one number for each of curve.waits")
         return worth
 
@@ -175,11 +177,13 @@ class Scheduler:
         offset = (page_id + page.revisits * 7) * 0x9E3779B1 % 2**32 / 2**32
         wait *= 1 + (_STAGGER if page.revisits else _FIRST_STAGGER) * (2 * offset - 1)
         wait = timetable.aligned(page.hours, page.last_visit, wait)
-        longest = self._longest * (1 - 2 * _STAGGER * offset)
-        if wait >= longest:
-            reason = Reason.MAX_INTERVAL if self.stretch == 1 else Reason.OVER_BUDGET
-        else:
+        longest = self.max_interval * self.stretch * _DEADLINE * (1 - 2 * _STAGGER * offset)
+        if wait < longest:
             reason = Reason.WORTH if page.revisits else Reason.FIRST_REVISIT
+        elif self.stretch == 1:
+            reason = Reason.MAX_INTERVAL
+        else:
+            reason = Reason.OVER_BUDGET if self.stretch > 1 else Reason.SPARE_BUDGET
         return max(min(wait, longest), self.min_interval), reason
 
 

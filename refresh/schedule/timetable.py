@@ -51,7 +51,12 @@ def _choices(level: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray
     waits = np.arange(max(1, middle - _SLOTS // 2), middle + _SLOTS // 2)
     apart = np.abs(np.subtract.outer(_INDEX, _INDEX))
     blur = np.exp(-((np.minimum(apart, _SLOTS - apart) / interval) ** 2) * 3)
-    return waits, (waits - interval) ** 2 / 2, (_INDEX[:, None] + waits) % _SLOTS, blur / blur[0].sum()
+    return (
+        waits,
+        (waits - interval) ** 2 / 2,
+        (_INDEX[:, None] + waits) % _SLOTS,
+        blur / blur[0].sum(),
+    )
 
 
 @lru_cache(16384)
