@@ -12,7 +12,7 @@ from ..config.settings import WebSettings
 from ..store import sites
 from ..store.packing import pack
 from ..store.runtime import WorkerHealth
-from ..worker.messages import Brief, Configure, Order, Seen, Share, Visit
+from ..worker.messages import Brief, Configure, Download, Order, Seen, Share, Visit
 from .context import Context
 from .lanes import Hop, Lane
 
@@ -65,6 +65,7 @@ class Task:
     prepaid: int = 0
     revisit: bool = False  # the scheduler's own choice
     reindex: bool = False
+    download: Download | None = None  # kept while the body is examined elsewhere
     split: Split | None = None
     ended: bool = False
 

@@ -86,7 +86,7 @@ class Edits:
     def _drop(self, page: Page, purge: bool, answer: Answer) -> None:
         answer.count("pages", page.listed)
         # An address that stands for another page must not come back as a page of its own.
-        if page.cause not in (Why.MERGED, Why.REDIRECT) or page.status is not Status.SKIPPED:
+        if not page.is_alias:
             page = self._copies.retire(page, Status.REMOVED, Why.REMOVED, "removed by the user")
         if purge:
             self._copies.erase(page)

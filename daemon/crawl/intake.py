@@ -76,6 +76,8 @@ class Intake:
     def _result(self, task: Task, result: Result) -> None:
         page = pages.get(self._db, task.page_id)
         assert page is not None
+        if result.time > self._context.now:  # the clock went back while it was out
+            result = replace(result, time=self._context.now)
         if result.contact:
             self._contacts.note(task, page, result)
             self._pass_on_discoveries(page, task)
@@ -85,7 +87,7 @@ class Intake:
         if task.reindex:
             self._tasks.end(task)
             self._reindexing.finish(page, result, task.rank)
-        elif page.status is Status.REMOVED:
+        elif page.status is Status.REMOVED or page.is_alias:
             self._tasks.end(task)
             self._jobs.finish(page, None)
         elif isinstance(outcome, Returned):
@@ -93,7 +95,7 @@ class Intake:
             task.lane.granted = False
             task.home.held[page.id] = self._context.now + _RETURN_PAUSE
         elif isinstance(outcome, Unexamined):
-            fresh = outcome.reply, outcome.download
+            fresh, task.download = (outcome.reply, outcome.download), outcome.download
             self._tasks.examine(task, page, fresh, result.time, outcome.needs_stored)
         elif isinstance(outcome, Sketched):
             self._gather(task, page, outcome)
@@ -159,11 +161,13 @@ class Intake:
             return self._recorder.rejected(page, outcome, at)
         if isinstance(outcome, Redirected):
             return self._redirect(task, page, outcome, at)
+        if task.download:
+            outcome = replace(outcome, download=task.download)
         if hop := task.hop:
             permanent = hop.permanent and (outcome.reply.permanent or outcome.reply.url == hop.url)
             outcome = replace(outcome, reply=replace(outcome.reply, permanent=permanent))
         if outcome.text is None and not page.status.has_copy:
-            return page, Outcome.SKIPPED  # it was merged with another while the visit was out
+            return page, Outcome.SKIPPED  # it was removed and added again while the visit was out
         return self._recorder.seen(page, outcome, at)
 
     def _redirect(

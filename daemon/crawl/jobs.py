@@ -81,8 +81,8 @@ class Jobs:
         return request.max_pages if isinstance(request, Crawl) else None
 
     def still_wants(self, job_id: int, page: Page) -> bool:
-        if page.status is Status.REMOVED or page.cause in (Why.MERGED, Why.REDIRECT):
-            return page.status.has_copy
+        if page.status is Status.REMOVED or page.is_alias:
+            return False
         return isinstance(self.running[job_id].request, Recrawl) or not page.status.has_copy
 
     def retry(self, page: Page) -> bool:

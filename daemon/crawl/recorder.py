@@ -63,7 +63,7 @@ class Recorder:
             if isinstance(settled, Problem):
                 self._follow_redirect(page, seen, at)
                 return self.setback(page, settled, at, seen.reply.status)
-            if settled.cause in (Why.MERGED, Why.REDIRECT) and settled.status is Status.SKIPPED:
+            if settled.is_alias:
                 return settled, Outcome.SKIPPED
             page = settled
         if text is None:
@@ -86,7 +86,7 @@ class Recorder:
         self._take_links(page, seen.links, at, barren=self._is_barren(page, text))
         if not page.listed:
             page = self._moves.canonical(page, text)
-            if page.cause == Why.MERGED:
+            if page.is_alias:
                 return page, Outcome.SKIPPED
             self._capacity.make_room(page)
         assert seen.download is not None and seen.fit is not None

@@ -95,6 +95,11 @@ class Page(Struct, frozen=True):
         """Whether it is part of the current copy."""
         return self.role is Role.PAGE and self.status.has_copy
 
+    @property
+    def is_alias(self) -> bool:
+        """Whether its address now stands for another page."""
+        return self.status is Status.SKIPPED and self.cause in (Why.MERGED, Why.REDIRECT)
+
 
 class State(Struct, frozen=True):
     """A row of `states`."""
