@@ -26,19 +26,18 @@ def stem_of(word: str) -> str:
 
 
 def terms_of(text: str) -> Terms:
-    found = [
-        _cached(chunk) if len(chunk) <= _LONGEST_CACHED else _analyse(chunk)
-        for chunk in text.split()
-    ]
-    return Terms(
-        " ".join([each[0] for each in found if each[0]]),
-        " ".join([each[1] for each in found if each[0]]),
-    )
+    found = [terms for terms in map(terms_of_chunk, text.split()) if terms.words]
+    return Terms(*map(" ".join, zip(*found, strict=True))) if found else Terms("", "")
 
 
-def _analyse(chunk: str) -> tuple[str, str]:
+def terms_of_chunk(chunk: str) -> Terms:
+    """Of what stands between two spaces."""
+    return _cached(chunk) if len(chunk) <= _LONGEST_CACHED else _analyse(chunk)
+
+
+def _analyse(chunk: str) -> Terms:
     spelt = words(fold_for_comparison(chunk).casefold())
-    return " ".join(spelt), " ".join(map(stem_of, spelt))
+    return Terms(" ".join(spelt), " ".join(map(stem_of, spelt)))
 
 
 _cached = lru_cache(maxsize=1 << 15)(_analyse)

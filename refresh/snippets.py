@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .query import Closeness, Query, Run
-from .search_terms import Terms, terms_of
+from .search_terms import Terms, terms_of_chunk
 
 _WORDS = 36
 _LEAD_IN = 10
@@ -53,7 +53,10 @@ class Snipper:
         passage, _ = max(candidates, key=lambda pair: self._merit(pair[1]))
         words = list(_words(passage))
         matches = self._matches(words)
-        first = max(0, min(_best_start(matches) - _LEAD_IN, len(words) - _WORDS))
+        focus = _best_start(matches)
+        first = max(0, min(focus - _LEAD_IN, len(words) - _WORDS))
+        while first < focus and words[focus].end - words[first].start > _MOST_CHARACTERS:
+            first += 1
         start = words[first].start if first else 0
         end = words[first + _WORDS - 1].end if first + _WORDS < len(words) else len(passage)
         end = min(end, start + _MOST_CHARACTERS)
@@ -85,6 +88,7 @@ class Snipper:
         return sorted(
             _Match(at, at + len(run) - 1, group, exact)
             for group, exact, run in self._sought
+            if run[0] in terms[exact]
             for at, term in enumerate(terms[exact])
             if term == run[0] and terms[exact][at : at + len(run)] == run
         )
@@ -102,12 +106,12 @@ def _best_start(matches: list[_Match]) -> int:
 def _words(passage: str) -> Iterator[_Word]:
     """The passage's terms, as the index has them, each with the place that it came from."""
     for chunk in re.finditer(r"\S+", passage):
-        whole = terms_of(chunk[0])
-        if not whole.words:
+        whole = terms_of_chunk(chunk[0])
+        if chunk[0].isalnum() and whole.words.isalnum():
+            yield _Word(*chunk.span(), *whole)
             continue
-        parts = [(0, len(chunk[0]))] if chunk[0].isalnum() else list(_lettered(chunk[0]))
-        words = whole.words.split()
-        # A ligature is several words, and a number with a point may be one.
+        parts, words = list(_lettered(chunk[0])), whole.words.split()
+        # A ligature can be several words.
         if len(parts) != len(words):
             parts = [(parts[0][0], parts[-1][1]) if parts else (0, len(chunk[0]))] * len(words)
         for (start, end), word, stem in zip(parts, words, whole.stems.split(), strict=True):

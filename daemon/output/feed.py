@@ -145,7 +145,17 @@ def _change(store_id: str, row: tuple) -> Change:
     cursor, kind, page_id, url, previous_url, title, moment, version, divergence, packed = row
     edit = unpack(packed, events.Edit)
     return Change(
-        *(cursor, store_id, kind, page_id, url, previous_url, title, rfc3339(moment), version),
+        *(
+            cursor,
+            store_id,
+            kind,
+            page_id,
+            url,
+            previous_url,
+            title,
+            rfc3339(float(moment)),
+            version,
+        ),
         divergence,
         edit.passage_ids,
         added=[Passage(*pair) for pair in edit.added],

@@ -22,7 +22,7 @@ def kept_versions(db: sqlite3.Connection, page_id: int) -> list[Version]:
         " ORDER BY version"
     )
     rows = db.execute(query, (page_id,))
-    return [Version(number, rfc3339(time), *rest) for number, time, *rest in rows]
+    return [Version(number, rfc3339(float(time)), *rest) for number, time, *rest in rows]
 
 
 def diff(db: sqlite3.Connection, named: str | int, old: int | None, new: int | None) -> Diff:

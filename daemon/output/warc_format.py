@@ -22,7 +22,8 @@ _PROFILES = "http://netpreserve.org/warc/1.1/revisit"
 _OF_THE_WIRE = {"content-encoding", "content-length", "transfer-encoding"}
 _DESCRIPTION = (
     "Bodies are stored without their content encoding, and with a selection of their headers. "
-    "A revisit marked Refreshd-Unchanged: text had the same main text; its markup may have differed."
+    "A revisit marked Refreshd-Unchanged: text had the same main text, "
+    "though perhaps not the same bytes."
 )
 
 
@@ -128,7 +129,8 @@ def _unchanged_visits(
     if not logged:
         return
     moves = db.execute(
-        "SELECT time, previous_url FROM events WHERE page_id = ? AND kind = 'moved' ORDER BY cursor",
+        "SELECT time, previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
+        " ORDER BY cursor",
         (page_id,),
     ).fetchall()
     following = [*(visit.time for visit in logged[1:]), math.inf]

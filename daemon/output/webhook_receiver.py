@@ -4,11 +4,10 @@ import base64
 import contextlib
 import hmac
 import threading
+import time
 from urllib.parse import unquote_to_bytes, urlsplit
 
 import msgspec
-import urllib3.exceptions
-from urllib3.util import Retry
 
 from ...refresh.page.urls import InvalidUrl, resolve
 from ..config.settings import WebhookSettings
@@ -16,12 +15,13 @@ from ..fetch.client import user_agent
 from ..fetch.connection import Connection
 from ..fetch.deadline import Deadline
 from ..fetch.errors import NETWORK_ERRORS, FetchError, explain
+from ..fetch.head import http_date
 from ..fetch.resolver import Resolver
 from ..fetch.routes import Router, split_url
 from .records import Change
 
 TIMEOUT = 30.0
-_ANSWER_BYTES = 65_536
+_SMALL = 65_536
 
 
 class Undelivered(Exception):
@@ -87,25 +87,24 @@ class Receiver:
             target = url
             if route.proxy_authorization:
                 headers["Proxy-Authorization"] = route.proxy_authorization
-        connection.request(
-            "POST", target, body, headers, preload_content=False, decode_content=False
-        )
-        with contextlib.closing(connection.getresponse()) as answer:
-            reusable = False
-            # The status settles it. The rest is read only so that the connection can be kept.
-            with contextlib.suppress(*NETWORK_ERRORS):
-                if (length := answer.length_remaining) is not None and length <= _ANSWER_BYTES:
-                    answer.read()
-                    reusable = True
+        lines = [f"POST {target} HTTP/1.1", *map(": ".join, headers.items()), "", ""]
+        connection.write("\r\n".join(lines).encode() + body)
+        reusable = False
+        # The status settles it. The rest is read only so that the connection can be kept.
+        with connection.read_head() as answer, contextlib.suppress(*NETWORK_ERRORS):
+            if not answer.will_close and answer.length is not None and answer.length < _SMALL:
+                answer.read()
+                reusable = True
         if not reusable:
             self.hang_up()
-        return answer.status, answer.headers.get("retry-after", "")
+        return answer.status, answer.fields.get("retry-after", [""])[0]
 
     def _headers(self, change: Change, body: bytes, missed: int) -> dict[str, str]:
         key = self._hook.secret.encode(errors="surrogateescape")
         headers = {
             "User-Agent": user_agent(None),
             "Content-Type": "application/json; charset=utf-8",
+            "Content-Length": str(len(body)),
             "X-Refreshd-Event": change.kind,
             "X-Refreshd-Delivery": f"{change.store_id}:{change.cursor}",
             "X-Refreshd-Signature": f"sha256={hmac.digest(key, body, 'sha256').hex()}",
@@ -118,7 +117,7 @@ class Receiver:
         return headers
 
     def _connect(self, origin: str, deadline: Deadline) -> Connection:
-        if self._connection and self._connection.is_connected:
+        if self._connection and self._connection.is_quiet():
             deadline.watch(self._connection.handle)
             return self._connection
         self.hang_up()
@@ -130,7 +129,6 @@ class Receiver:
 
 
 def _seconds(retry_after: str) -> float:
-    try:
-        return Retry().parse_retry_after(retry_after)
-    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
-        return 0.0
+    if retry_after.isdecimal():
+        return float(retry_after)
+    return (http_date(retry_after) or 0) - time.time()
