@@ -80,8 +80,9 @@ class Crawler:
                     coordinator_cpu = sum(coordinator.cpu_times()[:2])
             time.sleep(0.02)
         wall, cpu = time.perf_counter() - began, _children_cpu() - cpu
-        if process.returncode:
-            sys.exit(f"{self._shape.name} failed:\n{self._log.read_text(errors='replace')}")
+        log = self._log.read_text(errors="replace")
+        if process.returncode or "Traceback" in log:
+            sys.exit(f"{self._shape.name} failed:\n{log[-3000:]}")
         with reading(self._store) as db:
             before, self._counts = self._counts, Counter(counters.read(db))
         return Run(wall, cpu, coordinator_cpu, self._counts - before)
