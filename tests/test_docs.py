@@ -32,6 +32,7 @@ HARVEST = (
 def crawled(tmp_path_factory):
     """Page 1 has two versions, and page 2 has one."""
     crawler = Crawler(tmp_path_factory.mktemp("docs"))
+    crawler.settings["crawl.sitemaps"] = "false"
     with Server() as server:
         server["/library"] = page("افتتاح مكتبة", *LIBRARY)
         server["/harvest"] = page("موسم الحصاد", *HARVEST)
