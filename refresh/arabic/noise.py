@@ -10,7 +10,7 @@ from datetime import date
 
 from .dates import parse_date
 from .noise_items import Item, Kind, find_items
-from .noise_words import BARS, DASHES, TOKEN, Role, role
+from .noise_words import BARS, DASHES, TOKEN, Role, has_key_word, role
 
 # These patterns and sets are of the letters of `Role`.
 _SEPARATORS = frozenset("|-,")
@@ -21,9 +21,11 @@ _PRICE_CELL = re.compile(r"(?:^|\|)(?:[dYn]\$o?|\$[dYn])(?:\||$)")
 _PROSE_STARTS = frozenset((Role.WORD, Role.EVENT, Role.QUOTE))
 _PROSE_ENDS = frozenset((Role.WORD, Role.STOP, Role.QUOTE, Role.COLON))
 
+_DIGIT = re.compile(r"\d")
+_BAR = re.compile(f"[{BARS}]")
 _SETS_OFF = re.compile(f"[{re.escape(BARS + DASHES)}]")
 _BYLINE_WORDS, _NAME_WORDS, _LABEL_WORDS = 10, 4, 6
-_MOST_WORDS = 120
+_SENTENCE_WORDS, _MOST_WORDS = 20, 120
 
 
 def mask_noise(passage: str, after: str = "") -> str:
@@ -44,15 +46,16 @@ def mask_noise(passage: str, after: str = "") -> str:
 
 def _may_hold_noise(passage: str) -> bool:
     """Noise starts or ends a passage, or is set off in it: most prose is ruled out unread."""
+    spaces = passage.count(" ")
     first = TOKEN.search(passage)
-    if first is None or passage.count(" ") > _MOST_WORDS:
+    if first is None or spaces > _MOST_WORDS:
         return False
-    if _SETS_OFF.search(passage):
-        return True
-    last = role(TOKEN.findall(passage.rsplit(None, 1)[-1])[-1])
-    if last == Role.STOP and passage.count(" ") > 2 * _BYLINE_WORDS:
+    last = role(TOKEN.findall(passage.rsplit(None, 1)[-1])[-1]) if spaces else None
+    if last == Role.STOP and spaces > _SENTENCE_WORDS:
+        return bool(_BAR.search(passage))
+    if last in _PROSE_ENDS and role(first[0]) in _PROSE_STARTS and not _SETS_OFF.search(passage):
         return False
-    return role(first[0]) not in _PROSE_STARTS or last not in _PROSE_ENDS
+    return bool(_DIGIT.search(passage)) or has_key_word(passage)
 
 
 def _announces(label: str) -> bool:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from .dates import MONTHS
 from .fold import fold_broadly
 from .lexicon import lexicon
+from .stems import words
 
 
 class Role(StrEnum):
@@ -103,6 +104,16 @@ def _roles() -> dict[str, Role]:
 
 
 _ROLES = _roles()
+_KEY_ROLES = (
+    *(Role.SINCE, Role.BEFORE, Role.AGO, Role.FRENCH_AGO, Role.NOW, Role.DAY),
+    *(Role.REACTION, Role.REACTIONS_TWO, Role.SEEN),
+)
+_KEY_WORDS = frozenset(word for word, role in _ROLES.items() if role in _KEY_ROLES)
+
+
+def has_key_word(passage: str) -> bool:
+    """Whether it holds one of the words without which noise needs a digit."""
+    return not _KEY_WORDS.isdisjoint(words(fold_broadly(passage)))
 
 
 @lru_cache(maxsize=2**14)

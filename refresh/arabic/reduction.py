@@ -6,7 +6,7 @@ reduced and shingled alone, so the shingles of a page's pieces add up to those o
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from itertools import filterfalse
 from typing import Literal, get_args
 
 from pyarabic import araby
@@ -20,7 +20,22 @@ REDUCTIONS: tuple[Reduction, ...] = get_args(Reduction)
 
 _SHINGLE_WORDS = 3
 _ARABIC_LETTER = re.compile(f"[{araby.HAMZA}-{araby.YEH}]")
-_LONGEST_CACHED = 24
+_LONGEST_CACHED, _MOST_CACHED = 24, 2**15
+
+
+class _Stems(dict[str, str]):
+    """Stems already made, in a few megabytes. Looking one up runs no Python."""
+
+    def __missing__(self, word: str) -> str:
+        stem = light_stem(word)
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        if len(word) <= _LONGEST_CACHED:
+            self[word] = stem
+        return stem
+
+
+_stems = _Stems()
 
 
 def reduce(
@@ -67,24 +82,15 @@ def _arabic_terms(passage: str, reduction: Reduction) -> list[str]:
         return [word for word in words(passage) if word.isdecimal()]
     if reduction == "a":
         return words(fold_broadly(passage))
-    terms = [
-        _cached_stem(word) if len(word) <= _LONGEST_CACHED else _stem(word)
-        for word in words(passage)
-        if word not in STOP_WORDS
-    ]
+    kept = fold_broadly(" ".join(filterfalse(STOP_WORDS.__contains__, words(passage))))
+    terms = list(map(_stems.__getitem__, kept.split()))
     return _without_repeats(terms) if reduction == "asr" else terms
-
-
-def _stem(word: str) -> str:
-    return light_stem(fold_broadly(word))
-
-
-_cached_stem = lru_cache(maxsize=2**15)(_stem)
 
 
 def _without_repeats(terms: list[str]) -> list[str]:
     """Figures may repeat: a row of prices says something else without them."""
+    once = list(dict.fromkeys(terms))
+    if len(once) == len(terms) or not any(map(str.isdecimal, once)):
+        return once
     seen: set[str] = set()
-    if len(set(terms)) == len(terms):
-        return terms
     return [term for term in terms if term.isdecimal() or not (term in seen or seen.add(term))]

@@ -7,8 +7,9 @@ from .lexicon import lexicon
 
 _LISTS = lexicon("stems")
 _AND: str = _LISTS["conjunction"]
-_ENDINGS: list[tuple[str, int]] = [(each["suffix"], each["leaves"]) for each in _LISTS["endings"]]
-_SUFFIXES = tuple(suffix for suffix, _ in _ENDINGS)
+_ENDINGS_BACKWARDS = re.compile(
+    "".join(f"(?:{each['suffix'][::-1]}(?=.{{{each['leaves']}}}))?" for each in _LISTS["endings"])
+)
 _WHOLE = frozenset(_LISTS["whole"].split())
 # Light10 takes off one prefix, so a word that itself starts like one ("minister", "commitment")
 # gets another stem with the article than without. Here prefixes go until none is left.
@@ -39,8 +40,5 @@ def light_stem(word: str) -> str:
         return word
     while word not in _WHOLE and (prefix := _PREFIX.match(word)):
         word = word[prefix.end() :]
-    if word.endswith(_SUFFIXES) and word not in _WHOLE:
-        for suffix, least in _ENDINGS:
-            if word.endswith(suffix) and len(word) - len(suffix) >= least:
-                word = word[: -len(suffix)]
-    return word
+    ending = _ENDINGS_BACKWARDS.match(word[::-1])
+    return word[: len(word) - ending.end()] if ending and word not in _WHOLE else word

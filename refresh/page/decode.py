@@ -30,7 +30,7 @@ _ASCII = bytes(range(0x80))
 _RUN = re.compile(rb"[\x80-\xff]+")
 # An accented letter stands among plain ones; the words of other scripts have none.
 _WORD = re.compile(rb"[\x80-\xff](?<![A-Za-z\x80-\xff].)[\x80-\xff]{1,40}+(?![A-Za-z])", re.DOTALL)
-_UTF8_WORD = re.compile(rb"(?:[\xd8-\xdb][\x80-\xbf]){3}")
+_UTF8_WORD = re.compile(rb"[\xd8-\xdb][\x80-\xbf]" * 3)
 _SAMPLE_WORDS, _SAMPLE_BYTES = 400, 65_536
 # Log odds: what a label is worth, and from where a text is Arabic or is not, whatever its label.
 _LABEL, _PLAINLY = 3.0, 20.0

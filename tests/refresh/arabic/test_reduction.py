@@ -13,6 +13,7 @@ PAGE = [
     "USD 3.75",
     "أعلنت الحكومة في بيان أن الحكومة لن ترفع سعر iPhone إلى ٥٠٠ دينار.",
 ]
+KEPT = "لا لم لن ليس ولا ما غير دون قبل بعد ضد وفاة أمن علي آلية ولي وهم"
 
 
 def stems(text):
@@ -57,9 +58,7 @@ def test_r_drops_repeats_but_not_those_of_figures():
     assert shingles(["الذهب 5 5 7"]) != shingles(["الذهب 5 7 7"])
 
 
-@pytest.mark.parametrize(
-    "word", ["لا", "لم", "لن", "ليس", "ولا", "ما", "غير", "دون", "قبل", "بعد", "ضد", "وفاة", "أمن", "علي", "آلية", "ولي", "وهم"]
-)
+@pytest.mark.parametrize("word", KEPT.split())
 def test_negations_and_content_words_are_no_stop_words(word):
     assert len(reduce([f"الوزير {word} يوافق"])[0].split()) == 3
 
