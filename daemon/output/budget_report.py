@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from ..config.settings import DAY, RefreshSettings
 from ..store import runtime
-from .coordinator_report import limits_of
+from .coordinator_report import CoordinatorReport, CoordinatorState, limits_of
 from .times import rfc3339
 
-_HOUR = 3600
+_LATELY, _HOUR = 300, 3600
 # Seconds a bar and the number of bars, from the shortest view to the longest.
 _VIEWS = ((60, 15), (60, 60), (600, 36), (1800, 48))
 
@@ -21,6 +21,7 @@ class BudgetReport(Struct, frozen=True):
     fetches_per_day: float
     spent_last_day: int
     pace_per_day: float | None  # over the running daemon's last hour
+    requests_per_minute: float | None  # over the last five minutes of whatever runs
     least_fetches_per_day: float  # what max_interval needs
     most_fetches_per_day: float  # what min_interval allows
 
@@ -41,12 +42,16 @@ class Activity(Struct, frozen=True):
 
 
 def budget_report(
-    db: sqlite3.Connection, limits: RefreshSettings, revisited: int, scheduling: bool, now: float
+    db: sqlite3.Connection,
+    limits: RefreshSettings,
+    revisited: int,
+    coordinator: CoordinatorReport,
+    now: float,
 ) -> BudgetReport:
-    pace = None
-    if scheduling and (said := runtime.read(db)):
-        since = max(said.started_at, (now - _HOUR) // 60 * 60)
-        pace = round(_requests(db, since, now) * DAY / max(now - since, 1))
+    pace = throughput = None
+    if coordinator.state is CoordinatorState.RUNNING and (said := runtime.read(db)):
+        throughput = round(_rate(db, said, _LATELY, now) * 60, 2)
+        pace = round(_rate(db, said, _HOUR, now) * DAY) if said.daemon else None
     return BudgetReport(
         limits.policy,
         limits.min_interval,
@@ -54,6 +59,7 @@ def budget_report(
         limits.fetches_per_day,
         _requests(db, now - DAY + 60, now),
         pace,
+        throughput,
         revisited * DAY / limits.max_interval,
         revisited * DAY / limits.min_interval,
     )
@@ -84,6 +90,12 @@ def activity(db: sqlite3.Connection, now: float) -> list[Activity]:
             sums[bar][0] += requests
             sums[bar][1] += changes
     return [Activity(rfc3339((first + bar) * step), step, *sums[bar]) for bar in range(bars)]
+
+
+def _rate(db: sqlite3.Connection, said: runtime.Runtime, window: float, now: float) -> float:
+    """Requests a second over the window, or over as much of it as this run has lasted."""
+    since = max(said.started_at, (now - window) // 60 * 60)
+    return _requests(db, since, now) / max(now - since, 1)
 
 
 def _requests(db: sqlite3.Connection, since: float, now: float) -> int:

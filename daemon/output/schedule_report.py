@@ -2,6 +2,7 @@
 
 import sqlite3
 from enum import StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,6 +20,9 @@ from .coordinator_report import coordinator_report, limits_in_force
 
 # A visit is not called late for the moment that it spends in a worker's queue.
 _LATE_AFTER = 5.0
+_NEAR_DEADLINE = 0.85
+# Its tables take a third of a second to make, and the dashboard asks again and again.
+_built = lru_cache(maxsize=1)(Scheduler)
 
 
 class Errand(StrEnum):
@@ -159,7 +163,7 @@ def _scheduler(db: sqlite3.Connection, settings: Settings, now: float) -> tuple[
     limits = limits_in_force(db, settings)
     # An outlook already holds its policy's verdict, so a reader need not load a user's own code.
     policy = limits.policy if limits.policy in POLICIES else "uniform"
-    scheduler = Scheduler(policy, limits.min_interval, limits.max_interval)
+    scheduler = _built(policy, limits.min_interval, limits.max_interval)
     budget = Budget(scheduler, limits.fetches_per_day, now, meta.get(db, "budget"))
     return scheduler, budget.threshold
 
@@ -171,8 +175,11 @@ def _reason_for(due: float, facts: Explanation, scheduler: Scheduler) -> Reason:
         return facts.reason
     if wait <= 1.01 * scheduler.min_interval:
         return Reason.MIN_INTERVAL
-    if wait > scheduler.max_interval and scheduler.stretch > 1:
-        return Reason.OVER_BUDGET
-    if 0.85 * scheduler.max_interval <= wait <= scheduler.max_interval:
+    if scheduler.stretch > 1:
+        if wait > scheduler.max_interval:
+            return Reason.OVER_BUDGET
+    elif wait >= _NEAR_DEADLINE * scheduler.max_interval:
         return Reason.MAX_INTERVAL
+    elif facts.reason is Reason.SPARE_BUDGET:
+        return facts.reason
     return Reason.WORTH if facts.revisits else Reason.FIRST_REVISIT

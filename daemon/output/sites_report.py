@@ -7,13 +7,18 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...refresh.status import Status
-from ..config.settings import DAY, RefreshSettings
+from ..config.settings import DAY, FetchSettings, RefreshSettings, Settings
+from ..config.sites import site_settings
 from ..store import sites
+from ..store.database import writer_pid
 from ..store.records import Role, Site
+from .coordinator_report import limits_in_force
 from .times import rfc3339
 
+_DEFAULT_DELAY = FetchSettings().delay
 _LEAST_GRACE = 5.0
 _LONGEST_QUIET = 7 * DAY
 
@@ -71,11 +76,14 @@ class SiteReport(Struct, frozen=True):
 Tally = Counter[tuple[str, str]]
 
 
-def site_reports(db: sqlite3.Connection, limits: RefreshSettings, now: float) -> list[SiteReport]:
+def site_reports(db: sqlite3.Connection, settings: Settings, now: float) -> list[SiteReport]:
     """Every site that is tracked or paused, those in the worst state first."""
-    tallies = _tallies(db)
+    tallies, limits = _tallies(db), limits_in_force(db, settings)
+    running = writer_pid(settings.store) is not None
     reports = [
-        _report(db, site, _counts(tallies[site.id]), limits, now)
+        _report(
+            db, site if running else _at_next_run(site, settings), tallies[site.id], limits, now
+        )
         for site in sites.every(db)
         if not site.removed
         and (site.paused or any(status != Status.REMOVED for _, status in tallies[site.id]))
@@ -125,9 +133,18 @@ def _counts(tally: Tally) -> Counts:
     )
 
 
+def _at_next_run(site: Site, settings: Settings) -> Site:
+    """A delay that the user has set counts, though the last run may not have had it."""
+    delay = site_settings(settings, site.host).delay
+    if delay is None and settings.fetch.delay != _DEFAULT_DELAY:
+        delay = settings.fetch.delay
+    return replace(site, delay=max(site.delay, delay or 0))
+
+
 def _report(
-    db: sqlite3.Connection, site: Site, counts: Counts, limits: RefreshSettings, now: float
+    db: sqlite3.Connection, site: Site, tally: Tally, limits: RefreshSettings, now: float
 ) -> SiteReport:
+    counts = _counts(tally)
     # The geometric mean of the bounds suits any time scale: about eight hours by default.
     grace = max(_LEAST_GRACE, math.sqrt(limits.min_interval * limits.max_interval))
     late = "FROM pages WHERE site_id = ?1 AND due < ?2"

@@ -87,8 +87,8 @@ def status_report(db: sqlite3.Connection, settings: Settings, now: float) -> Sta
         coordinator = coordinator_report(db, settings.store, now)
         limits = limits_in_force(db, settings)
         totals = total_counts(db)
-        budget = budget_report(db, limits, totals.revisited, coordinator.scheduling, now)
-        sites = site_reports(db, limits, now)
+        budget = budget_report(db, limits, totals.revisited, coordinator, now)
+        sites = site_reports(db, settings, now)
         notable = (s for s in sites if len(sites) <= _LISTED or s.needs_attention)
         return StatusReport(
             time=rfc3339(now),

@@ -10,7 +10,6 @@ from flask import g, request
 from ..api import Hit, Store, open_store
 from ..config.settings import Settings
 from ..errors import UsageError
-from ..output.coordinator_report import limits_in_force
 from ..output.listing_report import ListedUrl, host_named, listing, statuses_named
 from ..output.page_report import PageReport, page_report
 from ..output.selection import names
@@ -51,7 +50,7 @@ class Reader:
 
     def sites(self) -> list[SiteReport]:
         with snapshot(self.db):
-            return site_reports(self.db, limits_in_force(self.db, self.settings), self.now)
+            return site_reports(self.db, self.settings, self.now)
 
     def page(self, page_id: int | None) -> PageReport:
         """The page with this id, or else at the request's `url`."""

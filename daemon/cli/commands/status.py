@@ -104,7 +104,9 @@ def _workers(report: StatusReport) -> Iterator[str]:
     said = report.coordinator
     if said.state is CoordinatorState.STOPPED:
         return
-    yield f"{len(said.workers)} alive, {said.workers_lost} lost since the start"
+    rate = report.budget.requests_per_minute
+    making = "" if rate is None else f"; requests a minute: {rate:,.{1 if rate < 10 else 0}f}"
+    yield f"{len(said.workers)} alive, {said.workers_lost} lost since the start{making}"
     for worker in said.workers[:_WORKERS_LISTED]:
         yield (
             f"rank {worker.rank} on {worker.machine}: hosts {worker.sites:,}, "

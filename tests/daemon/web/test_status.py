@@ -40,7 +40,8 @@ def test_spending_covers_the_last_day_only(fill, cli):
         counters.add(fill.db, {"requests": requests}, fill.now - age)
     budget = cli.json("status")["budget"]
     assert budget["spent_last_day"] == 100
-    assert budget["pace_per_day"] == pytest.approx(30 * 24, rel=0.05)
+    assert budget["pace_per_day"] == pytest.approx(30 * 24, rel=0.1)
+    assert budget["requests_per_minute"] == 0
 
 
 def test_staleness_is_given_for_this_budget_and_for_half_and_twice(fill, cli):
@@ -85,6 +86,14 @@ def test_a_delay_too_long_for_max_interval_names_its_host(fill, cli):
     (notice,) = cli.json("status")["warnings"]
     assert (notice["kind"], notice["host"], notice["amount"]) == ("delay", "slow.example", 4000)
     assert "max_interval (60m) cannot be kept on slow.example" in cli.text("status")
+
+
+def test_a_delay_can_be_tried_before_the_daemon_is_started(folder, cli):
+    with writing(folder) as db:
+        Filler(db, time.time()).page("http://a.example/", ["نص"])
+    assert cli.json("status")["warnings"] == []
+    (notice,) = cli.json("status", "--set", "fetch.delay=31d")["warnings"]
+    assert (notice["kind"], notice["host"]) == ("delay", "a.example")
 
 
 def test_a_coordinator_that_stopped_reporting_is_stalled(fill, folder, cli):

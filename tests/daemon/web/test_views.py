@@ -41,7 +41,7 @@ def test_the_overview_has_freshness_budget_workers_and_changes_by_title(site):
     assert words(tree, "#freshness .figure") == ["96% estimated"]
     assert words(tree, "#freshness dd")[:2] == ["93%", "98%"]
     assert words(tree, "#budget .figure") == ["18 spent in 24 hours"]
-    assert words(tree, "#throughput .figure")[0].startswith("18 ")
+    assert words(tree, "#throughput dd") == ["18", "18"]
     assert words(tree, "#workers td.number") == ["6", "2", "345"]
     assert words(tree, "#changes .title").count("الصفحة الرئيسية") == 1
     assert "وصل 50 500 مسافرا إلى المطار صباح اليوم" in words(tree, "#changes .excerpt")
