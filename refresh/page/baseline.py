@@ -70,7 +70,8 @@ def weigh(
     if rotating:
         plan = replace(new.plan, muted=new.plan.muted | rotating)
         old, new = old.replanned(plan), new.replanned(plan)
-    return Weighed(Outcome.SAME if old.digest == new.digest else Outcome.CHANGED, old, new, strikes)
+    is_same = old.digest == new.digest or _only_drifted(old, new)
+    return Weighed(Outcome.SAME if is_same else Outcome.CHANGED, old, new, strikes)
 
 
 def _passages(read: Extract | PlainPage) -> list[Passage]:
@@ -110,6 +111,30 @@ def _body_is_missing(old: Extract | PlainPage, new: Extract | PlainPage, sightin
         is_missing = net > 2 * _REWRITE and (main_is_gone or net > 0.6 * sizes.total())
     has_prose = any(p.is_prose or is_hub for p in after if p.slot == main)
     return is_missing and sightings < (SHORTFALLS if has_prose else SHORTFALLS_WITHOUT_PROSE)
+
+
+def _only_drifted(old: Extract, new: Extract) -> bool:
+    """Whether the same blocks were merely chosen otherwise.
+
+    A byline is mostly links or not by the length of its "5 minutes ago", and falls in or out.
+    """
+    was, now = ([(p.slot, p.compared) for p in read.passages if p.compared] for read in (old, new))
+    common = set(was) & set(now)
+    return (
+        old.compared_title == new.compared_title
+        and [pair for pair in was if pair in common] == [pair for pair in now if pair in common]
+        and _unmarked(old, set(now) - common) >= set(now) - common
+        and _unmarked(new, set(was) - common) >= set(was) - common
+    )
+
+
+def _unmarked(read: Extract, like: set[tuple[int, str]]) -> set[tuple[int, str]]:
+    """The blocks in the slots of those given that nothing marks as other than content."""
+    slots, zones = {slot for slot, _ in like}, read.survey.zones(read.plan.opened)
+    pairs = zip(read.survey.blocks, zones, strict=True)
+    blocks = [block for block, zone in pairs if block.slot in slots and not zone]
+    passages = passages_of(blocks, 0, frozenset(), frozenset(), read.page.rules.exact)
+    return {(passage.slot, passage.compared) for passage in passages}
 
 
 def _only_moved(old: Extract, new: Extract) -> bool:

@@ -40,6 +40,7 @@ _DEEPEST = 200
 _LONGEST_COUNTER = 60
 _LONGEST_CELL = 600
 _LONGEST_BYLINE = 300
+_FEWEST_HIDDEN_WORDS = 14
 _FEWEST_MENU_LINKS = 4
 _MOST_WORDS_A_MENU_LINK = 12
 
@@ -195,12 +196,13 @@ class _Walk:
         box = Box(tag, crc32(role.label, parent.path), parent, len(blocks), 0, role.zone)
         if attributes:
             box.is_content = role.is_content or attributes.get("itemprop") == "articleBody"
+            if role.needs_links and node.css_first("a, button") is None:
+                box.zone = Zone.BODY
             if aria_role := attributes.get("role"):
                 box.zone = ZONE_OF_ARIA_ROLE.get(aria_role, box.zone)
             style = attributes.get("style")
             if not box.zone and ("hidden" in attributes or (style and _HIDDEN.search(style))):
-                # Hidden prose may be a tab or the rest of an article; a hidden word is a token.
-                box.zone = Zone.DOUBTFUL if " " in node.text().strip() else Zone.CHROME
+                box.zone = _zone_of_hidden(node)
 
         self._after_counter_icon = False
         if box.zone is not Zone.CHROME or not self._skim(node, box):
@@ -251,6 +253,14 @@ class _Walk:
         if is_count:
             self.found.counters.append(text)
         return is_count
+
+
+def _zone_of_hidden(node: LexborNode) -> Zone:
+    """Hidden paragraphs are a tab or an answer that a click shows. A hidden word is a token."""
+    words = len(node.text().split())
+    if words >= _FEWEST_HIDDEN_WORDS and node.css_first("input") is None:
+        return Zone.BODY
+    return Zone.DOUBTFUL if words > 1 else Zone.CHROME
 
 
 def _stands_alone(node: LexborNode) -> bool:

@@ -153,7 +153,8 @@ def _needs_both_texts(found: Extract | PlainPage, known: Memo) -> bool:
         return True
     if isinstance(found, PlainPage):
         return False
-    return found.plan != known.plan or found.core_digest == known.core
+    may_have_drifted = not found.plan.is_hub and found.count != known.count
+    return found.plan != known.plan or found.core_digest == known.core or may_have_drifted
 
 
 def _teach(model: SiteModel, found: Extract | PlainPage) -> None:
@@ -184,6 +185,7 @@ def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Memo:
         _visible_digest(capture),
         found.selected_digest,
         found.core_digest,
+        found.count,
         left_out_marks(found),
     )
 

@@ -14,7 +14,7 @@ from .metadata import headline_index, published, title_of
 from .notices import Wording, is_shell, notice
 from .outline import SENTENCE, Block, enclosing_article
 from .plan import Plan, Selection, select
-from .reading import Passage, read_line, short_digest, text_digest
+from .reading import Passage, compared_digest, read_line, short_digest, text_digest
 from .survey import Survey
 from .urls import url_key
 from .zones import Zone
@@ -31,6 +31,7 @@ class HtmlPage:
         self.rules = rules
         self.markup = markup
         self.encoding = encoding
+        self._headlines: dict[frozenset[int], int | None] = {}
         self.directives = directives(capture.robots_header, markup)
 
     @cached_property
@@ -44,6 +45,13 @@ class HtmlPage:
 
     def survey_for(self, opened: frozenset[int]) -> Survey:
         return self.survey if opened.isdisjoint(self.survey.outline.skimmed) else self.full_survey
+
+    def headline(self, opened: frozenset[int]) -> int | None:
+        if opened not in self._headlines:
+            survey = self.survey_for(opened)
+            zones = survey.zones(opened)
+            self._headlines[opened] = headline_index(self.markup, survey.blocks, zones)
+        return self._headlines[opened]
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -79,10 +87,9 @@ class Extract:
         titles = (markup.title, markup.meta.get("og:title", ""))
         return short_digest([*titles, *(block.text for block in self.blocks)])
 
-    @cached_property
+    @property
     def headline(self) -> int | None:
-        survey = self.survey
-        return headline_index(self.page.markup, survey.blocks, survey.zones(self.plan.opened))
+        return self.page.headline(self.plan.opened)
 
     @cached_property
     def title(self) -> str | None:
@@ -110,7 +117,7 @@ class Extract:
     @cached_property
     def core_digest(self) -> int:
         core = (p.compared for p in self.passages if not p.in_fringe and p.compared)
-        return short_digest([self.compared_title, *core])
+        return compared_digest([self.compared_title, *core])
 
     @cached_property
     def compared_title(self) -> str:
@@ -119,6 +126,10 @@ class Extract:
     @property
     def size(self) -> int:
         return sum(len(passage.compared) for passage in self.passages)
+
+    @property
+    def count(self) -> int:
+        return sum(bool(passage.compared) for passage in self.passages)
 
     @cached_property
     def links(self) -> tuple[Link, ...]:

@@ -1,6 +1,7 @@
 """Keeping watch on the prose that a plan leaves out, in case content turns up there."""
 
 from collections import defaultdict
+from itertools import islice
 from struct import iter_unpack, pack
 from typing import NamedTuple
 from zlib import crc32
@@ -12,6 +13,7 @@ from .outline import SENTENCE
 # In characters. Above the content only sentences are watched: that is where the clocks are.
 _SHORTEST = 8
 _LONGEST_NOISE = 100
+_MOST_SLOTS = 200
 
 
 class Unfamiliar(NamedTuple):
@@ -56,4 +58,4 @@ def _texts(extract: Extract) -> dict[int, int]:
             text = block.text if block.unlinked > _LONGEST_NOISE else masked_form(block, block.text)
             if text:
                 digests[block.slot] = crc32(text.encode(), digests[block.slot])
-    return {slot: digest & 0xFFFF for slot, digest in digests.items()}
+    return {slot: digest & 0xFFFF for slot, digest in islice(digests.items(), _MOST_SLOTS)}

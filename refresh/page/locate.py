@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from .html_page import Extract, HtmlPage
 from .hubs import is_hub
 from .left_out import unfamiliar
-from .metadata import headline_index
 from .outline import SENTENCE, Block, Box, enclosing_article
 from .plan import Plan, Selection
 from .second_opinion import slots_kept
@@ -33,7 +32,7 @@ def locate(page: HtmlPage, model: SiteModel, muted: frozenset[int] | None = None
         marked = (mark.box for mark in survey.marks)
         opened = frozenset(box.path for box in marked if box.tag != "noscript")
         return _read(page, Plan(True, opened=opened))
-    headline = headline_index(markup, survey.blocks, zones)
+    headline = page.headline(opened)
     if is_hub(markup, survey.blocks, zones, headline, page.url):
         return _read(page, Plan(True, opened=opened))
 

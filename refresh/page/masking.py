@@ -45,6 +45,8 @@ def passages_of(
 
 def masked_form(block: Block, text: str, after: str = "") -> str:
     """The block's tidied `text` without noise. Parts that stand side by side are each judged."""
+    if block.box.tag == "pre":
+        return text
     if len(block.parts) > 1:
         parts = [tidy(part) for part in block.parts]
         kept = [

@@ -28,6 +28,8 @@ class Memo(Struct, frozen=True, array_like=True):
     """Of the content as written, before masking and folding."""
     core: int = 0
     """Of the compared text without its fringe."""
+    count: int = 0
+    """How many passages are compared."""
     left_out: bytes = b""
     """Marks of the prose that the plan leaves out."""
     strikes: dict[int, int] = {}

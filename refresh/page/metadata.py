@@ -47,6 +47,10 @@ def headline_index(markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone
             continue
         if not block.is_heading and block.text != declared:
             continue
+        if not is_first_rank and not len(titles) / 2 <= block.text.count(" ") + 1 <= 2 * len(
+            titles
+        ):
+            continue
         words = plain(block.text[:_LONGEST_TITLE]).split()
         shared = sum(word in titles for word in words)
         repeats = shared > 0.6 * len(words) and shared >= 0.5 * len(titles)
@@ -78,15 +82,18 @@ def _declared_title(markup: Markup) -> str:
     if len(parts) < 2:
         return title
     if site in parts:
-        return max((part for part in parts if part != site), key=len, default=site)
-    return parts[0] if len(parts[0].split()) > 3 else max(parts, key=len)
+        return max((part for part in parts if part != site), key=_size, default=site)
+    return parts[0] if len(parts[0].split()) > 3 else max(parts, key=_size)
+
+
+def _size(text: str) -> int:
+    return len(plain(text))
 
 
 def published(markup: Markup, url: str, near_headline: Sequence[Block]) -> str | None:
     """Structured metadata first, then a date line by the headline, then a date in the URL."""
     for candidate in _date_candidates(markup, url, near_headline):
-        # Templates fill a missing date with the year 1 or the Unix epoch.
-        if (date := parse_date(candidate)) and date >= "1900" and date[:10] != "1970-01-01":
+        if date := parse_date(candidate):
             return date
     return None
 

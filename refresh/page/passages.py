@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
+from ..arabic.fold import unspaced
+
 KEY_BYTES = 8
 
 
 def passage_keys(compared: Sequence[str], passages: Sequence[str]) -> bytes:
     """Eight bytes a passage, equal where two passages differ only in spelling or noise."""
     return b"".join(
-        xxh3_64_digest(form.encode()) for form, _ in zip(compared, passages, strict=True)
+        xxh3_64_digest(unspaced(form).encode()) for form, _ in zip(compared, passages, strict=True)
     )
 
 

@@ -17,7 +17,9 @@ def plain(text: str) -> str:
 
 @cache
 def _lists() -> dict[str, list[str]]:
-    return tomllib.loads(files(__package__).joinpath("phrases.toml").read_text("utf-8"))
+    return tomllib.loads(
+        files(__name__.rpartition(".")[0]).joinpath("phrases.toml").read_text("utf-8")
+    )
 
 
 @cache

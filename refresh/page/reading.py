@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
-from ..arabic.fold import fold_for_comparison, tidy
+from ..arabic.fold import fold_for_comparison, tidy, unspaced
 from ..arabic.noise import mask_noise
 
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]{2,}(?:\w{1,6}\W*){0,2}")
@@ -25,7 +25,8 @@ class Passage(Struct, frozen=True, gc=False):
 
 def compared_form(written: str, tidied: str, masked: str, exact: bool) -> str:
     if exact:
-        return written if masked == tidied else masked
+        # Digests pass over plain spaces.
+        return (written if masked == tidied else masked).replace(" ", "\t")
     return masked and fold_for_comparison(masked)
 
 
@@ -39,7 +40,7 @@ def text_digest(title: str, passages: Iterable[Passage], in_any_order: bool) -> 
     compared = [passage.compared for passage in passages if passage.compared]
     if in_any_order:
         compared = sorted(_with_their_figures(compared))
-    return xxh3_128_digest(f"{title}\n{' '.join(compared)}".encode())
+    return xxh3_128_digest(unspaced(f"{title}\n{' '.join(compared)}").encode())
 
 
 def _with_their_figures(compared: Sequence[str]) -> list[str]:
@@ -51,6 +52,10 @@ def _with_their_figures(compared: Sequence[str]) -> list[str]:
         else:
             tied.append(form)
     return tied
+
+
+def compared_digest(forms: Iterable[str]) -> int:
+    return xxh3_64_intdigest(unspaced(" ".join(forms)).encode())
 
 
 def short_digest(texts: Iterable[str]) -> int:

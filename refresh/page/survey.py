@@ -12,9 +12,12 @@ from .phrases import phrases, plain
 from .zones import Zone
 
 _LANDMARKS = frozenset(("nav", "aside", "footer", "marquee", "menu", "dialog", "noscript"))
+_ZONE_OF_LABELS = {"chrome": Zone.CHROME, "rankings": Zone.CHROME, "teasers": Zone.TEASERS}
 _LONGEST_LABEL = 40
 _LABEL_END = re.compile(r"\s*[:|»–—]| - ")
-_IMPRINT = re.compile("جميع الحقوق محفوظ|كل الحقوق محفوظ|ights [Rr]eserved")
+_YEAR = re.compile(r"\d{4}")
+# How many blocks at the end of a page may be a footer without the name.
+_CLOSING = 8
 # In characters: longer than this, a block is a paragraph and no teaser's date or summary.
 _PARAGRAPH = 200
 
@@ -98,7 +101,11 @@ class Survey:
             outer = first.parent
             while outer and outer.tag not in ("article", "main", "section", "li"):
                 outer = outer.parent
-            if outer is None and not first.zone:
+            held = self.blocks[first.start : first.end]
+            has_lead = any(b.box.tag == "h1" and not b.linked for b in held) and any(
+                b.box.tag == "p" and b.unlinked >= SENTENCE for b in held
+            )
+            if outer is None and not first.zone and not has_lead:
                 yield Mark(first.start, first.end, Zone.CHROME, first)
 
     def _labelled_boxes(self) -> Iterator[Mark]:
@@ -107,7 +114,7 @@ class Survey:
         for index, block in enumerate(blocks):
             if block.box.tag == "h1" or (marked[index] >= Zone.CHROME and block.linked):
                 continue
-            if len(block.text) <= _PARAGRAPH and _is_imprint(block.text):
+            if index >= len(blocks) - _CLOSING and _is_imprint(block.text):
                 yield Mark(index, index + 1, Zone.CHROME, block.box)
                 continue
             if (
@@ -144,7 +151,7 @@ class Survey:
             after = after.parent
         if after.tag in ("ul", "ol") and after is not box:
             items = self.blocks[after.start : after.end]
-            if _are_teasers(items) and (items[0].linked or zone is Zone.CHROME):
+            if _are_teasers(items) and (items[0].linked or not needs_links):
                 return Mark(index, after.end, zone, label.box)
         count = next((n for n, block in enumerate(rest) if not block.is_link), len(rest))
         if count and needs_links:
@@ -153,7 +160,13 @@ class Survey:
 
 
 def _is_imprint(text: str) -> bool:
-    return "\N{COPYRIGHT SIGN}" in text[:40] or _IMPRINT.search(text) is not None
+    """As against a clause on copyright in a page of terms."""
+    if len(text) > _PARAGRAPH:
+        return False
+    is_brief = text.count(" ") < 12 or _YEAR.search(text) is not None
+    return is_brief and (
+        "\N{COPYRIGHT SIGN}" in text or bool(phrases("imprint").search(plain(text)))
+    )
 
 
 def _are_teasers(blocks: list[Block]) -> bool:
@@ -166,8 +179,8 @@ def _are_teasers(blocks: list[Block]) -> bool:
 def _label(text: str) -> tuple[Zone, bool] | None:
     """The zone that a short text announces, and whether it does so only before links."""
     words = plain(text)
-    for name, zone in (("chrome", Zone.CHROME), ("teasers", Zone.TEASERS)):
+    for name, zone in _ZONE_OF_LABELS.items():
         found = phrases(name).search(words)
         if found and words.count(" ") - found[0].count(" ") <= 2:
-            return zone, zone is Zone.TEASERS or found[0] != words
+            return zone, name != "chrome" or found[0] != words
     return (Zone.TEASERS, True) if phrases("link_labels").fullmatch(words) else None

@@ -30,6 +30,8 @@ class Role(NamedTuple):
     is_stamp: bool = False
     """Whether it holds a date or a time."""
     is_figure: bool = False
+    needs_links: bool = False
+    """Whether its name is also an ordinary word, which says nothing of a box without links."""
 
 
 def _names(*alternatives: str) -> re.Pattern[str]:
@@ -43,7 +45,7 @@ _CHROME = _names(
     "side-?bar|side-?box|side-?col(?:umn)?|aside|rail|widget-area|offcanvas|modal|popup",
     "ads?|adv|advs|advert[a-z]*|adsbygoogle|adsense|ad(?:box|slot|unit)|dfp|gpt|sponsor(?:ed)?",
     "taboola|outbrain|mgid|cookies?|consent|gdpr|newsletter|subscribe|login|signup|respond",
-    "share|sharing|sharedaddy|addthis|social|print-?only|sr-only|screen-reader-text|editsection",
+    "share(?!-?(?:price|value|holder|list|table))|sharing|sharedaddy|addthis|social|print-?only|sr-only|screen-reader-text|editsection",
     "user-?(?:info|details|extras|stats|profile)|post-?profile|message-user|signature",
     "weather|(?:news)?ticker|marquee|news-?bar|breaking(?:-?news)?",
     "most-?(?:read|viewed|popular|commented|shared|visited)|popular|trending|top-?read",
@@ -51,13 +53,14 @@ _CHROME = _names(
 _TEASERS = _names(
     "related[a-z]*|recommend[a-z]*|suggest[a-z]*|similar|read-?(?:also|next)|also-?read|see-?also",
     "more-(?:news|stories|posts|articles|on|from)|(?:latest|recent|random|other)-?(?:news|posts?"
-    "|articles|stories|entries)|yarpp|promo|tag-?cloud|tags|next-post|prev(?:ious)?-post",
+    "|articles|stories|entries)|yarpp|tag-?cloud|tags|next-post|prev(?:ious)?-post",
 )
-_DOUBTFUL = _names("widget|banner|side|author-(?:box|bio|info)|about-author|noprint")
+_DOUBTFUL = _names("widget|banner|promo|side|author-(?:box|bio|info)|about-author|noprint")
 _CONTENT = _names(
     "(?:article|entry|post|story|news|blog)-?(?:body|content|text|details?)|parser-output",
     "body-?text|full-?text|main-?content|content-(?:main|body)",
 )
+_AMBIGUOUS = _names("(?<!most-)popular|menu|recommend[a-z]*|suggest[a-z]*|similar")
 _NOTE = _names("corrections?|errat(?:um|a)|footnotes?|notes?|update|fact-?box|callout|warning")
 _COLUMN = _names("ticker|share|social|popular")
 _STAMP = _names("time|date|ago|timestamp|datetime|posted|published")
@@ -109,16 +112,7 @@ def role_of(tag: str, classes: str | None, element_id: str | None) -> Role:
         return Role(tag.encode(), _ZONE_OF_TAG.get(tag, Zone.BODY), is_stamp=tag == "time")
     names = _INCIDENTAL.sub("", _HUMP.sub("-", written).lower())
     is_content = bool(_CONTENT.search(names))
-    zone = _ZONE_OF_TAG.get(tag, Zone.BODY)
-    if tag in ("aside", "footer") and _NOTE.search(names):
-        zone = Zone.BODY
-    # A cell is named for its column, such as a share's ticker.
-    if _CHROME.search(names) and not (tag in ("td", "th") and _COLUMN.search(names)):
-        zone = Zone.CHROME
-    elif _TEASERS.search(names):
-        zone = max(zone, Zone.TEASERS)
-    elif _DOUBTFUL.search(names):
-        zone = max(zone, Zone.DOUBTFUL)
+    zone = _zone(tag, names)
     # Editors give an article's paragraphs ids of their own, which would each make a slot.
     candidates = (classes or "") if tag in _PLAIN_TEXT else written
     name = next((name for name in candidates.split() if not _GENERATED.search(name)), "")
@@ -131,4 +125,16 @@ def role_of(tag: str, classes: str | None, element_id: str | None) -> Role:
         bool(_COUNTER_ICON.search(names)),
         tag == "time" or bool(_STAMP.search(names)),
         bool(_FIGURE.search(names)),
+        zone >= Zone.TEASERS and _zone(tag, _AMBIGUOUS.sub("", names)) is Zone.BODY,
     )
+
+
+def _zone(tag: str, names: str) -> Zone:
+    is_note = tag in ("aside", "footer") and _NOTE.search(names)
+    zone = Zone.BODY if is_note else _ZONE_OF_TAG.get(tag, Zone.BODY)
+    # A cell is named for its column, such as a share's ticker.
+    if _CHROME.search(names) and not (tag in ("td", "th") and _COLUMN.search(names)):
+        return Zone.CHROME
+    if _TEASERS.search(names):
+        return max(zone, Zone.TEASERS)
+    return max(zone, Zone.DOUBTFUL) if _DOUBTFUL.search(names) else zone

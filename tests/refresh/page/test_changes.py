@@ -141,6 +141,17 @@ def test_figures_and_notes_count_in_and_beside_the_article(kind, place):
         ("<ul><li><span>الامتحان</span> <span>{} مارس 2024</span></li></ul>", 15, 20),
         ('<aside class="correction">{}</aside>', POSTSCRIPT, POSTSCRIPT.replace("ثلاثة", "ستة")),
         ('<p><a href="/form.pdf">استمارة التسجيل لعام {}</a></p>', 2024, 2025),
+        ("<h2>الأعطال الأكثر شيوعا</h2><ul><li>تلف {} محركات</li><li>الصدأ</li></ul>", 3, 4),
+        ('<div class="recommendations"><p>نوصي بفحص {} قوارب.</p></div>', 3, 4),
+        ('<ul class="menu"><li>سمك مشوي {}</li><li>أرز 2</li></ul>', 7, 8),
+        ('<div class="share-price">{}</div>', 7.5, 7.6),
+        ("<div hidden><p>{}</p></div>", POSTSCRIPT, POSTSCRIPT.replace("ثلاثة", "ستة")),
+        ("<pre>date: 2019-10-{}</pre>", 28, 29),
+        (
+            "<p>جميع الحقوق محفوظة للبلدية، ولا يجوز نقل أكثر من {} كلمة دون إذن مكتوب منها.</p>",
+            5,
+            9,
+        ),
         ("<figure><figcaption>الرصيف رقم {}</figcaption></figure>", 1, 2),
     ],
 )
@@ -156,6 +167,21 @@ def test_a_paragraph_added_outside_the_known_region_is_a_change(markup):
     assert page.changes_to(article(after=markup.format(POSTSCRIPT)))
     assert page.document.passages == (HEADLINE, *STORY, POSTSCRIPT)
     assert page.changes_to(article(after=markup.format(POSTSCRIPT.replace("ثلاثة", "ستة"))))
+
+
+def test_a_lead_in_the_articles_header_counts():
+    def page(lead):
+        return site_page(f"<header><h1>{HEADLINE}</h1><p>{lead}</p></header>{paragraphs(STORY)}")
+
+    assert Watched(page(POSTSCRIPT)).changes_to(page(POSTSCRIPT.replace("ثلاثة", "ستة")))
+
+
+def test_a_byline_that_its_stamp_turns_into_a_list_of_links_is_no_change():
+    def page(stamp):
+        byline = f'<div><a href="/a">{OTHER_HEADLINES[0]}</a> <span>{stamp}</span></div>'
+        return article(byline=f'<div>{byline}<div><a href="/b">محليات</a></div></div>')
+
+    assert not Watched(page("منذ خمس وعشرين دقيقة")).changes_to(page("منذ ساعة"))
 
 
 def test_a_new_headline_a_removed_paragraph_and_a_new_order_are_changes():
@@ -178,6 +204,7 @@ def test_a_tiny_page_changes_with_a_word():
         ("البلدية", "البلـــدية"),
         ("الأحد", "الاحد"),
         ("50", "٥٠"),
+        ("قاربا،", "قاربا ،"),
         ("سالم", "\N{ARABIC LETTER SEEN INITIAL FORM}الم"),
         ("سالم", "سالم\N{RIGHT-TO-LEFT MARK}"),
     ],
