@@ -14,18 +14,18 @@ from .scheduler import Scheduler
 
 Sample = Sequence[tuple[bytes, float]]
 
-_LEAST_REVISIT_SHARE = 0.25
+_LEAST_REVISIT_SHARE, _LEAST_DISCOVERY_SHARE = 0.25, 0.03
 # Where max_interval cannot be kept anyway, going round all pages takes only this much of the
 # budget, so that front pages do not wait as long as archives.
 _ROUND_SHARE = 0.6
 # A budget that would let every page be visited at min_interval cannot be used up. Quiet pages then
 # wait up to so many min_intervals, and pages worth this share of the best do not wait at all.
-_AMPLE, _AMPLE_INTERVALS, _AMPLE_WORTH = 1.05, 8, 0.25
+_AMPLE, _AMPLE_INTERVALS, _AMPLE_WORTH = 1.05, 8, 0.5
 # In horizons: how long spending is remembered, to tell revisits from the rest.
 _MEMORY = 1 / 4
 # What is put by for busy hours: a share of all that was earned, up to a share of one window's.
 _THRIFT, _RESERVE = 0.02, 0.15
-B = dict(gain=1.0, integral=0.3, smooth=0.25, aim=1.0, reserve=0.15, most=0.7)
+B = dict(gain=1.5, eager=0.4, ef=4, integral=0.3, smooth=0.25, aim=1.0, reserve=0.15, most=0.7)
 
 
 class Forecast(Struct, frozen=True):
@@ -73,6 +73,7 @@ class Budget:
         self._state = saved.steering if saved else _Steering(scheduler.min_interval / 10)
         scheduler.stretch = self._state.stretch
         self._counted = self._steered = 0.0
+        self._only_revisits = False  # since the last steer
 
     @property
     def threshold(self) -> float:
@@ -93,6 +94,7 @@ class Budget:
         self._fade()
         state, each = self._state, 1 / (self._horizon(self._state.population) * _MEMORY)
         state.balance -= requests
+        self._only_revisits &= requests <= revisits
         state.revisit_rate = max(state.revisit_rate + revisits * each, 0.0)
         others = state.other_rate + (requests - revisits) * each
         state.other_rate = min(max(others, 0.0), self._rate)
@@ -111,7 +113,7 @@ class Budget:
             state.balance = 0.0
             return
         self._settle(now, elapsed)
-        push = math.exp(state.correction + B["gain"] * state.surplus)
+        push = math.exp(state.correction + B["gain"] * state.surplus + self._eagerness())
         log_threshold, state.stretch = self._plan(Outlooks(sample), population, self._rate, push)
         state.threshold, self._scheduler.stretch = math.exp(log_threshold), state.stretch
 
@@ -124,11 +126,13 @@ class Budget:
 
         A missing page is wholly stale, so fetching it saves about one mean interval of staleness.
         It is worth nothing while revisits have less than their least share, so that any page that
-        is due goes first.
+        is due goes first, and is beyond price while revisits leave it next to nothing.
         """
         revisits, others = self._state.revisit_rate, self._state.other_rate
         if revisits < (revisits + others) * _LEAST_REVISIT_SHARE:
             return 0.0
+        if others < revisits * _LEAST_DISCOVERY_SHARE:
+            return math.inf
         interval = min(max(population, 1) / self._rate, self._scheduler.max_interval)
         return max(interval, 2 * self.threshold)
 
@@ -175,14 +179,27 @@ class Budget:
         balance = max(state.balance + self._rate * elapsed * B["aim"], -min(allowance.burst, share))
         state.balance = min(balance, allowance.capacity, share)
         reserve = self._rate * min(state.running * _THRIFT, self._window * B["reserve"])
-        surplus = (state.balance - reserve) / share
-        state.surplus += (surplus - state.surplus) * min(horizons / B["smooth"], 1.0)
+        surplus = (state.balance - reserve * min(horizon / DAY, 1.0)) / share
+        state.surplus += (surplus - state.surplus) * min(elapsed / (horizon * B["smooth"]), 1.0)
+        if self._only_revisits and surplus > 0:
+            # The frontier has run dry, and what it took is free at once.
+            state.other_rate /= 4
+        self._only_revisits = True
         error = B["integral"] * surplus * horizons + (balance - state.balance) / share
         if self._is_ample(self._rate, state.population):
             state.balance = state.surplus = state.correction = 0.0
         elif error < 0 or allowance.available(now):
             # While the allowance holds visits back, asking for more would only lengthen the queue.
             state.correction = min(max(state.correction + error, -B["most"]), B["most"])
+
+    def _eagerness(self) -> float:
+        """At first most waits lengthen at every visit, so the outlooks promise too many visits.
+
+        Over days, feedback makes up for that. A run of seconds would be over too soon.
+        """
+        horizon = self._horizon(self._state.population)
+        fading = math.exp(-self._state.running * self._rate / self._state.population / B["ef"])
+        return B["eager"] * fading * max(1 - horizon / DAY, 0.0)
 
     def _is_ample(self, rate: float, population: int) -> bool:
         return rate > _AMPLE * population / self._scheduler.min_interval

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from .curves import KNOTS, Curve
-from .rhythm import FLAT, HOURS
+from .rhythm import DAY, FLAT, HOURS, unevenness
 
 _HEAD = struct.Struct(f"<dff{HOURS}sB")
 _WHOLE = struct.Struct(f"{_HEAD.format}{KNOTS}h{KNOTS}h")
@@ -91,6 +91,7 @@ class Outlooks:
         self._step = records["log_step"].astype(float)
         self._worths = records["worth"] / _SCALE + np.log(self.weights)[:, None]
         self._divergences = records["divergence"] / _SCALE
+        self._hours = records["hours"]
         self._pages = np.arange(len(sample))
 
     def log_worth_range(self) -> tuple[float, float]:
@@ -113,4 +114,6 @@ class Outlooks:
         knot = np.clip(position.astype(int), 0, KNOTS - 2)
         low = np.take_along_axis(self._divergences, knot, axis=1)
         high = np.take_along_axis(self._divergences, knot + 1, axis=1)
-        return np.exp(np.minimum(low + (high - low) * (position - knot), 0)).mean(axis=1)
+        even = np.exp(np.minimum(low + (high - low) * (position - knot), 0)).mean(axis=1)
+        # Keeping to a rhythm saves some hours of staleness, which count for less in a long wait.
+        return even * (1 - unevenness(self._hours) / np.maximum(waits / DAY, 1))

@@ -114,7 +114,7 @@ class _Replay:
         while self._bids:
             gain, _, page_id = self._bids[0]
             page = self._pages[page_id]
-            if self._frontier and self._budget.discovery_gain(len(self._stored)) > -gain:
+            if self._frontier and self._budget.discovery_gain(len(self._stored)) >= -gain:
                 break
             heapq.heappop(self._bids)
             if self._next_visit(page) <= now:

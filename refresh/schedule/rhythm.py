@@ -122,6 +122,12 @@ def own_wait(hours: bytes, start: float, end: float) -> float:
     return float(_exposure(np.array([start, end]))[0] @ activity_of(hours))
 
 
+def unevenness(hours: np.ndarray) -> np.ndarray:
+    """For each row of packed hours, the share of staleness that timing visits by them saves."""
+    activity = _ACTIVITY_OF_BYTE[hours]
+    return 1 - np.sqrt(activity).mean(axis=1) ** 2 / activity.mean(axis=1)
+
+
 def busiest_hour(hours: bytes) -> int | None:
     """None where no hour stands out."""
     activity = activity_of(hours)
