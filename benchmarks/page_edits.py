@@ -94,7 +94,9 @@ def _links(edition: int) -> str:
 
 
 def _respelt(markup: str, edition: int) -> str:
-    return markup.translate(_RESPELT) if edition else markup
+    if not edition:
+        return markup
+    return re.sub(r">[^<>]+<", lambda text: text[0].translate(_RESPELT), markup)
 
 
 _TOP, _HEADLINE, _END = r"<body\b[^>]*>", r"</h1>", r"(?=</body>)"

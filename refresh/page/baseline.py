@@ -1,6 +1,7 @@
 """The differences that only both texts can judge: a missing body, a redesign, a rotating box."""
 
 from collections import Counter
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from .fringe import Turnover, turnovers
 from .html_page import Extract
 from .masking import passages_of
 from .memo import Memo
-from .outline import SENTENCE
+from .outline import SENTENCE, Block
 from .plain_page import PlainPage
 from .reading import Passage
 from .site_model import SiteModel
@@ -118,23 +119,26 @@ def _only_drifted(old: Extract, new: Extract) -> bool:
 
     A byline is mostly links or not by the length of its "5 minutes ago", and falls in or out.
     """
-    was, now = ([(p.slot, p.compared) for p in read.passages if p.compared] for read in (old, new))
+    was, now = ([p.compared for p in read.passages if p.compared] for read in (old, new))
     common = set(was) & set(now)
     return (
         old.compared_title == new.compared_title
-        and [pair for pair in was if pair in common] == [pair for pair in now if pair in common]
-        and _unmarked(old, set(now) - common) >= set(now) - common
-        and _unmarked(new, set(was) - common) >= set(was) - common
+        and [form for form in was if form in common] == [form for form in now if form in common]
+        and _passed_over(old) >= set(now) - common
+        and _passed_over(new) >= set(was) - common
     )
 
 
-def _unmarked(read: Extract, like: set[tuple[int, str]]) -> set[tuple[int, str]]:
-    """The blocks in the slots of those given that nothing marks as other than content."""
-    slots, zones = {slot for slot, _ in like}, read.survey.zones(read.plan.opened)
-    pairs = zip(read.survey.blocks, zones, strict=True)
-    blocks = [block for block, zone in pairs if block.slot in slots and not zone]
+def _passed_over(read: Extract) -> set[str]:
+    """The text outside the content that nothing marks as being other than content."""
+    zones, content = read.survey.zones(read.plan.opened), set(read.selection.content)
+    blocks = [b for i, b in enumerate(read.survey.blocks) if not zones[i] and i not in content]
+    return _compared(blocks, read)
+
+
+def _compared(blocks: Sequence[Block], read: Extract) -> set[str]:
     passages = passages_of(blocks, 0, frozenset(), frozenset(), read.page.rules.exact)
-    return {(passage.slot, passage.compared) for passage in passages}
+    return {passage.compared for passage in passages}
 
 
 def _only_moved(old: Extract, new: Extract) -> bool:
@@ -143,8 +147,7 @@ def _only_moved(old: Extract, new: Extract) -> bool:
 
 
 def _is_on(read: Extract, other: Extract) -> bool:
-    blocks, exact = other.page.full_survey.blocks, other.page.rules.exact
-    everything = {p.compared for p in passages_of(blocks, 0, frozenset(), frozenset(), exact)}
+    everything = _compared(other.page.full_survey.blocks, other)
     # A template's own labels and bylines go with it.
     return all(p.compared in everything for p in read.passages if p.compared and not _is_label(p))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from urllib.parse import urlsplit
 
 from ..arabic.dates import parse_date
@@ -14,6 +15,7 @@ from .zones import Zone
 TITLE_SEPARATOR = re.compile(r"\s+(?:[-–—»«·•/>]|::)\s+|\s*\|+\s*")
 
 _LONGEST_TITLE = 500
+_MOST_LINKED_DATA = 10
 _ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"\w*(?:Article|Posting|Product|Recipe)"')
 _DATE_PUBLISHED = re.compile(r'"(?:datePublished|dateCreated|uploadDate)"\s*:\s*"([^"]{8,60})"')
 _DATE_META = (
@@ -92,19 +94,25 @@ def _size(text: str) -> int:
 
 def published(markup: Markup, url: str, near_headline: Sequence[Block]) -> str | None:
     """Structured metadata first, then a date line by the headline, then a date in the URL."""
-    for candidate in _date_candidates(markup, url, near_headline):
-        if date := parse_date(candidate):
-            return date
-    return None
+    declared = list(filter(None, map(parse_date, _declared_dates(markup))))
+    if not declared:
+        return next(filter(None, map(parse_date, _written_dates(markup, url, near_headline))), None)
+    # Of two spellings of one moment, that in the publisher's zone has the publisher's day.
+    moment = datetime.fromisoformat(declared[0])
+    alike = [date for date in declared if datetime.fromisoformat(date) == moment]
+    return max(alike, key=lambda date: bool(datetime.fromisoformat(date).utcoffset()))
 
 
-def _date_candidates(markup: Markup, url: str, near_headline: Sequence[Block]) -> Iterator[str]:
+def _declared_dates(markup: Markup) -> Iterator[str]:
     if declared := markup.meta.get("article:published_time"):
         yield declared
-    for data in markup.linked_data:
+    for data in markup.linked_data[:_MOST_LINKED_DATA]:
         found = sorted(_DATE_PUBLISHED.finditer(data), key=lambda date: "Published" not in date[0])
         yield from (date[1].replace("\\/", "/") for date in found[:3])
     yield from filter(None, map(markup.meta.get, _DATE_META.split()))
+
+
+def _written_dates(markup: Markup, url: str, near_headline: Sequence[Block]) -> Iterator[str]:
     if not near_headline:
         return
     if node := markup.tree.css_first('[itemprop~="datePublished"], time[pubdate], time.published'):

@@ -126,6 +126,12 @@ def test_the_date_is_that_of_publication_or_unknown(parts, date):
     assert (published and published[:10]) == (date and f"2023-05-0{date}")
 
 
+def test_the_day_is_the_publishers():
+    head = '<meta property="article:published_time" content="2023-05-01T23:30:00Z">'
+    head += LINKED_DATA.replace("2023-05-02", "2023-05-02T01:30:00+02:00")
+    assert read(article(head=head)).published == "2023-05-02T01:30:00+02:00"
+
+
 def test_a_date_in_the_url_is_the_last_resort():
     assert read(article(), "http://news.example/2023/5/7/harbour").published[:10] == "2023-05-07"
 
