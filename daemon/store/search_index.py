@@ -1,10 +1,12 @@
 """Keeping the full-text index in step with the copy, inside the writer's transaction."""
 
 import sqlite3
+from collections.abc import Iterator
 
 from ...refresh.search_terms import unpack_terms
 
 _TABLES = ("search_words", "search_stems")
+_MERGE_STEP = 200  # pages of the index
 _FILLER_BYTES = 1 << 24
 
 
@@ -47,23 +49,46 @@ def problems(db: sqlite3.Connection) -> list[str]:
 
 
 def scrub(db: sqlite3.Connection) -> None:
-    """Leave no word of an unindexed page in the database file. Rewrites the whole index."""
-    before = db.execute("PRAGMA secure_delete").fetchone()[0]
+    for _ in scrubbing(db):
+        pass
+
+
+def scrubbing(db: sqlite3.Connection) -> Iterator[None]:
+    """Leave no word of an unindexed page in the database file.
+
+    That rewrites the whole index, so it works in short steps. Between them the caller may commit,
+    and index other pages.
+    """
+    erasure = ("OFF", "ON", "FAST")[db.execute("PRAGMA secure_delete").fetchone()[0]]
     db.execute("PRAGMA secure_delete = ON")
-    try:
-        # FTS5 deletes by writing the terms again, as tombstones. Only a full merge drops both.
-        for table in _TABLES:
-            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-        # Earlier merges left their input in free pages. Using those pages overwrites it.
-        page_bytes = db.execute("PRAGMA page_size").fetchone()[0]
-        filler = 0
-        while free := db.execute("PRAGMA freelist_count").fetchone()[0]:
-            filler -= 1
-            size = min(free * page_bytes, _FILLER_BYTES)
-            db.execute("INSERT INTO search_entries VALUES (?, zeroblob(?))", (filler, size))
-        db.execute("DELETE FROM search_entries WHERE page_id < 0")
-    finally:
-        db.execute(f"PRAGMA secure_delete = {('OFF', 'ON', 'FAST')[before]}")
+    # FTS5 deletes by writing the terms again, as tombstones, and only a full merge drops both.
+    # A savepoint makes it write those that it still holds in memory.
+    db.execute("SAVEPOINT flush")
+    db.execute("RELEASE flush")
+    for table in _TABLES:
+        command = f"INSERT INTO {table} ({table}, rank) VALUES (?, ?)"
+        db.execute(command, ("usermerge", 2))
+        # A negative amount starts the full merge. A step that writes less than it may is the last.
+        db.execute(command, ("merge", -_MERGE_STEP))
+        written = _MERGE_STEP
+        while written >= _MERGE_STEP:
+            yield
+            before = db.total_changes
+            db.execute(command, ("merge", _MERGE_STEP))
+            written = db.total_changes - before
+    _overwrite_free_pages(db)
+    db.execute(f"PRAGMA secure_delete = {erasure}")
+
+
+def _overwrite_free_pages(db: sqlite3.Connection) -> None:
+    """Earlier merges left their input in free pages. Freeing them again erases it."""
+    page_bytes = db.execute("PRAGMA page_size").fetchone()[0]
+    filler = 0
+    while free := db.execute("PRAGMA freelist_count").fetchone()[0]:
+        filler -= 1
+        size = min(free * page_bytes, _FILLER_BYTES)
+        db.execute("INSERT INTO search_entries VALUES (?, zeroblob(?))", (filler, size))
+    db.execute("DELETE FROM search_entries WHERE page_id < 0")
 
 
 def _entry(db: sqlite3.Connection, page_id: int) -> bytes | None:

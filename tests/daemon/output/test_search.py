@@ -1,3 +1,4 @@
+import itertools
 import random
 from contextlib import suppress
 from datetime import date
@@ -210,22 +211,32 @@ def test_an_index_out_of_step_is_reported(writer):
     ]
 
 
-def test_scrubbing_leaves_no_word_of_an_unindexed_page_in_the_file(writer, store):
+@pytest.mark.parametrize("others", [0, 3, 40])
+def test_scrubbing_leaves_no_word_of_an_unindexed_page_in_the_file(writer, others, monkeypatch):
     def on_disk():
-        writer.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return b"confidential" in (writer.folder / DATABASE).read_bytes()
 
-    writer.put("kept", "خبر")
-    secret = " ".join(f"{n}confidential" for n in range(3000))
-    search_index.index(writer.db, 500, search_terms(None, [secret]))
-    writer.db.execute("INSERT INTO search_words (search_words) VALUES ('optimize')")
-    search_index.unindex(writer.db, 500)
+    def index(page_id, word):
+        text = " ".join(f"{n}{word}" for n in range(page_id, page_id + 1000))
+        search_index.index(db, page_id, search_terms(None, [text]))
+
+    monkeypatch.setattr(search_index, "_MERGE_STEP", 4)
+    db, page_ids = writer.db, itertools.count(1)
+    index(5000, "confidential")
+    for page_id in itertools.islice(page_ids, others):
+        index(page_id, "public")
     assert on_disk()
-    with transaction(writer.db):
-        search_index.scrub(writer.db)
+    with transaction(db):
+        search_index.unindex(db, 5000)
+        for _ in search_index.scrubbing(db):
+            db.commit()
+            db.execute("BEGIN")
+            search_index.index(db, next(page_ids), search_terms(None, ["1000public"]))
     assert not on_disk()
-    assert names(store.search("خبر")) == ["kept"]
-    assert search_index.problems(writer.db) == []
+    found = db.execute("SELECT rowid FROM search_words('1000public')").fetchall()
+    assert found == [(page_id,) for page_id in range(1, next(page_ids))]
+    assert db.execute("SELECT count(*) FROM search_entries").fetchone()[0] == len(found)
 
 
 def test_the_command_writes_pages_as_json_and_disarms_terminal_escapes(writer, commands):
