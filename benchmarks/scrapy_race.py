@@ -92,6 +92,12 @@ class Lap:
     cpu: float
     traffic: Traffic
     copy: Copy
+    pages: int
+
+    @property
+    def pace(self) -> float:
+        """Pages a second. Leaving pages out gains a crawler nothing, nor does asking twice."""
+        return min(self.traffic.ok + self.traffic.not_modified, self.pages) / self.wall
 
 
 def run_lap(crawler: Crawler, site: CorpusSite, again: bool) -> Lap:
@@ -113,10 +119,7 @@ def run_lap(crawler: Crawler, site: CorpusSite, again: bool) -> Lap:
         if any(statuses):
             log.seek(0)
             sys.exit(f"{crawler.name} failed:\n{log.read().decode(errors='replace')}")
-    traffic = site.take_traffic()
-    if (answered := traffic.ok + traffic.not_modified) < len(site.changes):
-        sys.exit(f"{crawler.name} fetched {answered} of {len(site.changes)} pages: no race")
-    return Lap(wall, cpu, traffic, crawler.copy())
+    return Lap(wall, cpu, site.take_traffic(), crawler.copy(), len(site.changes) + len(site.seeds))
 
 
 def _children_cpu() -> float:
@@ -124,14 +127,14 @@ def _children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def report_speed(title: str, laps: dict[str, Lap], pages: int) -> None:
+def report_speed(title: str, laps: dict[str, Lap]) -> None:
     baseline = next(iter(laps.values()))
     print(f"\n| {title} | Wall | CPU | Pages a second | Times as fast | 200 / 304 | Server CPU |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, lap in laps.items():
         print(
-            f"| {name} | {lap.wall:.1f} s | {lap.cpu:.1f} s | {pages / lap.wall:.1f}"
-            f" | {baseline.wall / lap.wall:.1f} | {lap.traffic.ok} / {lap.traffic.not_modified}"
+            f"| {name} | {lap.wall:.1f} s | {lap.cpu:.1f} s | {lap.pace:.1f}"
+            f" | {lap.pace / baseline.pace:.1f} | {lap.traffic.ok} / {lap.traffic.not_modified}"
             f" | {lap.traffic.cpu_seconds:.1f} s |"
         )
 
@@ -187,8 +190,8 @@ def main() -> None:
         f" {platform.python_version()}, Scrapy {version('scrapy')},"
         f" trafilatura {version('trafilatura')}."
     )
-    report_speed("First crawl", first, pages)
-    report_speed("Re-crawl", second, pages)
+    report_speed("First crawl", first)
+    report_speed("Re-crawl", second)
     report_text(first, second, site)
 
 

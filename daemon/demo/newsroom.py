@@ -3,7 +3,7 @@
 import random
 import tomllib
 from enum import StrEnum
-from importlib import resources
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -77,7 +77,7 @@ class Article(Struct, frozen=True):
 class Newsroom:
     def __init__(self, seed: int) -> None:
         self._seed = seed
-        text = resources.files(__package__).joinpath("arabic.toml").read_text(encoding="utf-8")
+        text = Path(__file__).with_name("arabic.toml").read_text(encoding="utf-8")
         self.words = msgspec.convert(tomllib.loads(text), Words)
 
     def numbers(self, age: float) -> range:
