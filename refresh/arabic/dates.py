@@ -44,7 +44,10 @@ MONTHS = {
 _ISO = re.compile(
     r"(?<!\d)\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(z\b|utc|gmt|[+-]\d\d:?\d\d))?"
 )
-_RFC_822 = re.compile(r"(?:[a-z]+,? )?\d\d?[ -][a-z]{3,9}[ -]\d{2,4} \d\d?:\d\d(?::\d\d)? [-+:\w]+")
+_RFC_822 = re.compile(
+    r"(?:[a-z]+,? )?\d\d?[ -][a-z]{3,9}[ -]\d{2,4} \d\d?:\d\d(?::\d\d)? "
+    r"(?:[+-]\d\d:?\d\d|utc?|gmt|z|[ecmp][sd]t)"
+)
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:t?\d{4,6}z?)?")
 _UNIX = re.compile(r"([12]\d{9})(?:\d{3})?")
 _NUMERIC = re.compile(
@@ -82,7 +85,7 @@ def parse_date(text: str) -> str | None:
     moment = _machine_time(text)
     if moment is not None and moment.tzinfo is not None:
         return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
-    day = _day(text)
+    day = moment.date() if moment else _day(text)
     return day and day.isoformat()
 
 

@@ -6,6 +6,7 @@ passages do not, and cost a few `str.replace` calls.
 
 import re
 import unicodedata
+from typing import Literal
 
 from pyarabic import araby
 
@@ -60,10 +61,13 @@ _SAME_LETTER = {
     "\N{ARABIC LETTER TEH MARBUTA GOAL}": araby.HEH,
 }
 _ACCENTS = re.compile("[\N{COMBINING GRAVE ACCENT}-\N{COMBINING LATIN SMALL LETTER X}]")
+_HAMZAS = araby.HAMZA + araby.YEH_HAMZA
 # Egypt writes on a yeh, or on the line, the hamza that others write on a waw.
 _HAMZA_BEFORE_WAW = re.compile(
-    f"[{araby.HAMZA}{araby.YEH_HAMZA}]+(?=[{araby.WAW}{araby.WAW_HAMZA}])"
+    f"[{_HAMZAS}](?<![{_HAMZAS}].)[{_HAMZAS}]*+(?=[{araby.WAW}{araby.WAW_HAMZA}])"
 )
+_PIECE = 1000
+_PIECES = re.compile(rf"(?s).{{1,{_PIECE}}}(?!\S)|.{{1,{_PIECE}}}")
 _SPACE_IN_FIGURES = re.compile(r" (?:(?<=\d )(?=[.,-]? ?\d)|(?<=\d[.,] )(?=\d))")
 
 
@@ -109,9 +113,16 @@ def _unmarked(text: str) -> str:
     rare = _NOT_TIDY.search(text)
     text = araby.strip_tatweel(_RARE_MARKS.sub("", _visible(text)) if rare else text)
     # A hamza typed as a mark on a waw or yeh is a letter, so it is composed before marks go.
-    text = araby.strip_diacritics(unicodedata.normalize("NFC", text) if rare else text)
+    text = araby.strip_diacritics(_normal("NFC", text) if rare else text)
     text = _SIGN.sub(lambda sign: _SAME_SIGN[sign[0]], text)
-    return unicodedata.normalize("NFC", text) if rare else text
+    return _normal("NFC", text) if rare else text
+
+
+def _normal(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """In pieces, since Python takes quadratic time to sort a long run of marks."""
+    if len(text) <= _PIECE:
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, piece) for piece in _PIECES.findall(text))
 
 
 def unspaced(compared: str) -> str:
@@ -123,7 +134,7 @@ def fold_broadly(text: str) -> str:
     """Folding for reduction and search: also of case, accents and letters that people mix up."""
     text = fold_for_comparison(text)
     if _NOT_PLAIN.search(text):
-        text = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+        text = _normal("NFKD", _normal("NFKD", text).casefold())
         text = fold_for_comparison(_ACCENTS.sub("", text))
         for letter, usual in _SAME_LETTER.items():
             text = text.replace(letter, usual)

@@ -44,12 +44,11 @@ _ARABIC_SIGN = re.compile(
     f"[{_ARABIC_LEADS}]{_any_of(_ARABIC, 0x80, 0xBF)}"
     f"(?:(?<={_GARBLED_ALEF})|{_ARABIC_PAIR}){_ARABIC_PAIR}"
 )
-_NOT_LATIN = r"[^\W\d_a-zA-Z]"
-_ARABIC_RUN = re.compile(rf"(?<!{_NOT_LATIN}){_utf8_seen_through(_ARABIC)}+(?!{_NOT_LATIN})")
+_ARABIC_RUN = re.compile(_utf8_seen_through(_ARABIC) + "+")
 
 # windows-1256 read as windows-1252, in which the article is "Çá".
 _LEGACY_SIGN = re.compile("Çá[À-ÿ]{2}")
-_LEGACY_RUN = re.compile(f"(?<![A-Za-z]){_any_of(_WESTERN, 0x80, 0xFF)}++(?![A-Za-z])")
+_LEGACY_RUN = re.compile(_any_of(_WESTERN, 0x80, 0xFF) + "+")
 
 
 def repair(text: str) -> str:
@@ -70,6 +69,8 @@ def _from_western(run: re.Match[str]) -> str:
 
 
 def _from_arabic(run: re.Match[str]) -> str:
+    if any(letter.isalpha() and not letter.isascii() for letter in _neighbours(run)):
+        return run[0]
     return _as_utf8(run[0], _BYTES_OF_ARABIC)
 
 
@@ -80,5 +81,12 @@ def _as_utf8(run: str, table: dict[int, int]) -> str:
         return run
 
 
+def _neighbours(run: re.Match[str]) -> str:
+    """A run that touches other letters is part of a sound word."""
+    return run.string[max(0, run.start() - 1) : run.start()] + run.string[run.end() : run.end() + 1]
+
+
 def _from_legacy(run: re.Match[str]) -> str:
+    if any(letter.isalpha() for letter in _neighbours(run)):
+        return run[0]
     return run[0].translate(_BYTES_OF_WESTERN).encode("latin-1").decode("cp1256")

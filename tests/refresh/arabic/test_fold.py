@@ -123,3 +123,17 @@ def test_any_respelling_compares_equal():
         variant = respell(text, random)
         assert digested(variant) == digested(text), variant
         assert fold_broadly(variant) == fold_broadly(text), variant
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "end"),
+    [
+        ("", "اتح".encode().decode("cp1256"), "ب"),
+        ("ÇáÓá", "á", "x"),
+        ("", "ء", ""),
+        ("ب", "\u0301\u0316", ""),
+    ],
+    ids=range(4),
+)
+def test_an_endless_word_does_not_hang_folding(start, unit, end):
+    assert fold_broadly(tidy(start + unit * 150_000 + end))
