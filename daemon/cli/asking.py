@@ -1,6 +1,5 @@
 """What the commands that change the store share: reading their arguments, progress, the result."""
 
-import sys
 from collections.abc import Iterable
 
 from ...refresh.page.urls import InvalidUrl, parse_seed
@@ -10,6 +9,7 @@ from ..crawl.service import perform
 from ..errors import RefreshdError, UsageError
 from ..store.database import reading
 from .invocation import Invocation
+from .progress import progress
 from .terminal import counted, say, say_json, warn
 
 
@@ -47,20 +47,8 @@ def require_store(invocation: Invocation) -> None:
 
 
 def ask(invocation: Invocation, request: Request) -> Answer:
-    """Have it done, with a progress bar on a terminal."""
-    if isinstance(request, Edit) or not sys.stderr.isatty() or invocation.verbose:
-        answer = perform(invocation.settings, request, lambda _: None)
-    else:
-        from tqdm import tqdm
-
-        with tqdm(unit=" pages", leave=False, dynamic_ncols=True) as bar:
-
-            def progress(answer: Answer) -> None:
-                done = sum(answer.counts.values())
-                bar.total = done + answer.left
-                bar.update(done - bar.n)
-
-            answer = perform(invocation.settings, request, progress)
+    with progress(bar=not (isinstance(request, Edit) or invocation.verbose)) as show:
+        answer = perform(invocation.settings, request, show)
     for note in answer.notes:
         warn(note)
     return answer

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 
+from ...mpi.environment import launched
 from .terminal import printable
 
 _SYSLOG = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
@@ -35,6 +36,9 @@ def start_logging(verbose: bool, daemon: bool = False) -> None:
 
 
 def _is_journal() -> bool:
+    # mpiexec stands between a rank and the journal, so the stream itself tells nothing.
+    if launched() and "JOURNAL_STREAM" in os.environ and "NOTIFY_SOCKET" in os.environ:
+        return True
     try:
         stream = os.fstat(sys.stderr.fileno())
     except (OSError, ValueError):

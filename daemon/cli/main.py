@@ -48,6 +48,16 @@ class Commands(click.Group):
             return None
         return importlib.import_module(f".commands.{cmd_name}", __package__).command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            status = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader, such as `head`, has seen enough. Python would flush again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        return status
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
@@ -70,6 +80,8 @@ def refreshd(_: Invocation) -> None:
 
 
 def main() -> None:
+    # The arrays are tiny, and OpenBLAS's other threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -85,6 +97,8 @@ def main() -> None:
         status = _run()
     except RefreshdError as error:
         warn(str(error))
+    except KeyboardInterrupt:
+        status = 130
     finally:
         release_ranks(status)
     sys.exit(status)
@@ -102,7 +116,6 @@ def _meet_ranks() -> None:
 def _run() -> int:
     try:
         status = refreshd(prog_name="refreshd", standalone_mode=False)
-        sys.stdout.flush()
     except click.ClickException as error:
         warn(error.format_message())
         return error.exit_code
@@ -111,8 +124,4 @@ def _run() -> int:
         return error.exit_status
     except (click.Abort, KeyboardInterrupt):
         return 130
-    except BrokenPipeError:
-        # The reader, such as `head`, has seen enough. Python would flush, and fail, again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     return status or 0

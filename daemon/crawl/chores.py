@@ -69,5 +69,7 @@ class Chores:
         return math.inf
 
     def close(self) -> None:
-        self._scheduler.shutdown(wait=False)
+        if self._scheduler.running:
+            self._scheduler.shutdown(wait=False)
+        self._called.clear()
         self._running.clear()

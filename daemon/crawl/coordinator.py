@@ -50,7 +50,7 @@ class Coordinator:
         self._deadlines: dict[str, float] = {}
         self._names = itertools.count()
         self._stopping = self._mustered = False
-        self._wait, self._received = 0.0, 0
+        self._wait, self._received, self._requests = 0.0, 0, 0
         with transaction(db):
             self._assemble()
             resume(self._collection, daemon)
@@ -82,9 +82,10 @@ class Coordinator:
     def has_seeds(self) -> bool:
         return bool(self._collection.seeding.remembered())
 
-    @property
-    def pages(self) -> int:
-        return self._collection.copies.count
+    def summary(self) -> str:
+        workers = f"{len(self._crew.hands)} of {self._farm.size} workers"
+        facts = f"{self._collection.copies.count:,} pages; {workers}"
+        return "; ".join([facts, *self.context.warnings.values()])
 
     def submit(self, request: Request) -> Answer:
         """Start a job. Its answer fills in as the loop turns."""
@@ -232,6 +233,7 @@ class Coordinator:
     def _save(self, report: bool) -> None:
         context, timing = self.context, self._collection.timing
         self._collection.lanes.save()
+        self._requests += context.counts.get("requests", 0)
         if report:
             received = self._farm.traffic().received
             context.counts["bytes.farm"] += received - self._received
@@ -258,6 +260,7 @@ class Coordinator:
             forecast=timing.forecast,
             workers=self._crew.health(),
             workers_lost=self._crew.lost,
+            requests=self._requests,
             warnings=tuple(context.warnings.values()),
         )
 

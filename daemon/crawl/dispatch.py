@@ -160,7 +160,7 @@ class Dispatcher:
                 heapq.heappop(bids)
         revisit, discovery = (-bids[0][0] if bids else -1.0 for bids in self._bids)
         scaled = discovery * budget.discovery_gain(self._timing.population)
-        new = revisit < 0 or (discovery >= 0 and scaled > revisit)
+        new = revisit < 0 or (discovery >= 0 and scaled >= revisit)
         lane = heapq.heappop(self._bids[new])[3]
         del self._bidding[lane]
         self._lanes.wake(lane)

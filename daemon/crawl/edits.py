@@ -70,7 +70,7 @@ class Edits:
         for lane in lanes:
             yield from self._drop_site(lane, remove.purge, answer)
         if remove.purge:
-            search_index.scrub(self._db)
+            yield from search_index.scrubbing(self._db)
             self._context.purged = True
 
     def _drop_site(self, lane: Lane, purge: bool, answer: Answer) -> Iterator[None]:

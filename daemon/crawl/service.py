@@ -60,7 +60,8 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
 
         coordinator = stack.enter_context(closing(Coordinator(db, settings, farm, daemon=True)))
         webhooks = stack.enter_context(_webhooks(settings, patience=2.0))
-        _serve_dashboard(settings, stack)
+        serving = stack.enter_context(ExitStack())
+        _serve_dashboard(settings, serving)
         log.info("running on %s; workers: %d", settings.store, farm.size)
         if not coordinator.has_seeds:
             log.info("there are no seeds yet: run `refreshd add URL`, or set crawl.seeds; waiting")
@@ -70,7 +71,7 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
             coordinator.turn()
             notifier.watchdog()
             if time.monotonic() > said + _STATUS_EVERY:
-                notifier.status(f"keeping {coordinator.pages:,} pages fresh")
+                notifier.status(coordinator.summary())
                 said = time.monotonic()
             if signals.reload:
                 signals.reload = False
@@ -78,6 +79,8 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
                 if fresh := _reloaded(coordinator.context.settings, reload):
                     coordinator.configure(fresh)
                     webhooks.configure(fresh)
+                    serving.close()
+                    _serve_dashboard(fresh, serving)
                     log.info("the settings were reloaded")
                 notifier.ready()
         notifier.stopping()
@@ -186,8 +189,8 @@ def _reloaded(old: Settings, reload: Callable[[], Settings]) -> Settings | None:
     except RefreshdError as error:
         log.error("the old settings stay: %s", error)
         return None
-    farm = replace(new.farm, workers=old.farm.workers)
+    farm = replace(new.farm, workers=old.farm.workers, threads=old.farm.threads)
     kept = replace(new, store=old.store, web=old.web, farm=farm)
     if kept != new:
-        log.warning("store, farm.workers and [web] change only with a restart")
+        log.warning("store, farm.workers, farm.threads and [web] change only with a restart")
     return kept

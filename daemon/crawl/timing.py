@@ -23,6 +23,7 @@ _TOLERANCE = 0.03
 # the times that users are shown.
 _FALL, _RISE = 0.9, 1.5
 _NEAR_DEADLINE = 0.85
+_ASKED = 16
 
 
 class Timing:
@@ -73,12 +74,12 @@ class Timing:
         least = self.budget.threshold * (1 + late)
         if page.outlook is None or page.status is not Status.STORED:
             return least
-        if scheduler.stretch == 1 and now - last > _NEAR_DEADLINE * scheduler.max_interval:
+        if scheduler.stretch <= 1 and now - last > _NEAR_DEADLINE * scheduler.max_interval:
             return math.inf
         gain = max(scheduler.gain(page.outlook, now, self.weight(page)), least)
-        # What the user's timetable or a trusted date asks for ranks with a new article.
+        # What the user's timetable or a trusted date asks for goes before the routine.
         asked = page.fixed or page.hinted_at is not None
-        return max(gain, 4 * self.budget.discovery_gain(self.population)) if asked else gain
+        return max(gain, _ASKED * self.budget.threshold) if asked else gain
 
     def steer(self) -> bool:
         """Set the threshold, and say whether it has moved enough to call for a sweep."""

@@ -38,6 +38,7 @@ class Runtime(Struct, frozen=True):
     forecast: Forecast | None = None
     workers: tuple[WorkerHealth, ...] = ()
     workers_lost: int = 0
+    requests: int = 0  # since it started
     warnings: tuple[str, ...] = ()
 
 

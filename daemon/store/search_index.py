@@ -48,11 +48,6 @@ def problems(db: sqlite3.Connection) -> list[str]:
     ]
 
 
-def scrub(db: sqlite3.Connection) -> None:
-    for _ in scrubbing(db):
-        pass
-
-
 def scrubbing(db: sqlite3.Connection) -> Iterator[None]:
     """Leave no word of an unindexed page in the database file.
 

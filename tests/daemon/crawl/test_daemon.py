@@ -132,22 +132,22 @@ def test_a_timetable_recrawls_what_its_pattern_names(crawler, site, monkeypatch)
 
 
 def test_reindex_applies_a_new_selector_without_fetching_or_versions(crawler, site):
-    site["/1"] = page("مقال", prose(1), f'{prose(2)}</p><p class="promo">{prose("promo")}')
+    site["/1"] = page("مقال", prose(1), f'{prose(2)}</p><p class="second">{prose("second")}')
     crawler.crawl(site.url())
     known = len(site.log)
-    crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nignore_selectors = [".promo"]')
+    crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nignore_selectors = [".second"]')
     assert crawler.ask(Reindex()).counts == {"reindexed": 1, "unchanged": 6, "failed": 0}
     assert len(site.log) == known
-    assert prose("promo") not in crawler.texts()[site.url("/1")]
+    assert prose("second") not in crawler.texts()[site.url("/1")]
     assert crawler.recrawl() == {"unchanged": 7}
     assert crawler.events()[7:] == [("reindexed", site.url("/1"))]
     assert crawler.sql("SELECT max(version) FROM versions") == [(1,)]
 
 
 def test_a_new_selector_is_no_change_even_without_a_reindex(crawler, site):
-    site["/1"] = page("مقال", prose(1), f'{prose(2)}</p><p class="promo">{prose("promo")}')
+    site["/1"] = page("مقال", prose(1), f'{prose(2)}</p><p class="second">{prose("second")}')
     crawler.crawl(site.url())
-    crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nignore_selectors = [".promo"]')
+    crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nignore_selectors = [".second"]')
     assert crawler.recrawl() == {"unchanged": 7}
     assert "changed" not in dict(crawler.events())
 

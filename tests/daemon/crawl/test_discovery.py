@@ -100,7 +100,7 @@ def test_dates_that_never_prove_true_stop_pulling(crawler, server):
 def test_an_endless_calendar_is_starved(crawler, server):
     def month(hit):
         year, number = divmod(int(hit.target.rpartition("=")[2]) + 1, 12)
-        text = f"لا توجد فعاليات في الشهر {number + 1} من سنة {year} ويمكنك العودة لاحقا لمتابعة الجديد"
+        text = f"لا توجد فعاليات في الشهر {number + 1} من سنة {year}"
         link = f'<a href="/calendar?month={year * 12 + number}">التالي</a>'
         return page("التقويم", text + " " + prose("calendar")).replace("</body>", f"{link}</body>")
 
