@@ -84,7 +84,7 @@ def add_page(
     return version
 
 
-def workloads(text: list[str]) -> Iterator[tuple[str, list[str], dict[str, str]]]:
+def workloads(text: list[str]) -> Iterator[tuple[str, list[str], dict[str, Any]]]:
     chance = random.Random(2)
     lines = [terms_of(line).words.split() for line in text]
     counts = Counter(word for line in lines for word in line)
@@ -110,18 +110,20 @@ def workloads(text: list[str]) -> Iterator[tuple[str, list[str], dict[str, str]]
 
 
 def measure(store: Store, text: list[str]) -> None:
-    print(f"{'ms for 20 hits with snippets':<36}{'median':>8}{'95%':>8}{'worst':>8}{'CPU 95%':>9}")
+    print(
+        f"{'ms for 20 hits with snippets':<36}{'median':>8}{'95%':>8}{'worst':>8}{'CPU':>7}{'CPU 95%':>9}"
+    )
     for name, queries, filters in workloads(text):
         wall, cpu, hits = [], [], 0
         for query in queries:
             began = time.perf_counter(), time.process_time()
-            hits += len(store.search(query, **filters))  # type: ignore[arg-type]
+            hits += len(store.search(query, **filters))
             wall.append((time.perf_counter() - began[0]) * 1e3)
             cpu.append((time.process_time() - began[1]) * 1e3)
         high, cpu_high = (sorted(times)[int(0.95 * len(times))] for times in (wall, cpu))
         print(
             f"{name:<36}{statistics.median(wall):>8.1f}{high:>8.1f}{max(wall):>8.1f}"
-            f"{cpu_high:>9.1f}   {hits / len(queries):.0f} hits each"
+            f"{statistics.median(cpu):>7.1f}{cpu_high:>9.1f}   {hits / len(queries):.0f} hits each"
         )
     began = time.process_time()
     count = sum(1 for _ in store.pages())

@@ -17,6 +17,8 @@ from .records import Hit
 from .selection import Selection
 
 _TITLE_WEIGHT = 5.0
+# Keeping the best few takes half the time of sorting every match, and is nearly always enough.
+_BEST = 300
 
 
 class _Ranked(NamedTuple):
@@ -62,7 +64,7 @@ def _ranking(
 
 def _matches(
     db: sqlite3.Connection, query: Query, closeness: Closeness, selection: Selection
-) -> sqlite3.Cursor:
+) -> Generator[tuple[int, float], None, None]:
     table = "search_words" if closeness is Closeness.EXACT else "search_stems"
     terms, values = selection.conditions(db)
     joins = " CROSS JOIN pages p ON p.id = f.rowid" if terms else ""
@@ -76,11 +78,15 @@ def _matches(
     if query.excluded:
         terms.append("+f.rowid NOT IN (SELECT rowid FROM search_stems(?))")
         values.append(_any_of(query.excluded, Closeness.STEM))
-    return db.execute(
+    ranked = (
         f"SELECT f.rowid, bm25({table}, {_TITLE_WEIGHT}) FROM {table} f{joins}"
-        f" WHERE {' AND '.join(terms)} ORDER BY 2, 1",
-        values,
+        f" WHERE {' AND '.join(terms)} ORDER BY 2, 1"
     )
+    best = db.execute(f"{ranked} LIMIT {_BEST}", values).fetchall()
+    yield from best
+    if len(best) == _BEST:
+        with closing(db.execute(ranked, values)) as rows:
+            yield from islice(rows, _BEST, None)
 
 
 def _any_of(phrases: Iterable[Phrase], closeness: Closeness) -> str:

@@ -137,14 +137,15 @@ def test_an_odd_filter_is_named(store, filters, message):
 
 def test_near_duplicates_are_collapsed_before_the_limit_and_after_the_filters(writer, store):
     original = writer.put("original", "بيان الوزارة")
-    for number in range(30):
+    for number in range(310):
         writer.put(f"https://agency.example/{number}", "بيان الوزارة", duplicate_of=original.id)
     writer.put("other", "بيان طويل من جهة أخرى")
     hits = store.search("بيان", limit=2)
-    assert [(names([hit]), hit.duplicates) for hit in hits] == [(["original"], 30), (["other"], 0)]
+    assert [(names([hit]), hit.duplicates) for hit in hits] == [(["original"], 310), (["other"], 0)]
+    assert hits[1].exact
     assert names(store.search("بيان", offset=1)) == ["other"]
     assert names(store.search("بيان", host="agency.example")) == ["0"]
-    assert len(store.search("بيان", duplicates=True, limit=10**30)) == 32
+    assert len(store.search("بيان", duplicates=True, limit=10**30)) == 312
     assert names(store.pages(duplicates=False)) == ["original", "other"]
 
 
