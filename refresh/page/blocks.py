@@ -37,6 +37,7 @@ _COUNT = re.compile(r"\s*\d[\d,.٬٫]*\s*[kKmM]?\s*")
 _SENTENCE_ENDS = (".", "!", "?", "\N{ARABIC QUESTION MARK}", "\N{ARABIC FULL STOP}")
 # Deeper elements are read flat, much as browsers show them, and Python's stack stays shallow.
 _DEEPEST = 200
+_MOST_PEEKED = 5_000_000
 _LONGEST_COUNTER = 60
 _LONGEST_CELL = 600
 _LONGEST_BYLINE = 300
@@ -72,6 +73,7 @@ class _Walk:
         self._selected = chosen | ignored
         self._in_link = self._in_pre = self._in_figure = False
         self._after_counter_icon = False
+        self._peeked = 0
         # The block in the making.
         self._pieces: list[str] = []
         self._linked = 0
@@ -153,8 +155,7 @@ class _Walk:
         if tag == "a" and (href := attributes.get("href")) and href[0] != "#":
             self.found.anchors.append((href, len(self.found.blocks)))
             self._in_link = not href.startswith(("javascript:", "mailto:", "tel:"))
-        classes = attributes.get("class")
-        role = role_of(tag, classes, attributes.get("id"))
+        role = role_of(tag, attributes)
         if self._selected and node.mem_id in self._selected:
             if node.mem_id not in self._ignored:
                 self._block(node, tag, box, depth)
@@ -172,7 +173,7 @@ class _Walk:
         pieces = self._pieces
         if role.is_stamp:
             self._has_stamp = True
-            self._opens_with_stamp |= not "".join(pieces).strip(" \0")
+            self._opens_with_stamp |= len(pieces) < 4 and not "".join(pieces).strip(" \0")
             self._datetime = self._datetime or attributes.get("datetime")
         self._is_figure |= role.is_figure
         self._after_counter_icon |= role.is_counter_icon
@@ -189,7 +190,7 @@ class _Walk:
         if node.first_child is None:
             return
         attributes = node.attributes
-        role = role_of(tag, attributes.get("class"), attributes.get("id"))
+        role = role_of(tag, attributes)
         if role.is_counter and self._is_count(node):
             return
         found, blocks = self.found, self.found.blocks
@@ -202,7 +203,7 @@ class _Walk:
                 box.zone = ZONE_OF_ARIA_ROLE.get(aria_role, box.zone)
             style = attributes.get("style")
             if not box.zone and ("hidden" in attributes or (style and _HIDDEN.search(style))):
-                box.zone = _zone_of_hidden(node)
+                box.zone = _zone_of_hidden(node, len(self._peek(node)))
 
         self._after_counter_icon = False
         if box.zone is not Zone.CHROME or not self._skim(node, box):
@@ -230,11 +231,9 @@ class _Walk:
         """Take a box as one block, if it is no more than a menu."""
         if self._vital is None or node.mem_id in self._vital:
             return False
-        anchors = node.css("a")
-        if len(anchors) < _FEWEST_MENU_LINKS:
-            return False
-        words = node.text(separator=" ").split()
-        if len(words) > _MOST_WORDS_A_MENU_LINK * len(anchors):
+        words = self._peek(node)
+        anchors = node.css("a") if words else []
+        if len(anchors) < _FEWEST_MENU_LINKS or len(words) > _MOST_WORDS_A_MENU_LINK * len(anchors):
             return False
         self._note_anchors(anchors)
         self.found.skimmed.add(box.path)
@@ -242,25 +241,30 @@ class _Walk:
             self.found.blocks.append(Block(text, box, len(text), 0))
         return True
 
+    def _peek(self, node: LexborNode) -> list[str]:
+        """An element's words, ahead of the walk; none once nested peeks have cost too much."""
+        text = node.text(separator=" ") if self._peeked < _MOST_PEEKED else ""
+        self._peeked += len(text)
+        return text.split()
+
     def _note_anchors(self, anchors: list[LexborNode]) -> None:
         index = len(self.found.blocks)
         references = (anchor.attrs.get("href") for anchor in anchors)
         self.found.anchors.extend((href, index) for href in references if href and href[0] != "#")
 
     def _is_count(self, node: LexborNode) -> bool:
-        text = " ".join(node.text().split())
+        text = " ".join(self._peek(node))
         is_count = len(text) <= _LONGEST_COUNTER and bool(_DIGIT.search(text))
         if is_count:
             self.found.counters.append(text)
         return is_count
 
 
-def _zone_of_hidden(node: LexborNode) -> Zone:
+def _zone_of_hidden(node: LexborNode, words: int) -> Zone:
     """Hidden paragraphs are a tab or an answer that a click shows. A hidden word is a token."""
-    words = len(node.text().split())
     if words >= _FEWEST_HIDDEN_WORDS and node.css_first("input") is None:
         return Zone.BODY
-    return Zone.DOUBTFUL if words > 1 else Zone.CHROME
+    return Zone.DOUBTFUL if words != 1 else Zone.CHROME
 
 
 def _stands_alone(node: LexborNode) -> bool:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 MAX_TAGS = 200_000
+MAX_ROWS = 25_000
 MAX_DEPTH = 5_000
 MAX_ATTRIBUTES = 1_000
 MAX_COPIES = 1_000_000
@@ -18,6 +19,7 @@ _FEW_BYTES = 200_000
 
 _FORMATTING = b"b big code em font i nobr s small strike strong tt u".split()
 _FORMATTING_TAG = re.compile(rb"<(?:%b)[\s/][^<>]*" % b"|".join(_FORMATTING), re.IGNORECASE)
+_ROW = re.compile(rb"<tr[\s>]", re.IGNORECASE)
 _TAG_NAME = re.compile(rb"<(/?[a-z][^\s/<>]*)")
 _CROWDED_TAG = re.compile(
     rb"""<[a-zA-Z][^\s/<>]*+(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){%d}"""
@@ -36,6 +38,8 @@ def excess(html: bytes) -> str | None:
     tags = html.count(b"<")
     if tags > MAX_TAGS:
         return f"the page has {tags:,} tags; the limit is {MAX_TAGS:,}"
+    if tags > MAX_ROWS and (rows := len(_ROW.findall(html))) > MAX_ROWS:
+        return f"the page has {rows:,} table rows; the limit is {MAX_ROWS:,}"
     if len(html) > _FEW_BYTES and _has_crowded_tag(html):
         return f"a tag has over {MAX_ATTRIBUTES:,} attributes"
     # The parser keeps at most three alike, so only distinct formatting tags multiply.

@@ -19,12 +19,12 @@ from .fringe import by_slot
 from .html_page import Extract, HtmlPage
 from .left_out import left_out_marks
 from .locate import locate, review
-from .markup import visible_digest
 from .memo import Memo, load_memo, recipe_of
 from .opening import open_page
 from .plain_page import PlainPage
 from .reading import short_digest
 from .site_model import SiteModel
+from .visible import visible_digest
 
 _LONGEST_ERROR_PAGE = 500_000
 # In characters of content.

@@ -12,6 +12,7 @@ from .zones import Zone
 
 # Sizes are in characters.
 _HEADLINE = 15
+_BRIEF = 250
 _LONGEST_SUMMARY = 700
 _FEWEST_TEASERS = 3
 _FRONT_PAGES = ("", "ar", "index.html", "index.htm", "index.php", "default.aspx", "home")
@@ -25,6 +26,11 @@ class _Run(NamedTuple):
     """The link that it follows; None under the page's own headline, or at the top."""
 
 
+def is_front_page(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.path.strip("/").lower() in _FRONT_PAGES and not parts.query
+
+
 def is_hub(
     markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None, url: str
 ) -> bool:
@@ -32,29 +38,28 @@ def is_hub(
     headlines = {run.leader.text for run in runs if run.leader}
     prose, linked = sum(run.size for run in runs), sum(map(len, headlines))
     longest, own = max(run.size for run in runs), max(run.size for run in runs if not run.leader)
+    # Those that no name or label marks as pointing away from an article.
     plain_links = [b for b, zone in zip(blocks, zones, strict=True) if b.is_link and not zone]
-    parts = urlsplit(url)
-    is_front_page = parts.path.strip("/").lower() in _FRONT_PAGES and not parts.query
+
     if not prose and headline is None:
         return bool(headlines or plain_links)
-    if not is_front_page and linked < 2_000 and _heads_an_article(blocks, headline):
-        return False
-    if is_front_page and plain_links and longest < 250 and not declares_article(markup):
-        return True
+    is_one_text = own > max(4 * _BRIEF, 0.8 * prose) and declares_article(markup)
+    if is_front_page(url) and not is_one_text:
+        shortest = _HEADLINE if longest > _BRIEF else 0
+        has_teasers = len(headlines) >= _FEWEST_TEASERS and own < prose / 2
+        return has_teasers or any(block.linked > shortest for block in plain_links)
     if len(headlines) < _FEWEST_TEASERS:
         return not prose and len(plain_links) > 1
-    if is_front_page and (own < prose / 2 or longest < 4 * sum(b.linked for b in plain_links)):
-        return True
-    if declares_article(markup) and max(own, longest if longest > prose / 2 else 0) >= 100:
+    if _is_article(markup, blocks, headline, max(own, longest if longest > prose / 2 else 0)):
         return False
     if own < 0.4 * prose and _in_teasers(runs) > prose / 2:
         return True
-    if own >= SENTENCE and len(plain_links) < _FEWEST_TEASERS:
+    if own and len(plain_links) < _FEWEST_TEASERS:
         # A brief with a box of related stories.
         return False
     if own == longest:
-        return own < 250 and own < linked / 2
-    return longest < 500 and longest < linked and prose < 3 * linked
+        return own < _BRIEF and own < linked / 2
+    return longest < 2 * _BRIEF and longest < linked and prose < 3 * linked
 
 
 def _runs(blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None) -> list[_Run]:
@@ -85,8 +90,10 @@ def _is_prose(block: Block) -> bool:
     return not block.is_heading and (is_sentence or block.box.tag == "tr")
 
 
-def _heads_an_article(blocks: Sequence[Block], headline: int | None) -> bool:
-    """Whether the headline's `<article>` holds prose, and no list of other pages."""
+def _is_article(markup: Markup, blocks: Sequence[Block], headline: int | None, text: int) -> bool:
+    """Whether the page says that it is one, and has `text` enough to be believed."""
+    if text >= 2 * SENTENCE and declares_article(markup):
+        return True
     box = None if headline is None else enclosing_article(blocks[headline].box)
     held = blocks[box.start : box.end] if box else ()
     return any(map(_is_prose, held)) and sum(block.is_link for block in held) < _FEWEST_TEASERS

@@ -7,7 +7,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from .html_page import Extract, HtmlPage
-from .hubs import is_hub
+from .hubs import is_front_page, is_hub
 from .left_out import unfamiliar
 from .outline import SENTENCE, Block, Box, enclosing_article
 from .plan import Plan, Selection
@@ -52,7 +52,7 @@ def review(extract: Extract, left_out: bytes, model: SiteModel) -> Extract:
     page, plan = extract.page, extract.plan
     if plan.is_hub:
         return extract
-    if sum(block.unlinked for block in extract.blocks) < _BRIEF:
+    if sum(block.unlinked for block in extract.blocks) < _BRIEF or is_front_page(page.url):
         # A new section may have had too few headlines to be known for a hub.
         zones = extract.survey.zones(plan.opened)
         if is_hub(page.markup, extract.survey.blocks, zones, extract.headline, page.url):

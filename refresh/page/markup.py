@@ -1,31 +1,10 @@
-"""A parsed HTML page and what its head declares; and a digest of a page that needs no parse."""
-
-import re
+"""A parsed HTML page and what its head declares."""
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
-from xxhash import xxh3_64_intdigest
 
 from .blocks import outline
 from .findings import Rules
 from .outline import Outline
-
-# A run of markup that says nothing to a reader or a robot. Every branch that starts also
-# matches, at the end of the page if need be, so the scan is linear.
-_SILENT_MARKUP = rb"""
-    !--(?:[^-]++|-(?!->))*+(?:-->)?
-  | script\b(?:[^<]++|<(?!/script))*+
-  | style\b(?:[^<]++|<(?!/style))*+
-  | (?!a\s|area\s|base\s|frame\s|meta\s[^<>]*(?:robots|refresh|:title)|link\s[^<>]*alternate)
-    [a-z/][^<>]*+>?
-"""
-_SILENT_RUN = re.compile(
-    rb"<(?:%b)\s*+(?:<(?:%b)\s*+)*+" % (_SILENT_MARKUP, _SILENT_MARKUP), re.VERBOSE | re.IGNORECASE
-)
-
-
-def visible_digest(body: bytes) -> int:
-    """Equal for two bodies that differ only in scripts, styles, comments, forms and attributes."""
-    return xxh3_64_intdigest(_SILENT_RUN.sub(b"\0", body).rstrip(b"\0 \r\n"))
 
 
 class Markup:

@@ -73,18 +73,22 @@ def _timetables(
     """The masked dates and times that are content: one tells the time, but a series is a plan."""
     lost: dict[int, list[str]] = {}
     series: defaultdict[int, set[str]] = defaultdict(set)
+    # Where some dates are "an hour ago", the others are stamps too.
+    stamps: set[int] = set()
     for index, (block, text, form) in enumerate(zip(blocks, texts, masked, strict=True)):
         if form != text:
             gone = (part for part in block.parts or (text,) if part not in form)
             if moments := [moment for part in gone for moment in _moments(part)]:
                 lost[index] = moments
                 series[block.slot].add(" ".join(moments))
+            else:
+                stamps.add(block.slot)
     rows = Counter(block.slot for block in blocks if block.box.tag == "tr") if lost else Counter()
 
     def is_content(block: Block, moments: list[str]) -> bool:
         if rows[block.slot] > 1:
             return len(series[block.slot]) > 1 or not any(map(_CLOCK.match, moments))
-        return len(series[block.slot]) > 2
+        return len(series[block.slot]) > 2 and block.slot not in stamps
 
     return {index: moments for index, moments in lost.items() if is_content(blocks[index], moments)}
 

@@ -81,7 +81,7 @@ def _is_loose_paragraph(block: Block, around: set[int]) -> bool:
     """A paragraph beside the region and in no box of its own, as a lead or a postscript is."""
     box = block.box
     is_loose = box.tag == "p" and box.parent is not None and box.parent.path in around
-    return is_loose and block.unlinked >= SENTENCE / 2 and not block.is_link
+    return is_loose and block.text.count(" ") >= 2 and not block.is_link
 
 
 def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:

@@ -101,20 +101,26 @@ ZONE_OF_ARIA_ROLE = {
     "timer": Zone.CHROME,
 }
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+_LONGEST_NAMES = 400
 _PLAIN_TEXT = frozenset(("p", "li", "tr", "td", "th", "dd", "dt"))
 
 
+def role_of(tag: str, attributes: dict[str, str | None]) -> Role:
+    classes, element_id = attributes.get("class") or "", attributes.get("id") or ""
+    return _role(tag, classes[:_LONGEST_NAMES], element_id[:_LONGEST_NAMES])
+
+
 @lru_cache(maxsize=16_384)
-def role_of(tag: str, classes: str | None, element_id: str | None) -> Role:
+def _role(tag: str, classes: str, element_id: str) -> Role:
     # A heading's id is made from its words, which may be any of ours.
-    written = f"{classes or ''} {element_id if element_id and tag not in HEADINGS else ''}"
+    written = f"{classes} {element_id if tag not in HEADINGS else ''}"
     if written == " ":
         return Role(tag.encode(), _ZONE_OF_TAG.get(tag, Zone.BODY), is_stamp=tag == "time")
     names = _INCIDENTAL.sub("", _HUMP.sub("-", written).lower())
     is_content = bool(_CONTENT.search(names))
     zone = _zone(tag, names)
     # Editors give an article's paragraphs ids of their own, which would each make a slot.
-    candidates = (classes or "") if tag in _PLAIN_TEXT else written
+    candidates = classes if tag in _PLAIN_TEXT else written
     name = next((name for name in candidates.split() if not _GENERATED.search(name)), "")
     return Role(
         f"{tag}.{name}".encode() if name else tag.encode(),

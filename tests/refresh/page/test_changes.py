@@ -184,6 +184,33 @@ def test_a_byline_that_its_stamp_turns_into_a_list_of_links_is_no_change():
     assert not Watched(page("منذ خمس وعشرين دقيقة")).changes_to(page("منذ ساعة"))
 
 
+@pytest.mark.parametrize(
+    "before",
+    [
+        "<!-->",
+        "<!-- a > b --!>",
+        '<img alt="<!--">',
+        '<img alt="a > <script>">',
+        "<script>a = '<!--'</SCRIPT >",
+        "<svg><style /></svg>",
+        '<a title="<!--" href="/x">.</a>',
+        "<img alt=it's>",
+        "<textarea><!--</textarea>",
+        "<title><script></title>",
+        "<script-tag>",
+        "1 <2",
+    ],
+)
+def test_odd_markup_hides_no_edit_from_the_quick_digest(before):
+    page = article(top=before, after="<!-- --><script></script><style></style>")
+    assert Watched(page).changes_to(page.replace("50", "51"))
+
+
+def test_digits_that_move_between_cells_are_a_change():
+    table = "<table><tr><td>{}</td><td>{}</td></tr></table>"
+    assert Watched(table.format(1, 23)).changes_to(table.format(12, 3))
+
+
 def test_a_new_headline_a_removed_paragraph_and_a_new_order_are_changes():
     assert Watched(article()).changes_to(article(headline=HEADLINE.replace("افتتاح", "إغلاق")))
     assert Watched(article()).changes_to(article(STORY[:-1]))

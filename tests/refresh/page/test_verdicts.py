@@ -133,6 +133,7 @@ MONSTERS = {
     "nested lists": lambda: "<ul><li>" * 50_000 + "نص",
     "nested tables": lambda: "<table><tr><td>" * 30_000 + "نص",
     "table": lambda: "<table>" + "<tr><td>1</td><td>2</td></tr>" * 100_000,
+    "unclosed table": lambda: "<table>" + "<tr><td>1" * 50_000,
     "attributes": lambda: "<div " + " ".join(f"a{n}=1" for n in range(100_000)) + ">نص",
     "formatting": lambda: "".join(f"<p><b id={n}>نص</p>" for n in range(3_000)),
 }

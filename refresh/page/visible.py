@@ -1,0 +1,35 @@
+"""A digest of what a page says to readers and robots, in a fifth of the time of a parse."""
+
+import re
+
+from xxhash import xxh3_64_intdigest
+
+
+def _raw_text(tag: bytes) -> bytes:
+    """An element in which nothing is markup, up to its end tag."""
+    return rb"%b(?=[\s>])(?![^<>]*/>)[^<]*(?:<(?!/%b)[^<]*){0,5000}" % (tag, tag)
+
+
+# Every branch that starts also matches, so the scan is linear. Repeats are bounded, as each costs
+# the engine memory.
+_REST_OF_TAG = rb"""[^>=]*(?:=\s*(?:"[^"]*"|'[^']*')?[^>=]*){0,100}>?"""
+_COMMENT = rb"!--[^>]*(?:(?<!--)(?<!--!)>[^>]*){0,5000}>?"
+_TELLING = rb"a\s|area\s|base\s|frame\s|meta\s[^<>]*(?:robots|refresh|:title)|link\s[^<>]*alternate"
+_KEPT = rb"(?:%b)%b|%b" % (_TELLING, _REST_OF_TAG, _raw_text(b"title"))
+_SILENT = b"|".join(
+    [
+        _COMMENT,
+        *map(_raw_text, (b"script", b"style", b"textarea")),
+        rb"(?!%b|title[\s>])[a-z/]%b" % (_TELLING, _REST_OF_TAG),
+    ]
+)
+_MARKUP = re.compile(
+    rb"<(?:(?:%b)\s*(?:<(?:%b)\s*){0,100}|(%b))" % (_SILENT, _SILENT, _KEPT), re.IGNORECASE
+)
+_MOST_TAGS = 200_000
+
+
+def visible_digest(body: bytes) -> int:
+    """Equal for two bodies that differ only in scripts, styles, comments, forms and attributes."""
+    pieces = filter(None, _MARKUP.split(body, _MOST_TAGS))
+    return xxh3_64_intdigest(b"\0".join(pieces).rstrip(b"\0 \r\n"))
