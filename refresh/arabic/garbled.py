@@ -44,6 +44,9 @@ _ARABIC_SIGN = re.compile(
     f"[{_ARABIC_LEADS}]{_any_of(_ARABIC, 0x80, 0xBF)}"
     f"(?:(?<={_GARBLED_ALEF})|{_ARABIC_PAIR}){_ARABIC_PAIR}"
 )
+_IN_ARABIC_WORD = re.compile("[\N{ARABIC LETTER HAMZA}-\N{ARABIC WAVY HAMZA BELOW}\u0670-\u06d3]")
+_AFTER_WORD = "\N{ARABIC COMMA}\N{ARABIC SEMICOLON}\N{ARABIC QUESTION MARK}\N{NO-BREAK SPACE}«»…”"
+_OTHER_SCRIPT = re.compile("[\u0180-\u05ff\u0700-\u1fff]")
 _ARABIC_RUN = re.compile(_utf8_seen_through(_ARABIC) + "+")
 
 # windows-1256 read as windows-1252, in which the article is "Çá".
@@ -69,9 +72,11 @@ def _from_western(run: re.Match[str]) -> str:
 
 
 def _from_arabic(run: re.Match[str]) -> str:
-    if any(letter.isalpha() and not letter.isascii() for letter in _neighbours(run)):
+    """Sound Arabic on the same page makes such runs by chance, inside a word or at its end."""
+    if _IN_ARABIC_WORD.search(_neighbours(run)) or (len(run[0]) == 2 and run[0][1] in _AFTER_WORD):
         return run[0]
-    return _as_utf8(run[0], _BYTES_OF_ARABIC)
+    repaired = _as_utf8(run[0], _BYTES_OF_ARABIC)
+    return run[0] if _OTHER_SCRIPT.search(repaired) else repaired
 
 
 def _as_utf8(run: str, table: dict[int, int]) -> str:
@@ -82,7 +87,6 @@ def _as_utf8(run: str, table: dict[int, int]) -> str:
 
 
 def _neighbours(run: re.Match[str]) -> str:
-    """A run that touches other letters is part of a sound word."""
     return run.string[max(0, run.start() - 1) : run.start()] + run.string[run.end() : run.end() + 1]
 
 

@@ -14,9 +14,11 @@ from .noise_words import BARS, DASHES, TOKEN, Role, has_key_word, role
 
 # These patterns and sets are of the letters of `Role`.
 _SEPARATORS = frozenset("|-,")
-_FILLERS = _SEPARATORS | frozenset(":.()*lSZWh")
-_LEAD_IN = re.compile(r"\(?\*?(?:l{0,3}Sl{0,3}:?|(?<![^-|,])l{1,2}:?)?$")
-_BYLINE = re.compile(r"(?:^|[-|,])\*?(?:l?Sl?)?(?:A|K[-:]|Sfb)|^\*?(?P<verb>K)")
+_FILLERS = _SEPARATORS | frozenset(":.()*lSTZWh")
+_LEAD_IN = re.compile(r"\(?\*?(?:l{0,3}Sl{0,3}:?|(?<![^-|,.])l{1,2}:?)?$")
+_BYLINE = re.compile(r"(?:^|[-|,])\*?(?:l?Sl?)?(?:A:?|[KB][-:]|Sfb)|^\*?(?P<verb>K)")
+_NAME = re.compile(r"(?:[^-|,.]\.?){1,5}[-|,]?")
+_FIELD = re.compile(r"l{1,2}:")
 _PRICE_CELL = re.compile(r"(?:^|\|)(?:[dYn]\$o?|\$[dYn])(?:\||$)")
 _PROSE_STARTS = frozenset((Role.WORD, Role.EVENT, Role.QUOTE))
 _PROSE_ENDS = frozenset((Role.WORD, Role.STOP, Role.QUOTE, Role.COLON))
@@ -59,10 +61,17 @@ def _may_hold_noise(passage: str) -> bool:
 
 
 def _announces(label: str) -> bool:
-    if label.count(" ") >= _LABEL_WORDS:
+    if label.count(" ") >= (_MOST_WORDS if label.endswith(":") else _LABEL_WORDS):
         return False
     roles = "".join(map(role, TOKEN.findall(label)))
     return Role.EVENT in roles or (roles.endswith(Role.COLON) and Role.WORD in roles)
+
+
+def _is_stamp(roles: str) -> bool:
+    """Whether it names itself as the time of an update, or as the time now."""
+    return Role.STAMP in roles or (
+        Role.NOW in roles and Role.CLOCK in roles and Role.LINKING in roles
+    )
 
 
 class _Line:
@@ -71,7 +80,11 @@ class _Line:
     def __init__(self, passage: str) -> None:
         self._passage = passage
         self._tokens = list(TOKEN.finditer(passage))
-        self._roles = roles = "".join([role(token[0]) for token in self._tokens])
+        roles = "".join([role(token[0]) for token in self._tokens])
+        # "This page was updated" says no more than "updated".
+        self._roles = roles = (
+            roles.replace(Role.PAGE, Role.LINKING) if Role.STAMP in roles else roles
+        )
         self.items = items = find_items(roles)
         ends, starts = [0, *(item.end for item in items)], [*(item.start for item in items), None]
         self.rest = "".join(roles[end:start] for end, start in zip(ends, starts, strict=True))
@@ -95,8 +108,11 @@ class _Line:
             return True
         if len(dates) > 1 and not self._are_one_day(dates):
             return True
+        # "Date:" and "Time:" are how an event's details are listed.
+        if _FIELD.match(self._roles) and len(self.items) == 1 and not nows:
+            return True
         # A city or a weekday with an hour is a line of a timetable.
-        names_place = Role.ZONE in self.rest
+        names_place = Role.ZONE in self.rest and Role.TIME_OF not in self.rest
         if dates:
             return names_place and Role.BAR in self.rest and not nows and not clocks
         return (names_place or Role.WEEKDAY in self.rest) and not nows
@@ -117,21 +133,37 @@ class _Line:
     def noise(self) -> Iterator[tuple[int, int]]:
         """The spans of tokens that are noise, in a passage that also has other words."""
         roles = self._roles
-        is_brief = not self._is_sentence and self._words <= _BYLINE_WORDS
-        byline = _BYLINE.search(roles) if is_brief and Role.EVENT not in self.rest else None
+        is_brief = self._words <= _BYLINE_WORDS and Role.EVENT not in self.rest
+        byline = _BYLINE.search(roles) if is_brief else None
         for run in self._runs():
-            lead_in = _LEAD_IN.search(roles, max(0, run[0].start - 10), run[0].start)
+            lead_in = _LEAD_IN.search(roles, max(0, run[0].start - 12), run[0].start)
             start, end = lead_in.start() if lead_in else run[0].start, run[-1].end
             if roles[end : end + 1] == Role.CLOSE and Role.OPEN in roles[start:end]:
                 end += 1
-            # "Wrote" starts sentences too, so it makes a byline only with a name and no more.
-            if byline and (not byline["verb"] or (self._words <= _NAME_WORDS and run[0].ticks)):
+            if is_brief and self._is_in_byline(run, start, end, byline):
                 yield start, end
             elif self._is_set_off(run, start, end):
-                if byline or Role.STAMP in roles[start:end] or all(map(self._moves, run)):
+                moving = [item for item in run if self._moves(item, run)]
+                if byline or _is_stamp(roles[start:end]) or moving == run:
                     yield start, end
                 else:
-                    yield from ((item.start, item.end) for item in run if self._moves(item))
+                    yield from ((item.start, item.end) for item in moving)
+
+    def _is_in_byline(
+        self, run: list[Item], start: int, end: int, byline: re.Match[str] | None
+    ) -> bool:
+        """Whether it follows "by" and a name, or opens the line as "posted 5 minutes ago" does."""
+        before, right = self._roles[:start], self._roles[end : end + 1]
+        ticks = any(item.ticks for item in run)
+        if not before:
+            is_stamp = ticks and Role.STAMP in self._roles[:end] and self._words <= _NAME_WORDS
+            return not self._is_sentence and (is_stamp or right == Role.AUTHOR)
+        if byline is None or not _NAME.fullmatch(before, byline.end()):
+            return False
+        # "Wrote" starts sentences too, so it takes more to make a byline of it.
+        if byline["verb"]:
+            return ticks and not right
+        return (ticks or not self._is_sentence) and right in ("", Role.STOP, *_SEPARATORS)
 
     def _runs(self) -> list[list[Item]]:
         """Items with nothing but punctuation and linking words between them."""
@@ -152,12 +184,12 @@ class _Line:
         if self._is_sentence:
             return False
         is_name = self._words <= _NAME_WORDS
-        is_plain = Role.STAMP in span or any(item.ticks for item in run)
+        is_plain = _is_stamp(span) or any(item.ticks for item in run)
         if left in ("", Role.BAR, Role.DASH) and right in ("", Role.BAR, Role.DASH):
             return is_plain or (is_name and bool(left))
         # No sentence has a time and a counter running, or a colon between a counter and its figure.
         several = len({item.kind for item in run if item.ticks}) > 1
-        if right:
+        if right and roles[end:] != Role.STOP:
             return several and not left
         return several or (
             is_plain
@@ -169,10 +201,10 @@ class _Line:
             )
         )
 
-    def _moves(self, item: Item) -> bool:
+    def _moves(self, item: Item, run: list[Item]) -> bool:
         """Whether an item that is set off from other words is noise. A date or a clock is not."""
         if item.kind is Kind.COUNTER:
-            return item.ticks and not _PRICE_CELL.search(self._roles)
+            return any(each.ticks for each in run) and not _PRICE_CELL.search(self._roles)
         is_notice = Role.BEFORE in item.roles and Role.EVENT in self.rest
         return item.kind is Kind.RELATIVE and not is_notice
 
@@ -180,6 +212,8 @@ class _Line:
         """The text less these tokens, and less the separators that they leave idle."""
         kept: list[int] = []
         for index, each in enumerate(self._roles):
+            if each == Role.STOP and kept and self._roles[kept[-1]] in _SEPARATORS:
+                kept.pop()
             idle = each in _SEPARATORS and (not kept or self._roles[kept[-1]] in _SEPARATORS)
             if index not in noise and not idle:
                 kept.append(index)

@@ -46,17 +46,17 @@ _FIGURE = rf"(?:\({_NUMBER}k?\)|\*?{_NUMBER}k?)"
 _COUNTER = "|".join(
     (
         # Number of views: 120. This story was read 120 times. You are visitor number 120.
-        f"l?q{{0,2}}f?(?:x?[vte]|xR)[vtq]?l{{0,2}}[wy]?:?{_FIGURE}(?:x|[vt](?![:(]|{_NUMBER}))?",
+        f"l?q{{0,2}}f?(?:x?[vte]|xR)[vtq]?[lP]{{0,2}}[wy]?:?{_FIGURE}(?:[xp]|[vt](?![:(]|{_NUMBER}))?",
         f"(?:{_FIGURE}|{_NUMBER}u)[vt]t?w?",  # 120 views, 1.2M views
         "(?:q?v:)?(?:va|av|V|zi?vw?)",  # one comment, two comments, there are no comments
-        "[ve]l{0,2}:?a?xa?",  # seen twice
+        "[ve]P{0,2}:?a?xa?",  # seen twice
     )
 )
 _MONTH = r"M[Ml]{0,2}(?:-MM?|\(MM?\))?"
 _DAY = f"D|dh?[-,f]?{_MONTH}[-,]?U?Y|{_MONTH},?dh?,?Y|Y[-,]?{_MONTH}[-,]?d"
 _WEEKDAY = "[uy]?W[-,:]?-?"
 _DATE = f"(?:{_WEEKDAY})?(?:{_DAY})h?|{_WEEKDAY}(?:dh?{_MONTH}|{_MONTH}dh?)|d{_MONTH}(?=[-,]?l?C)"
-_CLOCK = r"h?C(?::?h)?(?:\*C)?(?:\(Z{1,4}(?:[-*][nYdC])?\)|Z{1,4}(?:[-*][nYdC])?)?"
+_CLOCK = r"h?C(?::?h)?(?:\*C)?(?:\([TZ]{1,4}(?:[-*][nYdC])?\)|[TZ]{1,4}(?:[-*][nYdC])?)?"
 _ITEM = re.compile(
     f"(?P<relative>{_RELATIVE})|(?P<date>{_DATE})|(?P<counter>{_COUNTER})"
     f"|(?P<clock>{_CLOCK})|(?P<now>ww?|y)"

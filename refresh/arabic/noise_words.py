@@ -25,6 +25,7 @@ class Role(StrEnum):
     REACTIONS_TWO = "V"
     TALLY = "t"
     READING = "R"
+    PEOPLE = "p"
     SEEN = "e"
     TIMES = "x"
     THOUSANDS = "k"
@@ -33,11 +34,14 @@ class Role(StrEnum):
     COUNT = "q"
     WEEKDAY = "W"
     ERA = "h"
+    TIME_OF = "T"
     ZONE = "Z"
     STAMP = "S"
     AUTHOR = "A"
+    CREDIT = "B"
     WROTE = "K"
     LINKING = "l"
+    PAGE = "P"
     AND = "j"
     OF = "f"
     FRENCH_AGO = "F"
@@ -82,11 +86,12 @@ _MARKS = {
     # A tatweel by itself, which folds to nothing, is typed for a dash.
     "": Role.DASH,
 }
+# A date of the last century is not today's.
 _SHAPES = re.compile(
-    r"(?P<DAY_NUMBER>[0-2]?\d|3[01])|(?P<YEAR>(?:1[349]|20)\d\d)"
+    r"(?P<DAY_NUMBER>[0-2]?\d|3[01])|(?P<YEAR>(?:1[34]|20)\d\d)"
     r"|(?P<CLOCK>(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d)?)"
-    r"|(?P<DATE>(?:1[349]|20)\d\d ?([-/.]) ?[01]?\d ?\5 ?[0-3]?\d"
-    r"|[0-3]?\d ?([-/.]) ?[0-3]?\d ?\6 ?(?:1[349]|20)\d\d)"
+    r"|(?P<DATE>(?:1[34]|20)\d\d ?([-/.]) ?[01]?\d ?\5 ?[0-3]?\d"
+    r"|[0-3]?\d ?([-/.]) ?[0-3]?\d ?\6 ?(?:1[34]|20)\d\d)"
     r"|(?P<NUMBER>\d+(?:[.,]\d+)*)"
 )
 

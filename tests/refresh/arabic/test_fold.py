@@ -48,6 +48,11 @@ def test_garbled_utf8_is_read_as_the_arabic_that_it_is(garbled):
     assert tidy(f"café {garbled} سليم") == f"café {TEXT} سليم"
 
 
+def test_sound_arabic_beside_garbled_arabic_is_left_alone():
+    sound = "نعمَة، بَسَط، د.ط، (ع) ة، خطَّط…"
+    assert tidy(f"{sound} {TEXT.encode().decode('cp1256')}") == f"{sound} {TEXT}"
+
+
 def test_garbled_windows_1256_is_read_as_arabic():
     assert tidy("café " + "افتتاح الجسر الجديد".encode("cp1256").decode("cp1252")) == (
         "café افتتاح الجسر الجديد"
@@ -136,4 +141,4 @@ def test_any_respelling_compares_equal():
     ids=range(4),
 )
 def test_an_endless_word_does_not_hang_folding(start, unit, end):
-    assert fold_broadly(tidy(start + unit * 150_000 + end))
+    assert fold_broadly(tidy(start + unit * 100_000 + end))

@@ -16,6 +16,7 @@ CASES = {
     ).items()
 }
 PARTLY = [line.split(" => ") for line in CASES["partly_noise"]]
+LONG_LABEL = "تستقبل الجامعة طلبات الالتحاق لهذا العام حتى يوم:"
 
 
 def compared(text):
@@ -37,7 +38,9 @@ def test_the_same_words_count_in_a_sentence_a_table_or_a_deadline(passage):
     assert mask_noise(passage) == passage
 
 
-@pytest.mark.parametrize("label", ["آخر موعد للتقديم", "تاريخ المقابلة:", "Deadline", "الفجر"])
+@pytest.mark.parametrize(
+    "label", ["آخر موعد للتقديم", "تاريخ المقابلة:", "Deadline", "الفجر", LONG_LABEL]
+)
 @pytest.mark.parametrize("value", ["15 مارس 2024", "04:32", "قبل 3 أيام"])
 def test_a_lone_date_or_clock_counts_under_its_label(label, value):
     assert mask_noise(value, after=label) == value
