@@ -4,6 +4,7 @@ import csv
 import html
 import random
 import re
+import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -12,9 +13,10 @@ from enum import Enum
 from functools import cache
 from pathlib import Path
 
-import trafilatura
-
 from refreshd.daemon.demo.newsroom import Newsroom
+
+with warnings.catch_warnings(action="ignore"):  # it asks for SOCKS support, which is not needed
+    import trafilatura
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 ELSEWHERE = "elsewhere.example"
