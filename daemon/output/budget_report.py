@@ -94,8 +94,11 @@ def activity(db: sqlite3.Connection, now: float) -> list[Activity]:
 
 def _rate(db: sqlite3.Connection, said: runtime.Runtime, window: float, now: float) -> float:
     """Requests a second over the window, or over as much of it as this run has lasted."""
-    since = max(said.started_at, (now - window) // 60 * 60)
-    return _requests(db, since, now) / max(now - since, 1)
+    since = (now - window) // 60 * 60
+    if said.started_at > since:
+        # Activity is kept by the minute, and the first may hold an earlier run's requests.
+        return said.requests / max(said.time - said.started_at, 1)
+    return _requests(db, since, now) / (now - since)
 
 
 def _requests(db: sqlite3.Connection, since: float, now: float) -> int:

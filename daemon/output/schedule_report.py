@@ -3,6 +3,8 @@
 import sqlite3
 from enum import StrEnum
 from functools import lru_cache
+from itertools import pairwise
+from math import isclose
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,8 +16,9 @@ from ...refresh.schedule.policies import POLICIES
 from ...refresh.schedule.scheduler import Scheduler
 from ...refresh.status import Status
 from ..config.settings import Settings
-from ..store import meta
+from ..store import meta, visits
 from ..store.records import Page, Site, State
+from ..store.visits import Outcome
 from .coordinator_report import coordinator_report, limits_in_force
 
 # A visit is not called late for the moment that it spends in a worker's queue.
@@ -128,10 +131,23 @@ def timing(
             facts.changes,
             facts.busiest_hour,
             facts.link_boost,
-            facts.observed,
+            sorted(facts.observed + _quiet_visits(state, facts)),
             facts.curve,
         ),
     )
+
+
+def _quiet_visits(state: State, facts: Explanation) -> list[tuple[float, float]]:
+    """Single visits that saw no change, where the history has merged them into runs."""
+    read = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED)
+    good = (visit for visit in visits.read(state.visits) if visit.outcome in read)
+    gaps = (b.time - a.time for a, b in pairwise(good) if b.outcome is Outcome.UNCHANGED)
+    known = [age for age, divergence in facts.observed if not divergence]
+    return [
+        (gap, 0.0)
+        for gap in gaps
+        if gap > 0 and not any(isclose(gap, age, rel_tol=1e-3) for age in known)
+    ]
 
 
 def _errand(page: Page) -> Errand | None:

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from importlib.resources import files
+from pathlib import Path
 
 from flask import Flask, Response, g, request
 from jinja2 import FunctionLoader, StrictUndefined
@@ -77,7 +77,7 @@ def create_app(settings: Settings) -> Flask:
 
 
 def _packaged(name: str) -> str:
-    return files(__package__).joinpath(name).read_text("utf-8")
+    return Path(__file__).with_name(name).read_text("utf-8")
 
 
 def _style() -> Response:

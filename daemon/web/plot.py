@@ -7,6 +7,7 @@ from ..config.settings import DAY
 from ..output.schedule_report import FittedCurve
 
 _SAMPLES = 80
+_FURTHEST = 2
 _MOST_STEPS = 5
 _TIME_STEPS = (
     *(0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30),
@@ -28,17 +29,20 @@ class Plot(Struct, frozen=True):
     time_ticks: list[tuple[float, float]]  # place and value
     share_ticks: list[tuple[float, float]]
     curve: str  # as SVG's `points`
+    curve_end: float
     observed: list[Dot]
-    next_visit: Dot
+    next_visit: float
 
 
 def plot(curve: FittedCurve, interval: float) -> Plot:
-    reach = max([1.25 * interval, *(age for age, _ in curve.observed)])
-    times = _ticks(reach, _TIME_STEPS)
+    fitted_until = max(curve.fitted[-1][0], interval)
+    # A long run without change is one far point, which would squeeze the rest into a corner.
+    observed = [point for point in curve.observed if point[0] <= _FURTHEST * fitted_until]
+    times = _ticks(max([1.25 * interval, *(age for age, _ in observed)]), _TIME_STEPS)
     # Closer together near zero, where the curve bends most.
-    ages = times[-1] * np.linspace(0, 1, _SAMPLES) ** 2
+    ages = min(times[-1], fitted_until) * np.linspace(0, 1, _SAMPLES) ** 2
     fitted = _along(curve, ages)
-    highest = max([float(fitted.max()), *(divergence for _, divergence in curve.observed)])
+    highest = max([float(fitted.max()), *(divergence for _, divergence in observed)])
     shares = _ticks(max(highest, 0.01), _SHARE_STEPS)
 
     def dot(age: float, divergence: float) -> Dot:
@@ -50,8 +54,9 @@ def plot(curve: FittedCurve, interval: float) -> Plot:
         time_ticks=[(dot(time, 0).x, time) for time in times],
         share_ticks=[(dot(0, share).y, share) for share in shares],
         curve=" ".join(f"{point.x},{point.y}" for point in line),
-        observed=[dot(*point) for point in curve.observed],
-        next_visit=dot(interval, float(_along(curve, np.array([interval]))[0])),
+        curve_end=dot(float(ages[-1]), 0).x,
+        observed=[dot(*point) for point in observed],
+        next_visit=dot(interval, 0).x,
     )
 
 

@@ -3,7 +3,7 @@
 import tomllib
 from datetime import datetime
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
@@ -17,7 +17,7 @@ _SIZE_UNITS = (("tb", 1e12), ("gb", 1e9), ("mb", 1e6), ("kb", 1e3))
 
 @cache
 def catalogue(language: str) -> dict[str, dict[str, Any]]:
-    return tomllib.loads(files(__package__).joinpath(f"{language}.toml").read_text("utf-8"))
+    return tomllib.loads(Path(__file__).with_name(f"{language}.toml").read_text("utf-8"))
 
 
 class Wording:

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 
 import click
 
@@ -23,9 +24,8 @@ def command(invocation: Invocation, listen: str | None) -> None:
     if listen is not None:
         invocation.overrides.append(f"web.listen={listen}")
     connect_reader(invocation.settings.store).close()
-    # Blocked before the server's threads start, so that they inherit the mask.
-    stops = {signal.SIGINT, signal.SIGTERM}
-    signal.pthread_sigmask(signal.SIG_BLOCK, stops)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     dashboard = Dashboard(invocation.settings)
     try:
         url = dashboard.start()
@@ -34,6 +34,9 @@ def command(invocation: Invocation, listen: str | None) -> None:
         else:
             say(url)
         sys.stdout.flush()
-        signal.sigwait(stops)
+        while True:
+            time.sleep(1)
+    except KeyboardInterrupt:
+        pass
     finally:
         dashboard.stop()

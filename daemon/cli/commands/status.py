@@ -97,7 +97,7 @@ def _staleness(report: StatusReport) -> Iterator[str]:
             f"{fresh.staleness_at_half:.2%}, twice the budget {fresh.staleness_at_double:.2%}"
         )
     else:
-        yield "no estimate yet"
+        yield "no estimate yet under these settings"
 
 
 def _workers(report: StatusReport) -> Iterator[str]:

@@ -28,6 +28,12 @@ def test_a_page_has_its_record_visits_and_curve(fill, cli):
     assert "changed at 7 of its last 8 revisits" in " ".join(cli.text("show", URL).split())
 
 
+def test_each_quiet_visit_is_an_observation(fill, cli):
+    fill.page(URL, *[["نص ثابت"]] * 5)
+    observed = cli.json("show", URL)["schedule"]["curve"]["observed"]
+    assert observed.count([HOUR, 0]) == 4
+
+
 def test_the_explanation_is_of_the_stored_time_under_an_earlier_threshold(fill, cli):
     fill.page(URL, *scrolling(5), due=fill.now + 5 * HOUR)
     fill.report()

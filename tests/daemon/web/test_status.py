@@ -44,6 +44,13 @@ def test_spending_covers_the_last_day_only(fill, cli):
     assert budget["requests_per_minute"] == 0
 
 
+def test_the_pace_after_a_restart_leaves_out_the_run_before(fill, cli):
+    counters.add(fill.db, {"requests": 5000}, fill.now - 10)
+    fill.report(started_at=fill.now - 10, requests=20)
+    budget = cli.json("status")["budget"]
+    assert (budget["pace_per_day"], budget["requests_per_minute"]) == (2 * DAY, 120)
+
+
 def test_staleness_is_given_for_this_budget_and_for_half_and_twice(fill, cli):
     fill.page("http://a.example/", ["نص"])
     fill.report()
