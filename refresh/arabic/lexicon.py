@@ -6,4 +6,4 @@ from typing import Any
 
 
 def lexicon(name: str) -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text("utf-8"))
+    return tomllib.loads(files(str(__package__)).joinpath(f"{name}.toml").read_text("utf-8"))

@@ -189,7 +189,7 @@ class _Line:
             return is_plain or (is_name and bool(left))
         # No sentence has a time and a counter running, or a colon between a counter and its figure.
         several = len({item.kind for item in run if item.ticks}) > 1
-        if right and roles[end:] != Role.STOP:
+        if right:
             return several and not left
         return several or (
             is_plain
