@@ -38,6 +38,7 @@ class Allowance:
         self._limit = max(math.floor(share * _TOLERANCE), math.ceil(share))
         self._bin = window / _BINS
         self._spent = np.zeros(_BINS + 1, int)  # newest first
+        self._reserved = np.floor(np.arange(_BINS, -1, -1) * self._bin * rate * _TRICKLE)
         self._into_bin = 0.0
         self._time = self._expected = now
         self.tokens = self.burst
@@ -110,6 +111,4 @@ class Allowance:
 
     def _measure_room(self) -> int:
         """What can be spent now, so that no window that holds this moment passes the limit."""
-        still_to_come = np.arange(_BINS, -1, -1) * self._bin
-        reserved = np.floor(still_to_come * self.rate * _TRICKLE)
-        return int(self._limit - (np.cumsum(self._spent) + reserved).max())
+        return int(self._limit - (self._spent.cumsum() + self._reserved).max())

@@ -25,7 +25,10 @@ _AMPLE, _AMPLE_INTERVALS, _AMPLE_WORTH = 1.05, 8, 0.5
 _MEMORY = 1 / 4
 # What is put by for busy hours: a share of all that was earned, up to a share of one window's.
 _THRIFT, _RESERVE = 0.02, 0.15
-B = dict(gain=1.5, eager=0.4, ef=4, integral=0.3, smooth=0.25, aim=1.0, reserve=0.15, most=0.7)
+# The feedback: how hard a surplus pushes at once, how fast it shifts the lasting correction, the
+# horizons over which it is smoothed, and the logarithm of the largest correction.
+_GAIN, _INTEGRAL_GAIN, _SMOOTHING, _MOST_CORRECTION = 1.5, 0.3, 0.25, 0.7
+_EAGERNESS, _EAGER_TURNOVERS = 0.4, 4
 
 
 class Forecast(Struct, frozen=True):
@@ -108,12 +111,12 @@ class Budget:
         self._fade()
         state = self._state
         elapsed, self._steered = self._allowance.clock - self._steered, self._allowance.clock
-        state.population = population
+        state.population = population = max(population, len(sample))
         if not sample:
             state.balance = 0.0
             return
         self._settle(now, elapsed)
-        push = math.exp(state.correction + B["gain"] * state.surplus + self._eagerness())
+        push = math.exp(state.correction + _GAIN * state.surplus + self._eagerness())
         log_threshold, state.stretch = self._plan(Outlooks(sample), population, self._rate, push)
         state.threshold, self._scheduler.stretch = math.exp(log_threshold), state.stretch
 
@@ -176,21 +179,27 @@ class Budget:
         state.running += elapsed
         horizon = self._horizon(state.population)
         share, horizons = self._rate * horizon, min(elapsed / horizon, 1.0)
-        balance = max(state.balance + self._rate * elapsed * B["aim"], -min(allowance.burst, share))
+        balance = max(state.balance + self._rate * elapsed, -min(allowance.burst, share))
         state.balance = min(balance, allowance.capacity, share)
-        reserve = self._rate * min(state.running * _THRIFT, self._window * B["reserve"])
-        surplus = (state.balance - reserve * min(horizon / DAY, 1.0)) / share
-        state.surplus += (surplus - state.surplus) * min(elapsed / (horizon * B["smooth"]), 1.0)
+        # Only over days is there a rhythm, for which visits must be able to go on time.
+        daily = min(horizon / DAY, 1.0)
+        reserve = daily * self._rate * min(state.running * _THRIFT, self._window * _RESERVE)
+        surplus = (state.balance - reserve) / share
+        state.surplus += (surplus - state.surplus) * min(elapsed / (horizon * _SMOOTHING), 1.0)
         if self._only_revisits and surplus > 0:
             # The frontier has run dry, and what it took is free at once.
             state.other_rate /= 4
         self._only_revisits = True
-        error = B["integral"] * surplus * horizons + (balance - state.balance) / share
+        error = _INTEGRAL_GAIN * surplus * horizons + (balance - state.balance) / share
+        if allowance.tokens < 1 and state.other_rate < self._rate / 2:
+            # Revisits are queueing, and the balance cannot show how many.
+            error -= _INTEGRAL_GAIN * horizons * daily
         if self._is_ample(self._rate, state.population):
             state.balance = state.surplus = state.correction = 0.0
         elif error < 0 or allowance.available(now):
             # While the allowance holds visits back, asking for more would only lengthen the queue.
-            state.correction = min(max(state.correction + error, -B["most"]), B["most"])
+            correction = max(state.correction + error, -_MOST_CORRECTION)
+            state.correction = min(correction, _MOST_CORRECTION)
 
     def _eagerness(self) -> float:
         """At first most waits lengthen at every visit, so the outlooks promise too many visits.
@@ -198,8 +207,8 @@ class Budget:
         Over days, feedback makes up for that. A run of seconds would be over too soon.
         """
         horizon = self._horizon(self._state.population)
-        fading = math.exp(-self._state.running * self._rate / self._state.population / B["ef"])
-        return B["eager"] * fading * max(1 - horizon / DAY, 0.0)
+        turnovers = self._state.running * self._rate / self._state.population
+        return _EAGERNESS * math.exp(-turnovers / _EAGER_TURNOVERS) * max(1 - horizon / DAY, 0.0)
 
     def _is_ample(self, rate: float, population: int) -> bool:
         return rate > _AMPLE * population / self._scheduler.min_interval

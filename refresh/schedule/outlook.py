@@ -102,9 +102,11 @@ class Outlooks:
         return math.exp(self._worths[:, 0].max())
 
     def waits_for(self, log_worth: float) -> np.ndarray:
-        knot = np.count_nonzero(self._worths[:, 1:-1] < log_worth, axis=1)
+        knot = np.minimum((self._worths[:, 1:] < log_worth).sum(axis=1), KNOTS - 2)
         low, high = self._worths[self._pages, knot], self._worths[self._pages, knot + 1]
-        position = np.clip(knot + (log_worth - low) / (high - low), -KNOTS, 2 * KNOTS)
+        position = np.minimum(
+            np.maximum(knot + (log_worth - low) / (high - low), -KNOTS), 2 * KNOTS
+        )
         return np.exp(self._first + self._step * position)
 
     def mean_divergences(self, waits: np.ndarray) -> np.ndarray:

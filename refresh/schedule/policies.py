@@ -8,7 +8,9 @@ import numpy as np
 from .curves import Curve
 from .history import History
 
-Q = dict(risk=0.006, explore=1.0, burst=0.0, young=0.0, ucap=0.0)
+# Tuned on traces; see docs/policy.md.
+_RISK, _CURIOSITY, _HOPE = 0.0046, 1.4, 3.0
+_HOPE_VISITS, _HOPE_ROOM = 8, 8
 
 
 @runtime_checkable
@@ -27,23 +29,19 @@ class PolicyError(ValueError):
 
 
 class CurvePolicy:
-    """Olston and Pandey's utility of the fitted curve, with a bound on the risk of a wrong fit."""
+    """Olston and Pandey's utility of the fitted curve, with allowances for a wrong fit."""
 
     def worth(self, history: History, curve: Curve) -> np.ndarray:
-        waits = curve.waits
+        waits, visits = curve.waits, history.visits.sum()
         # However well a page has behaved, it may yet change its ways: the likelier, the more
         # briefly it has been watched.
-        risk = Q["risk"] * waits**2 / (history.watched + waits)
+        risk = _RISK * waits**2 / (history.watched + waits)
+        # A page that is always found changed may be worth following closely, and only shorter
+        # waits can show that. There is no room for those near the shortest interval.
+        changing = np.count_nonzero(history.divergences) / (visits + _HOPE_VISITS)
+        hope = _HOPE * changing * curve.doubt * waits / (waits + _HOPE_ROOM * waits[0])
         # An early visit also teaches, which pays at every later one.
-        curiosity = 1 + Q["explore"] / (1 + history.visits.sum())
-        d = history.divergences
-        if len(d) > 1 and d[-1] and not d[-2]:
-            curiosity *= np.exp(Q["burst"])
-        if history.age_when_found >= 0 and not len(d):
-            curiosity *= np.exp(Q["young"])
-        return (
-            curve.utility + risk + Q["ucap"] * curve.divergence * waits / (3 + history.visits.sum())
-        ) * curiosity
+        return (curve.utility + risk + hope) * (1 + _CURIOSITY / (1 + visits))
 
 
 class BoundPolicy:

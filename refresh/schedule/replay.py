@@ -110,7 +110,13 @@ class _Replay:
 
     def _choose(self, now: float) -> _Page | None:
         """The new or due page with the highest gain."""
-        self._gather_bids(now)
+        due = []
+        while self._queue and self._queue[0][0] <= now:
+            due.append(self._pages[heapq.heappop(self._queue)[1]])
+        if len(due) == 1 and not (self._bids or self._frontier):
+            self._bids.append((0.0, now, due[0].id))  # it has no rival
+        else:
+            self._gather_bids(due, now)
         while self._bids:
             gain, _, page_id = self._bids[0]
             page = self._pages[page_id]
@@ -122,13 +128,12 @@ class _Replay:
             self._retime(page)
         return self._frontier.popleft() if self._frontier else None
 
-    def _gather_bids(self, now: float) -> None:
+    def _gather_bids(self, due: list[_Page], now: float) -> None:
         if now >= self._bids_expire:
             # A page gains worth as it waits. A long queue moves slowly, and is sorted less often.
             self._bids = sorted(self._bid(self._pages[bid[2]], now) for bid in self._bids)
             self._bids_expire = now + len(self._bids) / 4 * self._seconds_a_fetch
-        while self._queue and self._queue[0][0] <= now:
-            page = self._pages[heapq.heappop(self._queue)[1]]
+        for page in due:
             heapq.heappush(self._bids, self._bid(page, now))
 
     def _bid(self, page: _Page, now: float) -> tuple[float, float, int]:
