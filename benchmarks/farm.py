@@ -3,13 +3,10 @@
 import argparse
 import platform
 import sys
-import time
 from collections.abc import Callable
 
-import psutil
-
 from .corpus_site import CorpusSite
-from .farm_runs import CORES, Run, Shape, crawler, print_table
+from .farm_runs import CORES, Run, Shape, crawler, print_table, share_of_a_core
 from .farm_split import report_split
 from .farm_web import Web, trees
 
@@ -92,63 +89,32 @@ def report_large(quick: bool) -> None:
 
 
 def report_rank_0(quick: bool) -> None:
-    """Bytes and CPU at rank 0. The CPU of a crawl of one page is taken off, as start-up."""
     hosts, each = (4, 10) if quick else (10, 70)
     shape = Shape("3 ranks", _THREADS, ranks=3)
-    with CorpusSite(hosts, each) as site, crawler(shape) as refreshd:
-        with crawler(shape) as empty:
-            start_up = empty.run("crawl", "--depth=0", site.seeds[0])
-        runs = {"First crawl": refreshd.run("crawl", *site.seeds)}
-        runs["Re-crawl, nothing new"] = refreshd.run("recrawl", "--all")
+    with CorpusSite(hosts, each) as site, crawler(shape) as refreshd, refreshd.daemon() as job:
+        first = refreshd.hand_over(job, "crawl", *site.seeds)
+        runs = {"First crawl": first}
+        runs["Re-crawl, nothing new"] = refreshd.hand_over(job, "recrawl", "--all")
         site.publish(second_edition=True)
-        runs["Re-crawl, 50% noise and 5% edits"] = refreshd.run("recrawl", "--all")
-    size = runs["First crawl"].counts["bytes.fetched"]
-    rows = []
+        runs["Re-crawl, 50% noise and 5% edits"] = refreshd.hand_over(job, "recrawl", "--all")
+    size, rows = first.counts["bytes.fetched"], []
     for name, run in runs.items():
-        sent, own = run.counts["bytes.farm"], run.coordinator_cpu - start_up.coordinator_cpu
-        rows.append(
-            [
-                name,
-                f"{sent / 1e6:.2f} MB",
-                f"{1 - sent / size:.1%}",
-                f"{own / run.results * 1000:.2f} ms",
-                f"{run.results / own:,.0f}" if own > 0 else "too short to tell",
-            ]
-        )
+        sent, own = run.counts["bytes.farm"], max(run.coordinator_cpu, 0.01)
+        costs = (f"{cpu / run.results * 1000:.1f} ms" for cpu in (own, run.cpu - own))
+        fed = f"{(run.cpu - own) / own:.1f}"
+        rows.append([name, f"{sent / 1e6:.2f} MB", f"{1 - sent / size:.1%}", *costs, fed])
     title = f"{len(site.changes)} pages, {size / 1e6:.0f} MB decoded"
-    print_table([title, "Sent to rank 0", "Saved", "Its CPU per result", "Results a second"], rows)
-    first = runs["First crawl"]
-    own = first.coordinator_cpu - start_up.coordinator_cpu
-    workers = first.cpu - start_up.cpu - own
-    print(
-        f"\nOn the first crawl the workers spend {workers / first.results * 1000:.1f} ms on a page,"
-        f" so one coordinator can keep {workers / max(own, 0.01):.0f} cores of workers busy."
+    print_table(
+        [title, "Sent to rank 0", "Saved", "Rank 0's CPU per result", "Workers'", "Cores fed"], rows
     )
 
 
 def report_idle(quick: bool) -> None:
     shape, seconds = Shape("Idle", _THREADS, ranks=3 if quick else 10), 2 if quick else 10
-    with Web(trees(12, 2), 12) as web, crawler(shape, f"crawl.seeds={web.seeds}") as refreshd:
-        job = refreshd.start("run")
-        try:
-            deadline, fetched = time.monotonic() + 120, 0
-            while fetched < 24 or _share_of_a_core(job, 1) > 0.5:
-                if job.poll() is not None or time.monotonic() > deadline:
-                    sys.exit("the daemon did not come to rest")
-                fetched += sum(web.take_log()[0])
-                time.sleep(0.1)
-            share = _share_of_a_core(job, seconds)
-        finally:
-            job.terminate()
-            job.wait()
+    with Web(trees(12, 2), 12) as web, crawler(shape) as refreshd, refreshd.daemon() as job:
+        refreshd.hand_over(job, "crawl", *web.seeds)
+        share = share_of_a_core(job, seconds)
     print(f"\n{shape.ranks} idle ranks use {share:.1%} of one core in all.")
-
-
-def _share_of_a_core(job: psutil.Process, seconds: float) -> float:
-    members = [job, *job.children(recursive=True)]
-    before = sum(sum(each.cpu_times()[:2]) for each in members)
-    time.sleep(seconds)
-    return (sum(sum(each.cpu_times()[:2]) for each in members) - before) / seconds
 
 
 _PARTS: dict[str, Callable[[bool], None]] = {

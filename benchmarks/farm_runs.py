@@ -22,6 +22,7 @@ from .corpus_pages import ELSEWHERE
 CORES = len(os.sched_getaffinity(0))
 MPIEXEC = str(Path(sys.executable).with_name("mpiexec"))
 _REFRESHD = str(Path(sys.executable).with_name("refreshd"))
+_PATIENCE, _COUNTERS_LAG = 300.0, 2.5
 _ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
 
 
@@ -57,41 +58,76 @@ class Crawler:
             f'[fetch]\ndelay = 0\nresolve = {{ "{ELSEWHERE}" = "127.0.0.1" }}\n'
             f"[farm]\nworkers = {shape.workers}\nthreads = {shape.threads}\n"
         )
-        launcher = [MPIEXEC, "-n", str(shape.ranks)] if shape.ranks else []
-        self._program = [*launcher, _REFRESHD, f"--config={file}"]
-        self._program += [f"--set={setting}" for setting in settings]
+        self._launcher = [MPIEXEC, "-n", str(shape.ranks)] if shape.ranks else []
+        self._program = [_REFRESHD, f"--config={file}", *(f"--set={each}" for each in settings)]
         self._log = folder / "log"
 
-    def start(self, *arguments: str) -> psutil.Popen:
-        with self._log.open("wb") as log:
-            command = [*self._program, *arguments]
+    def run(self, *arguments: str) -> Run:
+        """A command from start to exit."""
+        cpu, began = _children_cpu(), time.perf_counter()
+        process = self._start(self._launcher, arguments)
+        coordinator, coordinator_cpu = None if self._launcher else process, 0.0
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                if coordinator := coordinator or _rank_0(process):
+                    coordinator_cpu = _own_cpu(coordinator)
+            time.sleep(0.02)
+        wall, cpu = time.perf_counter() - began, _children_cpu() - cpu
+        self._check(process)
+        return Run(wall, cpu, coordinator_cpu, self._new_counts())
+
+    @contextlib.contextmanager
+    def daemon(self) -> Iterator[psutil.Process]:
+        """A daemon whose workers are all up."""
+        job = self._start(self._launcher, ["run"])
+        try:
+            while "running on" not in self._log.read_text() or share_of_a_core(job, 1) > 0.15:
+                if job.poll() is not None or time.time() > job.create_time() + _PATIENCE:
+                    sys.exit(f"the daemon did not come to rest:\n{self._log.read_text()}")
+                time.sleep(0.1)
+            yield job
+        finally:
+            job.terminate()
+        self._check(job)
+
+    def hand_over(self, job: psutil.Process, *arguments: str) -> Run:
+        """What a command costs the daemon, which has no start-up to pay for."""
+        coordinator = _rank_0(job) or job
+        cpu, own, began = _total_cpu(job), _own_cpu(coordinator), time.perf_counter()
+        self._check(self._start([], arguments))
+        spent = time.perf_counter() - began, _total_cpu(job) - cpu, _own_cpu(coordinator) - own
+        time.sleep(_COUNTERS_LAG)
+        return Run(*spent, self._new_counts())
+
+    def _start(self, launcher: list[str], arguments: Sequence[str]) -> psutil.Popen:
+        print(f"{self._shape.name}: {arguments[0]}", file=sys.stderr)
+        command = [*launcher, *self._program, *arguments]
+        with self._log.open("ab") as log:
             return psutil.Popen(
                 command, env=_ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
 
-    def run(self, *arguments: str) -> Run:
-        print(f"{self._shape.name}: {arguments[0]}", file=sys.stderr)
-        cpu, began = _children_cpu(), time.perf_counter()
-        process = self.start(*arguments)
-        coordinator, coordinator_cpu = None if self._shape.ranks else process, 0.0
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                if coordinator := coordinator or _rank_0(process):
-                    coordinator_cpu = sum(coordinator.cpu_times()[:2])
-            time.sleep(0.02)
-        wall, cpu = time.perf_counter() - began, _children_cpu() - cpu
-        log = self._log.read_text(errors="replace")
-        if process.returncode or "Traceback" in log:
+    def _check(self, process: psutil.Popen) -> None:
+        status, log = process.wait(), self._log.read_text(errors="replace")
+        if status or "Traceback" in log:
             sys.exit(f"{self._shape.name} failed:\n{log[-3000:]}")
+
+    def _new_counts(self) -> Counter[str]:
         with reading(self._store) as db:
             before, self._counts = self._counts, Counter(counters.read(db))
-        return Run(wall, cpu, coordinator_cpu, self._counts - before)
+        return self._counts - before
 
 
 @contextlib.contextmanager
 def crawler(shape: Shape, *settings: str) -> Iterator[Crawler]:
     with tempfile.TemporaryDirectory() as folder:
         yield Crawler(Path(folder), shape, settings)
+
+
+def share_of_a_core(job: psutil.Process, seconds: float) -> float:
+    before = _total_cpu(job)
+    time.sleep(seconds)
+    return (_total_cpu(job) - before) / seconds
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -107,3 +143,16 @@ def _rank_0(launcher: psutil.Process) -> psutil.Process | None:
 def _children_cpu() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def _total_cpu(job: psutil.Process) -> float:
+    total = 0.0
+    for process in [job, *job.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            # With the children that it has reaped, so that one that ends is still counted.
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def _own_cpu(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
