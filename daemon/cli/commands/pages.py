@@ -41,7 +41,9 @@ def _table(urls: Iterable[ListedUrl]) -> None:
     row = "{:<8} {:>7}  {:<20}  {:<20}  {}".format
     say(row("STATUS", "VERSION", "FETCHED", "NEXT VISIT", "URL"))
     for url in urls:
-        notes = ([] if url.role is Role.PAGE else [url.role]) + ([url.reason] if url.reason else [])
+        notes = [url.reason] if url.reason else []
+        if url.role is not Role.PAGE and url.role not in (url.reason or ""):
+            notes.insert(0, url.role)
         described = f"{url.url}  ({': '.join(notes)})" if notes else url.url
         times = (f"{time[:19]}Z" if time else "-" for time in (url.fetched_at, url.next_visit))
         say(row(url.status, url.version or "-", *times, described.replace("\n", " ")))
