@@ -1,7 +1,10 @@
 import re
+import time
 
 import requests
 
+from refreshd.daemon.output.status_report import status_report
+from refreshd.daemon.store.database import reading
 from tests.crawling import page, prose, wait_until
 from tests.server import Reply
 
@@ -40,3 +43,16 @@ def test_a_daemons_dashboard_and_commands_tell_what_it_did(refreshd, server):
         assert [visit["outcome"] for visit in shown["visits"]] == ["new", "changed"]
         assert shown["schedule"]["curve"]["changes"] == 1
         assert "<ins>500</ins>" in get(f"pages/{shown['id']}").text
+
+
+def test_status_names_the_calendar_that_a_crawl_starved(crawler, server):
+    def month(hit):
+        number = int(hit.target.rpartition("=")[2])
+        links = "".join(f'<a href="?month={number + step}">التالي</a>' for step in (1, 2, 10, 100))
+        return page("التقويم", prose(1)).replace("<ul>", f"{links}<ul>")
+
+    server["/calendar"] = month
+    crawler.crawl(server.url("/calendar?month=1"))
+    with reading(crawler.store) as db:
+        (site,) = status_report(db, crawler.load(), time.time()).starved.worst
+    assert site.patterns == [f"{server.site}/calendar?month=*"]
