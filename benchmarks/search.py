@@ -111,7 +111,8 @@ def workloads(text: list[str]) -> Iterator[tuple[str, list[str], dict[str, Any]]
 
 def measure(store: Store, text: list[str]) -> None:
     print(
-        f"{'ms for 20 hits with snippets':<36}{'median':>8}{'95%':>8}{'worst':>8}{'CPU':>7}{'CPU 95%':>9}"
+        f"{'ms for 20 hits with snippets':<36}{'median':>8}{'95%':>8}{'worst':>8}"
+        f"{'CPU':>7}{'CPU 95%':>9}"
     )
     for name, queries, filters in workloads(text):
         wall, cpu, hits = [], [], 0

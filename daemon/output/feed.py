@@ -16,7 +16,7 @@ from ..store.database import reading, snapshot
 from ..store.packing import unpack
 from ..store.records import EventKind
 from .records import Change, Passage
-from .selection import Names, host_patterns, names, site_ids
+from .selection import Names, host_patterns, listed, names, site_ids
 from .times import rfc3339
 
 POLL = 0.25
@@ -43,7 +43,7 @@ class Interest:
         kinds = [name.lower() for name in names(kind)]
         if unknown := [name for name in kinds if name not in tuple(EventKind)]:
             raise UsageError(f"no change is of kind {unknown[0]!r}; use {', '.join(EventKind)}")
-        keywords = {typed: phrase_of(typed) for typed in names(keyword)}
+        keywords = {typed: phrase_of(typed) for typed in listed(keyword)}
         if empty := [typed for typed, phrase in keywords.items() if not phrase.words]:
             raise UsageError(f"the keyword {empty[0]!r} has no letter or digit")
         return cls(host_patterns(host), tuple(map(EventKind, kinds)), tuple(keywords.values()))

@@ -68,10 +68,14 @@ class Selection:
         return terms, values
 
 
-def names(given: Names) -> tuple[str, ...]:
+def listed(given: Names) -> list[str]:
+    return [text for text in ([given] if isinstance(given, str) else given or ()) if text]
+
+
+def names(given: Names) -> list[str]:
     """One name, several, or several with commas between."""
-    texts = [given] if isinstance(given, str) else given or ()
-    return tuple(name.strip() for text in texts for name in re.split("[,،]", text) if name.strip())
+    parts = (part.strip() for text in listed(given) for part in re.split("[,،]", text))
+    return list(filter(None, parts))
 
 
 def host_patterns(given: Names) -> tuple[str, ...]:

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 FIRST_RETRY, LONGEST_RETRY = 1.0, 300.0
 _LONGEST_ASKED = 3600.0
+_LEAST_GRACE = 2.0
 # A crash repeats what was sent since the last save.
 _SAVE_EVERY = 1.0
 
@@ -33,17 +34,16 @@ class Courier:
         self._saved_at = 0.0
         self._saving = threading.Lock()
         self._retry = 0.0
+        self._asked_at: float | None = None
         self._finishing, self._halted = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="webhook", daemon=True)
         self._thread.start()
 
     @property
-    def cursor(self) -> int:
-        return self._progress.cursor
-
-    @property
-    def running(self) -> bool:
-        return self._thread.is_alive()
+    def worth_waiting_for(self) -> bool:
+        """A receiver that is left in mid-request gets twice as long the next time."""
+        grace = max(_LEAST_GRACE, 2 * self._progress.answer_time)
+        return self._thread.is_alive() and self._waited() < grace
 
     def finish(self) -> None:
         """Let it end when it has caught up, or at its next failure."""
@@ -51,6 +51,8 @@ class Courier:
 
     def halt(self) -> None:
         """End it now, without waiting for the receiver. It writes nothing from here on."""
+        if waited := self._waited():
+            self._progress = replace(self._progress, answer_time=waited)
         self._save(last=True)
         self._finishing.set()
         self._receiver.interrupt()
@@ -80,11 +82,11 @@ class Courier:
         interest = Interest.parse(self.hook.hosts, self.hook.kinds, self.hook.keywords)
         with reading(self._store) as db, snapshot(db):
             pruned = events.pruned_cursor(db)
-            if (missed := pruned - self.cursor) > 0:
+            if (missed := pruned - self._progress.cursor) > 0:
                 log.warning("webhook %s: %d changes were pruned unsent", self._label, missed)
                 missed += self._progress.missed
                 self._progress = replace(self._progress, cursor=pruned, missed=missed)
-            return read_batch(db, self.cursor, interest, self._progress.store_id)
+            return read_batch(db, self._progress.cursor, interest, self._progress.store_id)
 
     def _deliver(self, batch: Batch) -> bool:
         """Say whether it has caught up."""
@@ -92,13 +94,23 @@ class Courier:
             if self._halted.is_set():
                 return True
             self._progress = replace(self._progress, cursor=change.cursor - 1)
-            self._receiver.post(change, self._progress.missed)
+            asked_at = self._asked_at = time.monotonic()
+            try:
+                self._receiver.post(change, self._progress.missed)
+            finally:
+                self._asked_at = None
             if self._retry:
                 log.info("webhook %s: delivering again", self._label)
             self._retry = 0.0
-            self._advance(Progress(batch.store_id, change.cursor))
-        self._advance(Progress(batch.store_id, batch.reached, self._progress.missed))
+            took = time.monotonic() - asked_at
+            self._advance(Progress(batch.store_id, change.cursor, answer_time=took))
+        self._advance(replace(self._progress, cursor=batch.reached, last_error=None))
         return batch.caught_up
+
+    def _waited(self) -> float:
+        """For the answer to the request in flight."""
+        asked_at = self._asked_at
+        return 0.0 if asked_at is None else time.monotonic() - asked_at
 
     def _advance(self, progress: Progress) -> None:
         self._progress = progress
@@ -109,7 +121,7 @@ class Courier:
         """Note a failure, and say how long to wait."""
         if not self._halted.is_set() and (not self._retry or reason != self._progress.last_error):
             log.warning("webhook %s: %s; it will be tried again", self._label, reason)
-        self._progress = replace(self._progress, last_error=reason)
+        self._progress = replace(self._progress, last_error=reason, answer_time=0.0)
         self._retry = min(max(2 * self._retry, FIRST_RETRY), LONGEST_RETRY)
         return self._retry
 

@@ -19,6 +19,7 @@ class Progress(Struct, frozen=True):
     cursor: int  # every wanted change up to here was accepted
     missed: int = 0  # changes pruned before they could be sent, and not yet owned up to
     last_error: str | None = None
+    answer_time: float = 0.0  # how long the receiver took to accept, or had taken when we left
 
 
 def label(hook: WebhookSettings) -> str:

@@ -14,9 +14,6 @@ from .webhook_progress import FOLDER, Progress, enrol, label, load, path_of
 if TYPE_CHECKING:
     from .webhook_courier import Courier
 
-# At the end, a receiver that has accepted nothing for this long is not waited for.
-_STALLED = 2.0
-
 
 class Backlog(Struct, frozen=True):
     url: str  # without its path and credentials, which are often secret
@@ -58,15 +55,9 @@ class Webhooks:
         self._couriers.clear()
         for courier in couriers:
             courier.finish()
-        began = moved = time.monotonic()
-        reached = None
+        end = time.monotonic() + patience
         try:
-            while running := [courier.cursor for courier in couriers if courier.running]:
-                now = time.monotonic()
-                if running != reached:
-                    reached, moved = running, now
-                if now - began >= patience or now - moved >= _STALLED:
-                    break
+            while time.monotonic() < end and any(each.worth_waiting_for for each in couriers):
                 time.sleep(0.01)
         finally:
             for courier in couriers:

@@ -57,6 +57,7 @@ def test_filters(writer, store):
     assert cursors(store.changes(kind=["changed", "gone"])) == [3, 4]
     assert cursors(store.changes(keyword="اسعار")) == [1, 4]
     assert cursors(store.changes(keyword=["ميزانيه عامه", "الأسعار كلام"])) == [2]
+    assert cursors(store.changes(keyword="ارتفعت، كلام")) == []
     assert cursors(store.latest_changes(page="news.example/a", kind="added,gone")) == [4, 1]
     with pytest.raises(UsageError, match="use added, changed"):
         store.changes(kind="new")

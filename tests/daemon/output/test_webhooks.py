@@ -162,12 +162,24 @@ def test_new_filters_and_a_new_secret_lose_no_backlog(writer, server):
 
 def test_stopping_first_delivers_what_is_left(writer, server, monkeypatch):
     monkeypatch.setattr(webhook_courier, "POLL", 3600)
-    monkeypatch.setattr("refreshd.daemon.output.webhooks._STALLED", 60)
+    monkeypatch.setattr(webhook_courier, "_LEAST_GRACE", 60)
     with running(writer, hook(server)) as webhooks:
         for name in "abc":
             writer.put(name, "نص")
         webhooks.stop(patience=60)
     assert (received(server), standing(writer, hook(server)).behind) == ([1, 2, 3], 0)
+
+
+def test_a_slow_receiver_gets_through_in_a_few_short_runs(writer, server, monkeypatch):
+    monkeypatch.setattr(webhook_courier, "_LEAST_GRACE", 0.02)
+    server["/hook"] = Reply("ok", delay=0.5)
+    with running(writer, hook(server)):
+        pass
+    writer.put("a", "نص")
+    for _ in range(12):
+        with running(writer, hook(server)) as webhooks:
+            webhooks.stop(patience=60)
+    assert standing(writer, hook(server)).behind == 0
 
 
 def test_a_receiver_is_told_of_changes_that_were_pruned_unsent(writer, server):
