@@ -13,7 +13,7 @@ from .text_file import read_text, without_marks
 
 _BULLET = re.compile("^(?:[-*\N{BULLET}\N{EN DASH}]|\\d+ ?[.)-])\\s+")
 # Between two addresses, or between an address and a note, but not inside a path or query.
-_GAP = re.compile("[,;\N{ARABIC COMMA}]*\\s+|[,;\N{ARABIC COMMA}](?=https?://)")
+_GAP = re.compile("[,;\N{ARABIC COMMA}]{0,9}\\s+|[,;\N{ARABIC COMMA}](?=https?://)")
 _SITE_ONLY = re.compile(r"(?:\w+://)?[^/?]*|.*/")
 
 
@@ -85,7 +85,7 @@ def _seed(entry: Entry) -> str:
 
 
 def _shown(text: str) -> str:
-    text = re.sub(
-        r"(?<=://).*@|^[^/\s]*:(?!//).*@", "", text
-    )  # a password, which may hold anything
+    before, _, after = text.rpartition("@")
+    if ":" in before:  # a password, which may hold anything
+        text = "".join(before.partition("://")[:2]) + after if "://" in before else after
     return repr(text if len(text) <= 80 else text[:77] + "...")

@@ -25,7 +25,7 @@ _NOT_TEXT = (
 )
 _END_OF_FILE = "\N{SUBSTITUTE}"  # left by `copy a+b` on Windows
 _BINARY = re.compile("[\x00-\x08\x0e-\x1f]")
-_LINE_END = re.compile("\r+\n|[\r\N{LINE SEPARATOR}\N{PARAGRAPH SEPARATOR}]")
+_LINE_END = re.compile("\r{1,3}\n|[\r\N{LINE SEPARATOR}\N{PARAGRAPH SEPARATOR}]")
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # copied along from a Markdown page
 
 

@@ -120,6 +120,11 @@ def test_a_file_without_seeds_says_so(read, text):
     assert read(text) == ((), ("seeds.txt holds no seeds",))
 
 
+@pytest.mark.parametrize("sign", ["\r", ":", ",", "://", " ", "a.", '"'])
+def test_a_long_run_of_one_sign_does_not_hang(read, sign):
+    assert A in read(f"{A}\nhttps{sign * 100_000}x\n")[0]
+
+
 def test_a_workbook_is_refused_by_name(read):
     with pytest.raises(UsageError, match=r"seeds\.xlsx is an Office document"):
         read(b"PK\x03\x04", "seeds.xlsx")
