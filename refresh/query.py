@@ -101,7 +101,7 @@ def parse_query(typed: str) -> Query:
 
 def _prefixed(word: str) -> list[str]:
     base = word.removeprefix(_ARTICLE) if len(word) > 4 else word
-    # With a particle in front, two letters are most often another word.
-    if len(base) < 3 or not _ARABIC.fullmatch(base):
+    # With a particle in front, a stem of two letters is most often another word.
+    if len(stem_of(base)) < 3 or not _ARABIC.fullmatch(base):
         return []
     return [base, _ARTICLE + base, *(particle + base for particle in _PARTICLES)]

@@ -75,12 +75,6 @@ def backlog(store: str, settings: Settings) -> list[Backlog]:
     return found
 
 
-def oldest_unsent(settings: Settings) -> int | None:
-    """The first cursor that some webhook has yet to deal with."""
-    hooks = backlog(settings.store, settings) if settings.webhooks else []
-    return min((hook.cursor + 1 for hook in hooks if hook.behind), default=None)
-
-
 def _head(store: str) -> tuple[str, int]:
     with reading(store) as db:
         return meta.store_id(db), events.latest_cursor(db)

@@ -55,6 +55,11 @@ def test_exact_forms_come_before_stems_and_stems_before_prefixed_forms(writer, s
     assert hits[0].score > hits[1].score > hits[2].score
 
 
+def test_a_short_stem_is_not_sought_behind_a_particle(writer, store):
+    writer.put("other words", "الفقرة الأولى عن البحر")
+    assert store.search("قرية") == store.search("حر") == []
+
+
 def test_letters_that_broad_folding_joins_still_decide_the_order(writer, store):
     writer.put("on", "على الطاولة")
     writer.put("ali", "علي الطالب")

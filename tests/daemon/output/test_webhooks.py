@@ -9,7 +9,7 @@ import pytest
 
 from refreshd.daemon.config.settings import Settings, WebhookSettings
 from refreshd.daemon.output import webhook_courier, webhook_receiver
-from refreshd.daemon.output.webhooks import Webhooks, backlog, oldest_unsent
+from refreshd.daemon.output.webhooks import Webhooks, backlog
 from refreshd.daemon.store.records import EventKind
 from tests.server import HANG, HANG_UP, Reply, in_turn, redirect
 
@@ -56,7 +56,7 @@ def standing(writer, *hooks):
 
 
 def wait_until_settled(server, writer, *hooks):
-    server.wait_for(lambda: oldest_unsent(settings_of(writer, *hooks)) is None)
+    server.wait_for(lambda: not any(standing(writer, each).behind for each in hooks))
 
 
 def test_each_change_from_now_on_is_posted_signed_as_the_feed_has_it(writer, server, commands):
@@ -92,7 +92,7 @@ def test_what_a_dead_receiver_missed_is_sent_after_a_restart(writer, server):
         writer.put("b", "نص")
         server.wait_for(lambda: standing(writer, hook(server)).last_error == "connection refused")
     writer.put("c", "نص")
-    assert oldest_unsent(settings_of(writer, hook(server))) == 2
+    assert standing(writer, hook(server)).behind == 2
     server.start()
     with running(writer, hook(server)):
         wait_until_settled(server, writer, hook(server))
