@@ -7,6 +7,8 @@ import contextlib
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from ...refresh.page.traps import MAX_URL_LENGTH
 from ...refresh.page.urls import InvalidUrl, resolve, site_of
 from . import media, robots
@@ -173,10 +175,14 @@ class Visit:
 
     def _exchange(self, client: Client, at: Site, sent: Callable[[], None], url: str) -> Answer:
         first = self.robots_url is None and url == self._request.url
+        settings = at.settings
+        if url.startswith("http:") and self._request.url.startswith("https:"):
+            # A redirect must not make us send in the clear what was meant to be encrypted.
+            settings = replace(settings, headers={}, cookies={})
         exchange = Exchange(
             url=url,
             conditions=self._request.headers if first else {},
-            site=at.settings,
+            site=settings,
             cookies=at.cookies,
             trusted=at.lease.trusted,
             ca_pem=at.lease.ca_pem,

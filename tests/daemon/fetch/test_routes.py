@@ -196,6 +196,15 @@ def test_secrets_never_go_to_another_host(serve, start, address):
     assert not any({"cookie", "authorization"} & hit.headers.keys() for hit in other.log)
 
 
+def test_secrets_do_not_follow_a_redirect_from_https_to_http(serve, start, authority):
+    secure, clear = serve(tls=authority.context()), serve()
+    secure["/robots.txt"] = redirect(clear.url("/robots.txt"))
+    fetcher = start(sites=[SiteSettings("127.0.0.1", headers={"X-Key": SECRET})])
+    fetcher.lease(secure.url(), ca_pem=authority.pem)
+    fetcher.fetch(secure.url())
+    assert [hit.headers.get("x-key") for hit in secure.log + clear.log] == [SECRET, SECRET, None]
+
+
 def test_secrets_stay_out_of_stored_headers(server, start):
     server["/"] = lambda hit: Reply(
         headers={
