@@ -4,6 +4,7 @@ import argparse
 import platform
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 from .corpus_site import CorpusSite
 from .farm_runs import CORES, Run, Shape, crawler, print_table, share_of_a_core
@@ -54,22 +55,26 @@ def report_cpu_bound(quick: bool) -> None:
 
 
 def report_network_bound(quick: bool) -> None:
-    """One thread a worker. Starting ten ranks on few cores is slow, so S is also given without."""
+    """One thread a worker, on a daemon that has already crawled, from first request to last.
+
+    Ten ranks on few cores take longer to start than this crawl does; the last row includes that.
+    """
     hosts, each = (6, 2) if quick else (36, 5)
-    pages, runs, spans = hosts * each, {}, {}
-    with Web(trees(hosts, each), hosts, _LATENCY) as web:
-        for shape in _shapes(1, quick):
-            with crawler(shape) as refreshd:
-                runs[shape.name] = refreshd.run("crawl", *web.seeds)
-            hits, spans[shape.name] = web.take_log()
+    shapes, runs = _shapes(1, quick), {}
+    with Web(trees(hosts, each), hosts, _LATENCY) as web, Web(trees(36, 1), 36, subnet=3) as other:
+        for shape in shapes:
+            with crawler(shape) as refreshd, refreshd.daemon() as job:
+                refreshd.hand_over(job, "crawl", *other.seeds)
+                run = refreshd.hand_over(job, "crawl", *web.seeds)
+            hits, span = web.take_log()
             _require_each_once(hits)
-    title = f"Network-bound: {pages} pages on {hosts} hosts, {_LATENCY * 1000:.0f} ms each"
+            runs[shape.name] = replace(run, wall=span)
+        with crawler(shapes[-1]) as refreshd:
+            runs[f"{shapes[-1].name}, whole command"] = refreshd.run("crawl", *web.seeds)
+    title = f"Network-bound: {hosts * each} pages on {hosts} hosts, {_LATENCY * 1000:.0f} ms each"
     print_table(
-        [title, "Time", "S", "Pages a second", "CPU use", "S, first request to last"],
-        (
-            [name, *_speed(run, runs["Serial"], pages), f"{spans['Serial'] / spans[name]:.2f}"]
-            for name, run in runs.items()
-        ),
+        [title, "Time", "S", "Pages a second", "CPU use"],
+        ([name, *_speed(run, runs["Serial"], hosts * each)] for name, run in runs.items()),
     )
 
 

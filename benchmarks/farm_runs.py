@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from refreshd.daemon.store import counters
+from refreshd.daemon.store import counters, runtime
 from refreshd.daemon.store.database import reading
 
 from .corpus_pages import ELSEWHERE
@@ -22,7 +22,7 @@ from .corpus_pages import ELSEWHERE
 CORES = len(os.sched_getaffinity(0))
 MPIEXEC = str(Path(sys.executable).with_name("mpiexec"))
 _REFRESHD = str(Path(sys.executable).with_name("refreshd"))
-_PATIENCE, _COUNTERS_LAG = 300.0, 2.5
+_PATIENCE = 300.0
 _ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
 
 
@@ -96,7 +96,13 @@ class Crawler:
         cpu, own, began = _total_cpu(job), _own_cpu(coordinator), time.perf_counter()
         self._check(self._start([], arguments))
         spent = time.perf_counter() - began, _total_cpu(job) - cpu, _own_cpu(coordinator) - own
-        time.sleep(_COUNTERS_LAG)
+        ended = time.time()
+        with reading(self._store) as db:
+            # The bytes are counted when the daemon next reports on itself.
+            while (said := runtime.read(db)) and said.time < ended:
+                if time.time() > ended + _PATIENCE:
+                    sys.exit("the daemon has stopped reporting")
+                time.sleep(0.05)
         return Run(*spent, self._new_counts())
 
     def _start(self, launcher: list[str], arguments: Sequence[str]) -> psutil.Popen:

@@ -9,8 +9,9 @@ import sys
 import time
 
 from refreshd.daemon.config.settings import Settings
-from refreshd.daemon.store.packing import pack, unpack
-from refreshd.daemon.worker.messages import Configure, Report, Sketch, Sketched
+from refreshd.daemon.store.packing import pack
+from refreshd.daemon.worker.messages import Configure, Sketch, Sketched
+from refreshd.daemon.worker.reports import unpack_report
 from refreshd.mpi.farm import Farm, Joined, Lost, Message
 from refreshd.mpi.launch import launched, meet_ranks, open_farm, release_ranks, serve_rank
 from refreshd.refresh.arabic.reduction import shingles
@@ -59,7 +60,7 @@ def _sketch_in_pieces(farm: Farm, workers: list[int], passages: tuple[str, ...])
         for event in farm.poll(60):
             if not isinstance(event, Message):
                 sys.exit(f"the farm changed under the benchmark: {event}")
-            for result in unpack(event.payload, Report).results:
+            for result in unpack_report(event.payload).results:
                 assert isinstance(result.outcome, Sketched), result
                 signatures.append(result.outcome.signature)
     return merge(signatures)

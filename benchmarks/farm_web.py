@@ -42,13 +42,13 @@ def trees(hosts: int, pages_per_host: int) -> Links:
 
 
 class Web:
-    """Serves inside a `with` block, on 127.0.2.1 and up. Each answer waits `latency` seconds."""
+    """Serves inside a `with` block, on 127.0.SUBNET.1 and up. Answers wait `latency` seconds."""
 
-    def __init__(self, links: Links, hosts: int, latency: float = 0.0) -> None:
+    def __init__(self, links: Links, hosts: int, latency: float = 0.0, subnet: int = 2) -> None:
         self._links, self._latency = links, latency
         self._per_host = len(links) // hosts
         self._words = " ".join(running_text()).split()
-        self._addresses = [f"127.0.{2 + host // 250}.{1 + host % 250}" for host in range(hosts)]
+        self._addresses = [f"127.0.{subnet}.{1 + host}" for host in range(hosts)]
         self._listeners = [socket.create_server((each, _PORT)) for each in self._addresses]
         self._hits = _FORK.RawArray("i", len(links))
         self._span = _FORK.RawArray("d", 2)
