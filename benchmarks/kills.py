@@ -56,7 +56,7 @@ def run(folder: Path, kills: int, seed: int) -> dict[str, int]:
             with refreshd.start("run") as daemon:
                 # One kill in five comes during start-up; the rest while results are being stored.
                 if chance.random() > 0.2:
-                    wait_until(lambda known=len(seen): len(refreshd.sql(feed)) > known)
+                    wait_until(lambda known=seen: refreshd.sql(feed) != known)
                 time.sleep(chance.uniform(0, 0.4))
                 seen = refreshd.sql(feed)
                 os.killpg(daemon.pid, signal.SIGKILL)

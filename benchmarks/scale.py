@@ -25,8 +25,9 @@ from refreshd.daemon.config.load import load_settings
 from refreshd.daemon.crawl.coordinator import Coordinator
 from refreshd.daemon.fetch.records import HostReport
 from refreshd.daemon.store.database import writing
-from refreshd.daemon.store.packing import pack, unpack
+from refreshd.daemon.store.packing import unpack
 from refreshd.daemon.worker.messages import Contact, Order, Reply, Report, Result, Seen, Visit
+from refreshd.daemon.worker.reports import pack_report
 from refreshd.mpi.farm import Event, Joined, Message, Traffic
 from refreshd.refresh.schedule.scheduler import Observation, Scheduler
 from tests.crawling import Refreshd
@@ -63,7 +64,7 @@ class InstantFarm:
             contact = Contact(1, 0.05, 0, HostReport())
             self.visits.update(visit.site for visit in visits)
             results = [Result(v.id, v.time, Seen(Reply(v.url, 304), fit), contact) for v in visits]
-            self._events.append(Message(worker, pack(Report(results, {}, 0.0))))
+            self._events.append(Message(worker, pack_report(Report(results, {}, 0.0))))
         self.own_cpu += time.process_time() - cpu
         self.own_wall += time.monotonic() - wall
 
@@ -104,14 +105,15 @@ def drive(store: Path, count: int, seconds: float) -> dict[str, str]:
         shares = dict(farm.visits)
         coordinator.close()
         rate, cost, _ = turn_for(coordinator, farm, seconds)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     usual = statistics.median(shares.get(host(number), 0) for number in range(1, HOSTS))
     return {
         "Unchanged results a second": f"{rate:,.0f}",
         "CPU for each": f"{cost * 1e6:,.0f} µs",
         "The same rate, while ranking and re-timing every page": f"{busy:,.0f}",
         "Longest pause meanwhile": f"{pause:.2f} s",
-        "Visits to the host with the backlog, against the median host": f"{shares[host(0)] / usual:.1f}×",
-        "Peak memory at that rate": f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB",
+        "Visits to the huge host, per median host": f"{shares[host(0)] / usual:.1f}×",
+        "Peak memory at that rate": f"{peak / 1e3:.0f} MB",
     }
 
 

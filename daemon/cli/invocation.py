@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from ..errors import UsageError
+
 if TYPE_CHECKING:
     from ..config.settings import Settings
 
@@ -25,7 +27,10 @@ class Invocation:
         """Read the settings afresh: defaults, then the file, then flags."""
         from ..config.load import load_settings
 
-        return load_settings(self.config, self.store, self.overrides)
+        settings = load_settings(self.config, self.store, self.overrides)
+        if ":" in settings.refresh.policy:
+            _try_policy(settings.refresh.policy)
+        return settings
 
     @cached_property
     def settings(self) -> "Settings":
@@ -33,6 +38,15 @@ class Invocation:
 
         start_logging(self.verbose)
         return self.load_settings()
+
+
+def _try_policy(name: str) -> None:
+    from ...refresh.schedule.policies import PolicyError, load_policy
+
+    try:
+        load_policy(name)
+    except PolicyError as error:
+        raise UsageError(f"refresh.policy: {error}") from None
 
 
 def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:

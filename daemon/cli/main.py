@@ -82,6 +82,9 @@ def refreshd(_: Invocation) -> None:
 def main() -> None:
     # The arrays are tiny, and OpenBLAS's other threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Some cron wrappers close these.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

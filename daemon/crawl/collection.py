@@ -5,6 +5,7 @@ from .context import Context
 from .copies import Copies
 from .discovery import Discovery
 from .edits import Edits
+from .frontier import Frontier
 from .lanes import Lanes
 from .moves import Moves
 from .partition import Partition
@@ -23,12 +24,21 @@ class Collection:
         timing = self.timing = Timing(context, lanes)
         self.partition = Partition(context, lanes)
         self.capacity = Capacity(context, lanes, copies)
-        self.discovery = Discovery(context, lanes, seeding, timing, self.partition)
+        frontier = self.frontier = Frontier(context, lanes, seeding, copies)
+        self.discovery = Discovery(context, lanes, seeding, frontier, timing, self.partition)
         self.moves = Moves(context, lanes, seeding, copies)
         self.setbacks = Setbacks(context, lanes, copies)
         self.edits = Edits(context, lanes, seeding, copies)
         self.recorder = Recorder(
-            context, lanes, timing, copies, self.capacity, self.discovery, self.moves, self.setbacks
+            context,
+            lanes,
+            timing,
+            copies,
+            self.capacity,
+            frontier,
+            self.discovery,
+            self.moves,
+            self.setbacks,
         )
 
     def configure(self) -> None:
@@ -42,4 +52,4 @@ class Collection:
         self.lanes.restore()
         self.copies.recount()
         self.seeding.rebuild()
-        self.discovery.queued.clear()
+        self.frontier.queued.clear()

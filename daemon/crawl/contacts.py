@@ -5,21 +5,19 @@ from ..fetch.records import Cause, Failed, HostReport
 from ..store import sites
 from ..store.records import Found, Page, Trouble
 from ..worker.messages import Result
-from .context import Context
+from .collection import Collection
 from .crew import Task
-from .discovery import Discovery, Trail
-from .lanes import Lane, Lanes
-from .timing import Timing
+from .discovery import Trail
+from .lanes import Lane
 
 _UNREACHABLE = (Cause.DNS, Cause.CONNECTION, Cause.TLS, Cause.PROXY, Cause.ROBOTS_UNAVAILABLE)
 
 
 class Contacts:
-    def __init__(
-        self, context: Context, lanes: Lanes, timing: Timing, discovery: Discovery
-    ) -> None:
-        self._context, self._lanes = context, lanes
-        self._timing, self._discovery = timing, discovery
+    def __init__(self, collection: Collection) -> None:
+        self._context, self._lanes = collection.context, collection.lanes
+        self._timing, self._discovery = collection.timing, collection.discovery
+        self._frontier = collection.frontier
 
     def note(self, task: Task, page: Page, result: Result) -> None:
         contact, context, lane = result.contact, self._context, task.lane
@@ -50,6 +48,9 @@ class Contacts:
             site.trouble, site.reason = Trouble.FAILING, host.paused_reason
         self._lanes.touch(lane)
         for file in host.robots:
+            known = {origin: text for origin, _, text in sites.robots(db, site.id)}
+            if known.get(file.origin, file.body) != file.body:
+                self._frontier.reopen(site.id, Cause.ROBOTS_DISALLOWED)
             sites.put_record(db, site.id, f"robots {file.origin}", now - file.age, file.body)
         if host.cookies is not None:
             sites.put_record(db, site.id, "cookies", now, host.cookies)

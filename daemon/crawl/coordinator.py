@@ -10,8 +10,7 @@ from ...mpi.farm import Event, Farm, Joined, Lost
 from ..config.settings import Settings
 from ..store import counters, meta, retention, runtime
 from ..store.database import transaction
-from ..store.packing import unpack
-from ..worker.messages import Report
+from ..worker.reports import unpack_report
 from .chores import Chores
 from .clock import Clock
 from .collection import Collection
@@ -25,7 +24,6 @@ from .intake import Intake
 from .jobs import Jobs
 from .leases import Leases
 from .losses import Losses, resume
-from .picker import Picker
 from .reindexing import Reindexing
 from .tasks import Tasks
 from .upkeep import Upkeep
@@ -62,21 +60,17 @@ class Coordinator:
             self._save(report=True)
 
     def _assemble(self) -> None:
-        context, parts = self.context, Collection(self.context)
-        lanes, timing, capacity = parts.lanes, parts.timing, parts.capacity
-        self._collection, self._chores = parts, Chores(self._farm.wake)
-        crew = self._crew = Crew(context, self._farm)
-        leases = self._leases = Leases(context, lanes, crew, parts.partition, parts.seeding)
-        tasks = Tasks(context, lanes, crew, leases, timing, capacity, self._farm.fragile)
-        jobs = self._jobs = Jobs(context, lanes, parts.seeding, parts.discovery, parts.partition)
+        parts = self._collection = Collection(self.context)
+        crew = self._crew = Crew(self.context, self._farm)
+        leases = self._leases = Leases(parts, crew)
+        tasks = Tasks(parts, crew, leases, self._farm.fragile)
+        jobs = self._jobs = Jobs(parts)
         self._reindexing = Reindexing(parts, crew, tasks)
         self._intake = Intake(parts, crew, leases, tasks, jobs, self._reindexing)
         self._losses = Losses(parts, crew, leases, tasks, jobs, self._reindexing)
+        self._dispatcher = Dispatcher(parts, leases, tasks, jobs, self._daemon)
+        self._chores = Chores(self._farm.wake)
         self._upkeep = Upkeep(parts, self._chores, self._daemon)
-        picker = Picker(context, lanes, timing, capacity)
-        self._dispatcher = Dispatcher(
-            context, lanes, leases, tasks, jobs, picker, timing, capacity, self._daemon
-        )
 
     @property
     def has_seeds(self) -> bool:
@@ -161,7 +155,7 @@ class Coordinator:
                 self._losses.lose(hand, event.reason)
                 self._seat()
             else:
-                self._intake.report(hand, unpack(event.payload, Report))
+                self._intake.report(hand, unpack_report(event.payload))
 
     def _seat(self) -> None:
         hands = self._crew.hands
@@ -178,9 +172,7 @@ class Coordinator:
             self._mustered = len(hands) >= self._farm.size or waited > patience
         wait = math.inf
         if self._mustered and hands and "log" not in self.context.warnings:
-            if queued := self._collection.discovery.queued:
-                self._jobs.inherit(None, False, queued)
-                queued.clear()
+            self._jobs.inherit()
             self._reindexing.advance()
             wait = self._dispatcher.run()
             if partition.is_walled and self.context.settings.farm.mode == "crossover":

@@ -19,5 +19,5 @@ def cross_over(collection: Collection, crew: Crew, leases: Leases, jobs: Jobs) -
             # The site's lease comes along, so that still only one worker talks to it.
             lane = lanes[page.site_id]
             if leases.guests.setdefault(lane, hand) is hand:
-                jobs.inherit(None, False, [pages.update(db, page, **pages.REQUEUED)])
-                lanes.wake(lane)
+                collection.frontier.judge(page, None)
+    jobs.inherit()

@@ -8,15 +8,13 @@ import time
 from ...refresh.status import Status
 from ..store import errands, pages
 from ..store.records import Page, Role
-from .capacity import Capacity
-from .context import Context
+from .collection import Collection
 from .crew import Hand
 from .jobs import Jobs
-from .lanes import Lane, Lanes
+from .lanes import Lane
 from .leases import Leases
 from .picker import Offer, Picker
 from .tasks import Tasks
-from .timing import Timing
 
 # A visit is sent this early, for the worker times the request itself.
 _LEAD = 0.1
@@ -28,20 +26,13 @@ Bid = tuple[float, float, int, Lane]
 
 class Dispatcher:
     def __init__(
-        self,
-        context: Context,
-        lanes: Lanes,
-        leases: Leases,
-        tasks: Tasks,
-        jobs: Jobs,
-        picker: Picker,
-        timing: Timing,
-        capacity: Capacity,
-        daemon: bool,
+        self, collection: Collection, leases: Leases, tasks: Tasks, jobs: Jobs, daemon: bool
     ) -> None:
-        self._context, self._db, self._lanes, self._leases = context, context.db, lanes, leases
-        self._tasks, self._jobs, self._picker = tasks, jobs, picker
-        self._timing, self._capacity, self._daemon = timing, capacity, daemon
+        self._context, self._db = collection.context, collection.context.db
+        self._lanes, self._frontier = collection.lanes, collection.frontier
+        self._timing, self._capacity = collection.timing, collection.capacity
+        self._leases, self._tasks, self._jobs = leases, tasks, jobs
+        self._picker, self._daemon = Picker(collection), daemon
         self._numbers = itertools.count()
         # While the budget is short, sites bid for it: for revisits, and for new pages.
         self._bids: tuple[list[Bid], list[Bid]] = ([], [])
@@ -110,7 +101,7 @@ class Dispatcher:
             if page is None or page_id in lane.held:
                 continue
             limit = self._jobs.max_pages(job)
-            if self._picker.starve(page) or not self._jobs.still_wants(job, page):
+            if self._frontier.starve(page) or not self._jobs.still_wants(job, page):
                 self._jobs.pass_over(page)
                 self._lanes.wake(lane)
             elif self._capacity.admits(page, limit):

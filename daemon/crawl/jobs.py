@@ -1,24 +1,18 @@
-"""One-shot crawls and re-crawls: which pages each is to visit, and how it has fared."""
+"""One-shot crawls and re-crawls: how each fares, and when it tries again or gives up."""
 
 import itertools
 import random
-from dataclasses import dataclass, field
 
 from ...refresh.page.urls import site_of
-from ...refresh.scope import Scope
 from ...refresh.status import Status
-from ..config.sites import host_matches
 from ..store import errands, pages
-from ..store.records import Found, Page, Role, Why
+from ..store.records import Found, Page, Role
 from ..store.visits import Outcome
+from .collection import Collection
 from .commands import Answer, Crawl, Recrawl
-from .context import Context
-from .discovery import Discovery
-from .lanes import Lane, Lanes
-from .partition import Partition
-from .seeding import Seeding
+from .enlisting import Enlisting, Job
+from .lanes import Lane
 
-NO_SEEDS = "there are no seeds: name a URL, run `refreshd add URL`, or set crawl.seeds"
 _RETRIES, _FIRST_RETRY, _MOST_RETRYING = 2, 0.25, 200
 # How long someone who waits at a terminal is made to wait for one site.
 _PATIENCE_IF_ASKED, _PATIENCE = 120.0, 20.0
@@ -26,28 +20,11 @@ _MOST_FAILURES, _MOST_REFUSALS = 5, 6
 _OUTCOMES = ("new", "changed", "unchanged", "gone", "failed", "skipped")
 
 
-@dataclass(eq=False)
-class Job:
-    id: int
-    request: Crawl | Recrawl
-    answer: Answer
-    depth: int
-    seeds: tuple[str, ...] = ()
-    scope: tuple[int, Scope] | None = None  # with the revision of the seeds that it was made at
-    tries: dict[int, int] = field(default_factory=dict)
-
-
 class Jobs:
-    def __init__(
-        self,
-        context: Context,
-        lanes: Lanes,
-        seeding: Seeding,
-        discovery: Discovery,
-        partition: Partition,
-    ) -> None:
-        self._context, self._db, self._lanes = context, context.db, lanes
-        self._seeding, self._discovery, self._partition = seeding, discovery, partition
+    def __init__(self, collection: Collection) -> None:
+        self._context, self._db = collection.context, collection.context.db
+        self._lanes, self._frontier = collection.lanes, collection.frontier
+        self._partition, self._enlisting = collection.partition, Enlisting(collection)
         self._ids = itertools.count(1)
         self._chance = random.Random()
         self.running: dict[int, Job] = {}
@@ -58,11 +35,11 @@ class Jobs:
         job = Job(next(self._ids), request, answer, depth)
         answer.counts = dict.fromkeys(_OUTCOMES, 0)
         self.running[job.id] = job
-        self._discovery.deepest = max(each.depth for each in self.running.values())
+        self._frontier.deepest = max(each.depth for each in self.running.values())
         if isinstance(request, Crawl):
-            self._start_crawl(job, request)
+            self._enlisting.crawl(job, request)
         else:
-            self._start_recrawl(job, request)
+            self._enlisting.recrawl(job, request)
 
     def cancel(self, answer: Answer) -> None:
         for job in [job for job in self.running.values() if job.answer is answer]:
@@ -115,6 +92,7 @@ class Jobs:
     def no_room_for(self, job_id: int, page: Page) -> None:
         job, crawl = self.running[job_id], self._context.settings.crawl
         limit = self.max_pages(job_id) or crawl.max_pages
+        job.full = True
         job.answer.note(f"the collection is full at {limit:,} pages; the rest stay queued")
         if isinstance(job.request, Crawl) and crawl.when_full == "stop":
             errands.drop_job(self._db, job.id)
@@ -122,17 +100,14 @@ class Jobs:
         else:
             self.finish(page, None)
 
-    def inherit(self, source: Page | None, revisited: bool, queued: list[Page]) -> None:
-        """A crawl takes on all that it finds; a re-crawl, what is new on the pages it revisits."""
-        wanting = self._wanting(source.id) if source and queued else []
-        for job in self.running.values() if queued else ():
-            if isinstance(job.request, Crawl):
-                chosen = [page for page in queued if self._covers(job, page)]
-            else:
-                chosen = queued if revisited and job in wanting else []
-            for page in chosen:
-                self._enlist(job, "id = ? AND status = 'queued'", page.id)
-                self._rouse(self._lanes[page.site_id])
+    def inherit(self, revisited: Page | None = None) -> None:
+        """A crawl takes on all that is found; a re-crawl, what is new on a page it `revisited`."""
+        if queued := self._frontier.queued:
+            wanting = self._wanting(revisited.id) if revisited else []
+            for job in self.running.values():
+                if isinstance(job.request, Crawl) or job in wanting:
+                    self._enlisting.found(job, queued)
+            queued.clear()
 
     def give_up_if_hopeless(self, lane: Lane) -> None:
         if (reason := self._hopeless(lane)) is None:
@@ -166,102 +141,26 @@ class Jobs:
         wait = site.next_allowed - now
         patience = _PATIENCE_IF_ASKED if site.asked_until > now else _PATIENCE
         down = lane.unreachable and site.failures >= _MOST_FAILURES
-        if wait > max(patience, 2 * site.delay):
+        if wait > max(patience, 2 * site.delay, 2 * self._lanes.delay(lane)):
             return f"{site.reason or 'it has to wait'}; not asked again for {wait:,.0f} s"
         if wait > 0 and (down or lane.refusals >= _MOST_REFUSALS):
             return site.reason
         return None
 
-    def _start_crawl(self, job: Job, crawl: Crawl) -> None:
-        job.seeds = crawl.seeds or tuple(self._seeding.remembered())
-        if not job.seeds:
-            job.answer.error, job.answer.misuse = NO_SEEDS, True
-        for url in job.seeds:
-            page = pages.find(self._db, url)
-            if crawl.seeds or not page or page.status is Status.FAILED:
-                page = self._seeding.plant(url)
-            if page.depth:
-                self._discovery.raise_below(page.id, 0)
-        scope = self._scope(job)
-        for lane in self._lanes:
-            if scope.has_site(lane.site.host):
-                self._enlist_site(job, lane)
-
-    def _enlist_site(self, job: Job, lane: Lane) -> None:
-        if job.depth > self._context.settings.crawl.max_depth:
-            self._discovery.deepen(lane.site.id)
-        where = (
-            "site_id = ? AND status IN ('queued', 'failed') AND depth <= ?"
-            " AND (status = 'queued' OR (due IS NOT NULL AND cause != ?))"
-        )
-        values = (lane.site.id, job.depth, Why.SET_ASIDE)
-        if self._scope(job).folders(lane.site.host):
-            for page in pages.select(self._db, f"WHERE {where}", *values):
-                if self._covers(job, page):
-                    self._enlist(job, "id = ?", page.id)
-        else:
-            self._enlist(job, where, *values)
-        self._rouse(lane)
-
-    def _start_recrawl(self, job: Job, recrawl: Recrawl) -> None:
-        host, answer = recrawl.host, job.answer
-        lanes = [lane for lane in self._lanes if not host or host_matches(host, lane.site.host)]
-        if host and not lanes:
-            answer.error = f"the store has no site {host}; `refreshd status` lists them"
-        named = {url: pages.find(self._db, url) for url in recrawl.urls}
-        for url, page in named.items():
-            if page is None or page.status is Status.REMOVED:
-                answer.note(f"{url} is not tracked; `refreshd crawl URL` fetches a new page")
-                answer.count("failed")
-            else:
-                self._enlist(job, "id = ?", page.id)
-                self._rouse(self._lanes[page.site_id])
-        if named and not answer.left:
-            answer.error = answer.notes.pop(0)
-        where, values = "due <= ?", (self._context.now,)
-        if recrawl.everything:
-            where = "(due IS NOT NULL OR status = 'gone') AND cause IS NOT ?"
-            values = (Why.SET_ASIDE,)
-        for lane in lanes if recrawl.everything or not named else ():
-            self._enlist(job, f"site_id = ? AND {where}", lane.site.id, *values)
-            self._rouse(lane)
-
     def _judge_seeds(self, job: Job) -> None:
         found = [pages.find(self._db, url) for url in job.seeds]
-        if any(page and page.fetched_at for page in found) or job.answer.error:
-            return
-        if any(note.startswith("the collection is full") for note in job.answer.notes):
+        if any(page and page.fetched_at for page in found) or job.answer.error or job.full:
             return
         first, lane = found[0], self._lanes.find(site_of(job.seeds[0]))
         reason = (first and first.reason) or (lane and self._hopeless(lane)) or "not reached"
         job.answer.error = f"no seed could be fetched: {job.seeds[0]}: {reason}"
         job.answer.notes = [note for note in job.answer.notes if reason not in note]
 
-    def _covers(self, job: Job, page: Page) -> bool:
-        host, scope = self._lanes[page.site_id].site.host, self._scope(job)
-        inside = scope.covers(page.url, host) if page.role is Role.PAGE else scope.has_site(host)
-        return inside and page.depth <= job.depth
-
-    def _scope(self, job: Job) -> Scope:
-        if job.scope is None or job.scope[0] != self._seeding.revision:
-            job.scope = self._seeding.revision, self._seeding.scope_of(job.seeds)
-        return job.scope[1]
-
     def _wanting(self, page_id: int) -> list[Job]:
-        return (
-            [self.running[job] for job in errands.jobs_of(self._db, page_id)]
-            if self.running
-            else []
-        )
-
-    def _enlist(self, job: Job, where: str, *values: object) -> None:
-        job.answer.left += errands.add(self._db, job.id, where, *values)
-
-    def _rouse(self, lane: Lane) -> None:
-        lane.has_errands = True
-        self._lanes.wake(lane)
+        ids = errands.jobs_of(self._db, page_id) if self.running else ()
+        return [self.running[job] for job in ids]
 
     def _close(self, job: Job) -> None:
         job.answer.done = True
         del self.running[job.id]
-        self._discovery.deepest = max((each.depth for each in self.running.values()), default=0)
+        self._frontier.deepest = max((each.depth for each in self.running.values()), default=0)

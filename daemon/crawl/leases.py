@@ -7,11 +7,9 @@ from ...refresh.status import Status
 from ..fetch.records import Lease, RobotsFile
 from ..store import sites
 from ..worker.messages import Grant, Recall
-from .context import Context
+from .collection import Collection
 from .crew import Crew, Hand
-from .lanes import Lane, Lanes
-from .partition import Partition
-from .seeding import Seeding
+from .lanes import Lane
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +20,9 @@ _TROUBLED = "troubled"
 
 
 class Leases:
-    def __init__(
-        self, context: Context, lanes: Lanes, crew: Crew, partition: Partition, seeding: Seeding
-    ) -> None:
-        self._context, self._lanes, self._crew = context, lanes, crew
-        self._partition, self._seeding = partition, seeding
+    def __init__(self, collection: Collection, crew: Crew) -> None:
+        self._context, self._lanes, self._crew = collection.context, collection.lanes, crew
+        self._partition, self._seeding = collection.partition, collection.seeding
         self.holders: dict[Lane, Hand] = {}
         self.guests: dict[Lane, Hand] = {}  # workers that have crossed over to a site
         self._leaving: dict[Lane, Hand] = {}

@@ -25,7 +25,8 @@ _RENDITION = re.compile(r"(?<![a-z])(?:amp|print(?:able|er|view|page)?)(?![a-z])
 
 class Moves:
     def __init__(self, context: Context, lanes: Lanes, seeding: Seeding, copies: Copies) -> None:
-        self._db, self._lanes, self._seeding, self._copies = context.db, lanes, seeding, copies
+        self._context, self._db, self._lanes = context, context.db, lanes
+        self._seeding, self._copies = seeding, copies
 
     def settle(self, page: Page, seen: Seen) -> Page | Problem:
         """The page to record a redirected answer under; a retired one if it is not needed."""
@@ -35,7 +36,7 @@ class Moves:
         if page.found is Found.SEED and (seen.reply.permanent or not page.status.has_copy):
             self._seeding.land(page.url, url)
         if not page.status.has_copy:
-            return self._first_sight(page, url, twin)
+            return self._first_sight(page, url, twin, seen.reply.permanent)
         if address_key(url) == address_key(page.url):
             return self._relocate(page, url) if seen.reply.permanent else page
 
@@ -68,6 +69,16 @@ class Moves:
                 self.merge(other, page, Why.MERGED, f"it is the same page as {page.url}")
         return page
 
+    def divert(self, page: Page, to: Page, permanent: bool) -> Page:
+        """Retire a page that was never fetched, and redirects to one that is known."""
+        reason = f"it redirects to {to.url}"
+        if permanent or page.failures or page.found is Found.SEED:
+            return self.merge(page, to, Why.REDIRECT, reason)
+        # A site may send every page to one notice for a while, so it is asked once more.
+        due = self._context.now + self._context.settings.refresh.max_interval / 4
+        page = self._copies.retire(page, Status.SKIPPED, Why.REDIRECT, reason)
+        return pages.update(self._db, page, failures=1, due=due, fixed=1)
+
     def merge(self, page: Page, into: Page, cause: Why, reason: str) -> Page:
         """Retire a page, and let its address stand for another."""
         pages.point(self._db, address_key(page.url), into.id)
@@ -76,12 +87,14 @@ class Moves:
             pages.update(self._db, into, depth=page.depth, found=found)
         return self._copies.retire(page, Status.SKIPPED, cause, reason)
 
-    def _first_sight(self, page: Page, url: str, twin: Page | None) -> Page | Problem:
+    def _first_sight(
+        self, page: Page, url: str, twin: Page | None, permanent: bool
+    ) -> Page | Problem:
         if twin is None:
             return self._relocate(page, url)
         if page.version or page.role is not Role.PAGE:
             return Problem(Setback.MISSING, Why.REDIRECT, f"it redirects to another page, {url}")
-        retired = self.merge(page, twin, Why.REDIRECT, f"it redirects to {url}")
+        retired = self.divert(page, twin, permanent)
         # The answer serves as the other page's first visit, which saves fetching it again.
         waiting = twin.status is Status.QUEUED and twin.id not in self._lanes[twin.site_id].held
         return (pages.get(self._db, twin.id) or retired) if waiting else retired

@@ -4,14 +4,10 @@ import math
 
 from msgspec import Struct
 
-from ...refresh.page.traps import url_family
-from ...refresh.status import Status
-from ..store import families, pages
-from ..store.records import Found, Page, Why
-from .capacity import Capacity
-from .context import Context
-from .lanes import Lane, Lanes
-from .timing import Timing
+from ..store import pages
+from ..store.records import Page
+from .collection import Collection
+from .lanes import Lane
 
 
 class Offer(Struct, frozen=True):
@@ -20,9 +16,10 @@ class Offer(Struct, frozen=True):
 
 
 class Picker:
-    def __init__(self, context: Context, lanes: Lanes, timing: Timing, capacity: Capacity) -> None:
-        self._context, self._db, self._lanes = context, context.db, lanes
-        self._timing, self._capacity = timing, capacity
+    def __init__(self, collection: Collection) -> None:
+        self._context, self._db = collection.context, collection.context.db
+        self._lanes, self._frontier = collection.lanes, collection.frontier
+        self._timing, self._capacity = collection.timing, collection.capacity
 
     def revisits(self, lane: Lane, count: int) -> list[Offer]:
         """Up to `count` due pages, the best first. The site is woken when the next falls due."""
@@ -56,22 +53,11 @@ class Picker:
         for page_id in [page_id for (page_id,) in rows if page_id not in lane.held][:count]:
             page = pages.get(self._db, page_id)
             assert page is not None
-            if self.starve(page):
+            if self._frontier.starve(page):
                 self._lanes.wake(lane)
             elif self._capacity.admits(page):
                 offers.append(Offer(page, page.priority * lane.rules.weight))
         return offers
-
-    def starve(self, page: Page) -> bool:
-        """Skip a page of a family that yields no new text, and say whether it was one."""
-        if page.status is not Status.QUEUED or page.found in (Found.SEED, Found.NEWS):
-            return False
-        pattern = url_family(page.url)
-        if not families.get(self._db, page.site_id, pattern).starved:
-            return False
-        reason = f"pages like {pattern} yield no new text"
-        pages.update(self._db, page, status=Status.SKIPPED, cause=Why.STARVED, reason=reason)
-        return True
 
     def _due(self, lane: Lane, page_id: int) -> Offer | None:
         db, now = self._db, self._context.now

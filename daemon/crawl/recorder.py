@@ -6,13 +6,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...refresh.lifecycle import Setback
-from ...refresh.novelty import after_page
 from ...refresh.page.findings import Kind, Link, Verdict
-from ...refresh.page.traps import url_family
 from ...refresh.status import Status
 from ...refresh.trust import Form, Validators
 from ..fetch.records import Failed
-from ..store import families, links, pages, visits
+from ..store import links, pages, visits
 from ..store.records import Found, Page, Role, State, Why
 from ..store.visits import Outcome
 from ..worker.messages import Links, Rejected, Reread, Seen, Text
@@ -20,6 +18,7 @@ from .capacity import Capacity
 from .context import Context
 from .copies import Copies
 from .discovery import Discovery, Trail
+from .frontier import Frontier
 from .lanes import Lanes
 from .moves import Moves
 from .setbacks import Problem, Setbacks, of_failure, of_rejection
@@ -46,13 +45,14 @@ class Recorder:
         timing: Timing,
         copies: Copies,
         capacity: Capacity,
+        frontier: Frontier,
         discovery: Discovery,
         moves: Moves,
         setbacks: Setbacks,
     ) -> None:
         self._context, self._db, self._lanes, self._timing = context, context.db, lanes, timing
         self._copies, self._capacity, self._discovery = copies, capacity, discovery
-        self._moves, self._setbacks = moves, setbacks
+        self._frontier, self._moves, self._setbacks = frontier, moves, setbacks
 
     def seen(self, page: Page, seen: Seen, at: Occasion) -> tuple[Page, Outcome]:
         text = seen.text
@@ -63,7 +63,7 @@ class Recorder:
             if isinstance(settled, Problem):
                 self._follow_redirect(page, seen, at)
                 return self.setback(page, settled, at, seen.reply.status)
-            if settled.is_alias:
+            if settled.status is Status.SKIPPED and settled.cause in (Why.MERGED, Why.REDIRECT):
                 return settled, Outcome.SKIPPED
             page = settled
         if text is None:
@@ -83,7 +83,7 @@ class Recorder:
             problem = Problem(Setback.UNWANTED, Why.LANGUAGE, f'its language is "{text.language}"')
             return self.setback(page, problem, at, seen.reply.status)
 
-        self._take_links(page, seen.links, at, barren=self._is_barren(page, text))
+        self._take_links(page, seen.links, at, barren=self._frontier.is_barren(page, text.gist))
         if not page.listed:
             page = self._moves.canonical(page, text)
             if page.is_alias:
@@ -219,17 +219,6 @@ class Recorder:
         """Where a page has given way to another for good, that one is worth having too."""
         if seen.reply.permanent and page.role is Role.PAGE:
             self._discovery.follow(Trail(page, Found.LINK, at.rank), [Link(seen.reply.url)])
-
-    def _is_barren(self, page: Page, text: Text) -> bool:
-        if page.version or page.found is Found.SEED:
-            return False
-        pattern = url_family(page.url)
-        if not families.is_pattern(pattern):
-            return False
-        family = families.get(self._db, page.site_id, pattern)
-        family, barren = after_page(family, page.url, text.gist)
-        families.put(self._db, page.site_id, pattern, family)
-        return barren
 
 
 def _mismatch(page: Page, text: Text) -> Problem | None:

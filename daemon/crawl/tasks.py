@@ -8,29 +8,19 @@ from ...refresh.trust import Validators, conditions
 from ..store import links, pages, versions
 from ..store.records import Page, Role
 from ..worker.messages import Download, Examine, Reply, Visit
-from .capacity import Capacity
-from .context import Context
+from .collection import Collection
 from .crew import Crew, Hand, Task
-from .lanes import Hop, Lane, Lanes
+from .lanes import Hop, Lane
 from .leases import Leases
-from .timing import Timing
 
 _SUSPECT_WAIT = 0.05
 
 
 class Tasks:
-    def __init__(
-        self,
-        context: Context,
-        lanes: Lanes,
-        crew: Crew,
-        leases: Leases,
-        timing: Timing,
-        capacity: Capacity,
-        fragile: bool,
-    ) -> None:
-        self._context, self._db, self._lanes, self._crew = context, context.db, lanes, crew
-        self._leases, self._timing, self._capacity = leases, timing, capacity
+    def __init__(self, collection: Collection, crew: Crew, leases: Leases, fragile: bool) -> None:
+        self._context, self._db = collection.context, collection.context.db
+        self._lanes, self._timing = collection.lanes, collection.timing
+        self._capacity, self._crew, self._leases = collection.capacity, crew, leases
         self._fragile = fragile
         self._suspect_out = False
 

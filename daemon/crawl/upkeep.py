@@ -9,7 +9,9 @@ from xxhash import xxh3_64_hexdigest
 from ..config.cron import cron_trigger
 from ..config.settings import DAY, RecrawlSettings
 from ..config.sites import host_matches, url_matches
+from ..fetch.records import Cause
 from ..store import meta, pages, retention
+from ..store.records import Why
 from .chores import Chores
 from .collection import Collection
 from .ranker import Ranker
@@ -56,15 +58,27 @@ class Upkeep:
         yield from self.prune()
 
     def review(self) -> Iterator[None]:
-        """Apply settings that differ from those that the frontier was last judged by."""
-        settings = self._context.settings
-        crawl, seeds = settings.crawl, sorted(self._collection.seeding.remembered())
-        rules = (
-            (crawl.scope, crawl.max_depth, crawl.languages, crawl.sitemaps, crawl.feeds),
-            [(site.host, site.include, site.exclude) for site in settings.sites],
-            (settings.farm.assignment, settings.farm.mode, seeds),
-        )
-        yield from self._if_changed("reviewed", rules, self._collection.discovery.review())
+        """Apply the settings that differ from those that pages were last judged by."""
+        settings, frontier = self._context.settings, self._collection.frontier
+        crawl, fetch, farm = settings.crawl, settings.fetch, settings.farm
+        patterns = [(site.host, site.include, site.exclude) for site in settings.sites]
+        seeds = sorted(self._collection.seeding.remembered())
+        bases = {
+            Why.DEPTH: crawl.max_depth,
+            Why.EXCLUDED: (crawl.scope, crawl.sitemaps, crawl.feeds, patterns, seeds),
+            Why.LANGUAGE: crawl.languages,
+            Why.PARTITION: (farm.assignment, farm.mode),
+            Cause.ADDRESS_REFUSED: fetch.allow_networks,
+            Cause.TOO_LARGE: fetch.max_bytes,
+            Cause.TLS: [(site.host, site.ca_file) for site in settings.sites if site.ca_file],
+        }
+        marks = {cause: _mark(basis) for cause, basis in bases.items()}
+        causes = [cause for cause in marks if meta.get(self._db, f"judged {cause}") != marks[cause]]
+        if causes:
+            yield from frontier.review(causes)
+            yield from frontier.exclude_stored()
+        for cause in causes:
+            meta.put(self._db, f"judged {cause}", marks[cause])
 
     def prune(self) -> Iterator[None]:
         keep, now = self._context.settings.retention, self._context.now
@@ -75,14 +89,9 @@ class Upkeep:
         self._pruned_once = True
         retention.prune_activity(self._db, clock)
         yield from retention.prune_events(self._db, clock - keep.events)
-        trim = retention.trim_versions(self._db, keep.versions, keep.bodies)
-        yield from self._if_changed("trimmed", (keep.versions, keep.bodies), trim)
-
-    def _if_changed(self, key: str, basis: object, steps: Iterator[None]) -> Iterator[None]:
-        mark = xxh3_64_hexdigest(repr(basis).encode())
-        if meta.get(self._db, key) != mark:
-            yield from steps
-            meta.put(self._db, key, mark)
+        if meta.get(self._db, "trimmed") != (mark := _mark((keep.versions, keep.bodies))):
+            yield from retention.trim_versions(self._db, keep.versions, keep.bodies)
+            meta.put(self._db, "trimmed", mark)
 
     def _steer(self) -> None:
         timing, self._steered_for = self._collection.timing, self._collection.copies.count
@@ -117,3 +126,7 @@ class Upkeep:
                     count += 1
             yield
         log.info('re-crawling %s pages, as "%s" asks', f"{count:,}", entry.cron)
+
+
+def _mark(settings: object) -> str:
+    return xxh3_64_hexdigest(repr(settings).encode())

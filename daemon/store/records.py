@@ -98,7 +98,8 @@ class Page(Struct, frozen=True):
     @property
     def is_alias(self) -> bool:
         """Whether its address now stands for another page."""
-        return self.status is Status.SKIPPED and self.cause in (Why.MERGED, Why.REDIRECT)
+        retired = self.status is Status.SKIPPED and self.due is None
+        return retired and self.cause in (Why.MERGED, Why.REDIRECT)
 
 
 class State(Struct, frozen=True):

@@ -15,7 +15,7 @@ from ..config.filters import exclusion
 from ..config.settings import Settings
 from ..fetch.pool import FetchPool
 from ..fetch.records import Cause, Failed, Fetched, Request, Response
-from ..store.packing import pack, unpack
+from ..store.packing import unpack
 from .analysis import Analyst, download_of, is_content, reply_of
 from .backlog import Backlog
 from .messages import (
@@ -33,6 +33,7 @@ from .messages import (
     Unexamined,
     Visit,
 )
+from .reports import pack_report
 from .time_limit import OutOfTime, cpu_limit
 
 EXAMINE_SECONDS = 30.0
@@ -83,7 +84,7 @@ class Worker:
                 now = time.monotonic()
                 if results and (not self._backlog or now - reported >= _REPORT_EVERY):
                     report = Report(results, self._analyst.lessons(), self._backlog.seconds)
-                    self._link.send(pack(report))
+                    self._link.send(pack_report(report))
                     results, reported = [], now
         finally:
             self._backlog.close()
@@ -160,7 +161,7 @@ class Worker:
 
     def _hand_back(self, result: Result) -> None:
         try:
-            self._link.send(pack(Report([result], {}, self._backlog.seconds)))
+            self._link.send(pack_report(Report([result], {}, self._backlog.seconds)))
         except LinkClosed:
             self._backlog.close()
 

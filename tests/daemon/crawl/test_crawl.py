@@ -1,3 +1,5 @@
+import time
+
 from refreshd.daemon.crawl.commands import Crawl, Recrawl
 from refreshd.daemon.store import duplicates
 from tests.crawling import page, prose
@@ -44,7 +46,7 @@ def test_pages_beyond_max_depth_say_so_and_come_in_when_it_is_raised(crawler, se
     chain(server, 4)
     crawler.settings["crawl.max_depth"] = 1
     assert crawler.crawl(server.url("/0")) == {"new": 2}
-    assert crawler.page(server.url("/2")).reason == "it is more than 1 links from a seed"
+    assert crawler.page(server.url("/2")).reason == "its depth is 2, and crawl.max_depth is 1"
     assert crawler.crawl(depth=2) == {"new": 1}
     crawler.settings["crawl.max_depth"] = 3
     assert crawler.crawl() == {"new": 1}
@@ -104,6 +106,35 @@ def test_exclude_and_include_are_recorded_and_can_be_lifted(crawler, server):
     assert "exclude pattern" in crawler.page(server.url("/news/b?print=1")).reason
     crawler.config.write_text("")
     assert crawler.crawl() == {"new": 2}
+
+
+def test_a_stored_page_that_is_excluded_later_leaves_the_copy_until_that_is_lifted(crawler, server):
+    chain(server, 2)
+    crawler.crawl(server.url("/0"))
+    crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nexclude = ["/1"]')
+    assert crawler.recrawl() == {"unchanged": 1}
+    crawler.config.write_text("")
+    assert crawler.crawl() == {"new": 1}
+    assert [kind for kind, _ in crawler.events()[2:]] == ["removed", "added"]
+
+
+def test_a_page_over_the_size_limit_comes_in_when_that_is_raised(crawler, server):
+    chain(server, 2)
+    server["/1"] = page("طويل", prose(1, 2000))
+    crawler.settings["fetch.max_bytes"] = 5000
+    assert crawler.crawl(server.url("/0")) == {"new": 1, "failed": 1}
+    crawler.settings["fetch.max_bytes"] = 500_000
+    assert crawler.crawl() == {"new": 1}
+
+
+def test_a_disallowed_page_comes_in_when_robots_txt_allows_it(crawler, server, monkeypatch):
+    chain(server, 2)
+    server["/robots.txt"] = plain("User-agent: *\nDisallow: /1")
+    assert crawler.crawl(server.url("/0")) == {"new": 1, "skipped": 1}
+    server["/robots.txt"] = plain("User-agent: *\nDisallow: /private")
+    real = time.time
+    monkeypatch.setattr(time, "time", lambda: real() + 2 * 86400)
+    assert crawler.recrawl() == {"unchanged": 1, "new": 1}
 
 
 def test_a_crawl_from_one_seed_leaves_other_sites_alone(crawler, server):

@@ -117,6 +117,14 @@ def test_links_that_redirect_to_one_page_make_one_page(crawler, server):
     assert list(crawler.texts()) == [server.url(), server.url("/article")]
 
 
+def test_new_pages_that_are_sent_to_a_notice_for_a_while_are_asked_again(crawler, server):
+    server["/"], server["/notice"] = page("الرئيسية", links=["/notice", "/a"]), page("تنويه")
+    server["/a"] = redirect("/notice")
+    crawler.crawl(server.url())
+    server["/a"] = ARTICLE
+    assert crawler.recrawl() == {"unchanged": 2, "new": 1}
+
+
 def test_a_meta_refresh_is_followed(crawler, server):
     server["/"] = '<html><head><meta http-equiv="refresh" content="0; url=/ar/"></head></html>'
     server["/ar/"] = ARTICLE
