@@ -51,7 +51,8 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     if share >= 0.1:
         # Code, brands and menus are Latin letters without being sentences of any language.
         language = _in_arabic_script(letters, counts, hint)
-        if share >= 0.4 or _hits(counts, language, "ARABIC") > max(latin.values()):
+        enough = 0.25 if language == hint else 0.4
+        if share >= enough or _hits(counts, language, "ARABIC") > max(latin.values()):
             return language
     del scripts["ARABIC"]
     script = scripts.most_common(1)[0][0]

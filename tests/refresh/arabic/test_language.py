@@ -58,6 +58,8 @@ def test_an_opening_abstract_does_not_speak_for_a_long_text():
 def test_the_declaration_settles_only_what_the_text_leaves_open():
     assert detect_language("Kaupunki avasi uuden sillan", "fi") == "fi"
     assert detect_language("Kaupunki avasi uuden sillan", "ar") is None
+    both = f"{TEXTS['ar']} {TEXTS['en']} {TEXTS['en']}"
+    assert [detect_language(both, declared) for declared in ("ar", "en")] == ["ar", "en"]
     assert detect_language("12 + 34", "ar") is None
 
 
