@@ -77,7 +77,7 @@ def writing(folder: str | Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(path, isolation_level=None, cached_statements=512)) as db:
             db.execute("PRAGMA busy_timeout = 30000")
             db.execute("PRAGMA synchronous = NORMAL")
-            db.execute("PRAGMA cache_size = -64000")
+            db.execute("PRAGMA cache_size = -8000")
             db.execute("PRAGMA wal_autocheckpoint = 8000")
             db.execute("PRAGMA journal_size_limit = 64000000")
             db.execute("PRAGMA secure_delete = FAST")
