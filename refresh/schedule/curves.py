@@ -37,18 +37,18 @@ _LOG_WAYS = np.array([math.log(math.comb(HASHES, count)) for count in range(HASH
 
 # The numbers below were tuned on traces; see docs/policy.md.
 # What is left of a visit's evidence after each later visit, and after the page has doubled its age.
-_MEMORY, _YOUTH_MEMORY = 0.985, 0.45
+_MEMORY, _YOUTH_MEMORY = 0.99, 0.3
 # Growth retells the updates that the single visits saw, so it counts for less.
-_GROWTH_TRUST = 0.7
+_GROWTH_TRUST = 0.9
 # Pages do what no candidate foresees, and one such visit must not rule any out.
-_MARK_OUTLIERS, _GROWTH_OUTLIERS = 0.007, 0.05
+_MARK_OUTLIERS, _GROWTH_OUTLIERS = 0.005, 0.05
 # Standard deviations: of the logarithm of one update's size, of many updates', and of growth.
-_UPDATE_SPREAD, _LEAST_SPREAD, _GROWTH_SPREAD = 0.5, 0.085, 0.12
+_UPDATE_SPREAD, _LEAST_SPREAD, _GROWTH_SPREAD = 0.4, 0.075, 0.12
 # The prior. A rate's weight is a power of it, but for the two ends of the grid; so is a shape's of
 # its update share, times a weight for its kind.
-_RATE_POWER, _INSTANT_WEIGHT, _STATIC_WEIGHT = -0.1, 2.6, 6.0
-_SHARE_POWER, _SCROLL_WEIGHT, _REWRITE_WEIGHT, _RESTLESS_WEIGHT = -0.06, 1.5, 0.6, 0.22
-_LARGE_WEIGHT = 0.8
+_RATE_POWER, _INSTANT_WEIGHT, _STATIC_WEIGHT = -0.06, 1.4, 5.0
+_SHARE_POWER, _SCROLL_WEIGHT, _REWRITE_WEIGHT, _RESTLESS_WEIGHT = -0.05, 1.7, 0.7, 0.16
+_LARGE_WEIGHT = 0.4
 
 
 class Motion(StrEnum):
@@ -200,7 +200,8 @@ class CurveFitter:
         """For each candidate: D, U / t and the square of that, at every knot."""
         fine = 4
         lead = np.geomspace(self.waits[0] / 1e7, self.waits[0], 48, endpoint=False)
-        times = np.concatenate([lead, np.geomspace(*self.waits[[0, -1]], (KNOTS - 1) * fine + 1)])
+        rest = np.geomspace(self.waits[0], self.waits[-1], (KNOTS - 1) * fine + 1)
+        times = np.concatenate([lead, rest])
         moved = np.array([_divergence(shape.replaced(_COUNTS)) for shape in SHAPES])
         divergence = _update_counts(np.outer(self._rates, times)) @ moved.T
         # U(t) is also the integral of s·dD(s), which does not cancel to rounding noise.

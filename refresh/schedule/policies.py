@@ -9,8 +9,8 @@ from .curves import Curve
 from .history import History
 
 # Tuned on traces; see docs/policy.md.
-_RISK, _CURIOSITY, _HOPE = 0.0046, 1.4, 3.0
-_HOPE_VISITS, _HOPE_ROOM = 8, 8
+_RISK, _CURIOSITY, _HOPE = 0.0035, 1.6, 2.7
+_HOPE_VISITS, _HOPE_ROOM = 10, 8
 
 
 @runtime_checkable

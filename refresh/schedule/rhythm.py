@@ -23,7 +23,7 @@ _STARTS = np.arange(HOURS) * HOUR
 # Neighbouring hours, about two either way, lend each other their evidence.
 _NEARNESS = np.exp(3 * (np.cos(2 * np.pi * np.subtract.outer(_STARTS, _STARTS) / DAY) - 1))
 # In updates seen: how firmly those few hours keep to the site's rhythm, and one hour to those few.
-_SITE_PULL, _NEIGHBOUR_PULL = 8.0, 1.9
+_SITE_PULL, _NEIGHBOUR_PULL = 5.0, 1.5
 # The variance of a divergence over its mean, until some visits have measured it.
 _USUAL_NOISE, _USUAL_NOISE_VISITS = 0.05, 3
 _SITE_TRUST, _SITE_LEARNING_RATE = 0.9, 0.025

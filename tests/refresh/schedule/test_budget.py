@@ -107,10 +107,12 @@ def test_the_forecast_says_what_the_intervals_need():
     assert forecast.staleness_at_half > forecast.staleness > forecast.staleness_at_double > 0
 
 
-def test_discovery_yields_once_it_has_had_most_of_the_budget():
+def test_neither_discovery_nor_revisits_can_take_the_whole_budget():
     budget = budget_at(START)
     budget.steer(START, sample(50), 100)
     budget.spend(START, 4, 4)
+    assert budget.discovery_gain(100) == math.inf
+    budget.spend(START, 1, 0)
     assert budget.threshold < budget.discovery_gain(100) < math.inf
     budget.spend(START, 40, 0)
     assert budget.discovery_gain(100) == 0

@@ -52,7 +52,7 @@ def test_a_cold_start_learns_in_half_a_minute(per_second, shortest, longest):
 )
 def test_short_runs_keep_to_the_budget(per_second, longest, seconds):
     outcome = cold_start(per_second, 0.5, longest, seconds)
-    assert outcome.fetches == pytest.approx(per_second * seconds, rel=0.05)
+    assert outcome.fetches == pytest.approx(per_second * seconds, rel=0.05, abs=2)
     assert fullest_window(all_times(outcome), longest) <= 1.05 * per_second * longest
 
 

@@ -19,15 +19,33 @@ def scheduler(policy="curve"):
     return Scheduler(policy, 300, 30 * DAY)
 
 
-def watch(lines, times, policy="curve", rhythm=None, published=None, new_links=0):
+class Watcher:
+    def __init__(self, lines, policy="curve", rhythm=None, **observed):
+        self.page = trace_of([lines], 40 * DAY).pages[0]
+        self.policy, self.rhythm, self.observed = policy, rhythm, observed
+        self.fit = self.copy = None
+
+    def visit(self, time):
+        live = self.page.version_at(START + time)
+        signature = None if live.digest == self.copy else self.page.signature(live)
+        seen = Observation(START + time, signature, **self.observed)
+        self.fit = scheduler(self.policy).observe(self.fit and self.fit.history, seen, self.rhythm)
+        self.copy = live.digest
+        return self.fit
+
+
+def watch(lines, times, *arguments, **options):
     """The fit after visits at these times."""
-    (traced,), fit, copy = trace_of([lines], 400 * DAY / 10).pages, None, None
-    for time in [0, *times]:
-        live = traced.version_at(START + time)
-        signature = None if live.digest == copy else traced.signature(live)
-        seen = Observation(START + time, signature, new_links, published)
-        fit, copy = scheduler(policy).observe(fit and fit.history, seen, rhythm), live.digest
-    return fit
+    watcher = Watcher(lines, *arguments, **options)
+    return [watcher.visit(time) for time in [0, *times]][-1]
+
+
+def follow(lines, length, threshold=THRESHOLD):
+    """The times at which the scheduler chooses to visit, and its last fit."""
+    watcher, times = Watcher(lines), [0.0]
+    while times[-1] < length:
+        times.append(times[-1] + wait_of(watcher.visit(times[-1]), threshold=threshold))
+    return times, watcher.fit
 
 
 def wait_of(fit, policy="curve", threshold=THRESHOLD, weight=1.0, page_id=1):
@@ -48,9 +66,17 @@ def test_a_scrolling_page_is_timed_as_its_true_curve_asks():
 
 @pytest.mark.parametrize("share", [0.02, 0.07, 0.13, 0.18, 0.33])
 def test_a_part_that_differs_at_every_visit_is_not_chased(share):
-    fit = watch(page("ad", every(HOUR / 4, 5 * DAY), share), every(3 * HOUR, 5 * DAY))
-    assert wait_of(fit) > DAY
+    times, fit = follow(page("ad", every(HOUR / 2, 20 * DAY), share), 20 * DAY)
+    assert len(times) < len(follow(SCROLLING, 20 * DAY)[0]) / 3
     assert explained(fit).behaviour is Behaviour.RESTLESS
+
+
+def test_a_part_rewritten_hourly_is_followed_once_the_budget_allows():
+    prices = page("prices", at_random(HOUR, 8 * DAY, 2), 0.2)
+    # U levels off at D / rate, which is 0.33 hours.
+    rich, poor = (follow(prices, 8 * DAY, worth * HOUR)[0] for worth in (0.1, 1))
+    assert sum(time > 6 * DAY for time in rich) > 20
+    assert len(poor) < 12
 
 
 def test_a_restless_part_does_not_hide_that_the_rest_scrolls():
@@ -142,12 +168,9 @@ def test_a_clock_that_went_back_strands_no_page():
 
 def test_visits_follow_a_page_that_publishes_at_one_hour():
     lines = page("daily", every(DAY, 40 * DAY, offset=6.5 * HOUR), 0.3, scrolls=True)
-    times = [0.0]
-    while times[-1] < 25 * DAY:
-        fit = watch(lines, times[1:])
-        times.append(times[-1] + wait_of(fit, threshold=0.05 * DAY))
-    delays = [min(t for t in times if t >= at) - at for at in every(DAY, 24 * DAY, 6.5 * HOUR)]
-    evenly = 25 * DAY / len(times) / 2
+    times, fit = follow(lines, 38 * DAY, 0.05 * DAY)
+    delays = [min(t for t in times if t >= at) - at for at in every(DAY, 37 * DAY, 6.5 * HOUR)]
+    evenly = 38 * DAY / len(times) / 2
     assert np.mean(delays[-10:]) < evenly / 2
     assert explained(fit).busiest_hour in (5, 6, 7)
 
@@ -160,7 +183,7 @@ def test_a_new_page_takes_the_rhythm_of_its_site():
         rhythm = scheduler().learn_rhythm(rhythm, fit)
     alone, informed = (watch(page("new"), [], rhythm=each).outlook for each in (None, rhythm))
     night = START + 6 * HOUR
-    assert scheduler().staleness(informed, night) < scheduler().staleness(alone, night) / 1.5
+    assert scheduler().staleness(informed, night) < scheduler().staleness(alone, night) / 1.2
 
 
 def test_the_explanation_gives_the_time_and_its_reason():

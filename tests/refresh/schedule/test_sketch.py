@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -31,3 +33,18 @@ def test_near_duplicates_share_a_band_and_strangers_do_not():
     bands = set(sketch.bands(sketch.sign(ids[:1000])))
     assert bands & set(sketch.bands(sketch.sign(ids[20:1020])))
     assert not bands & set(sketch.bands(sketch.sign(ids[1000:])))
+
+
+def test_signing_loads_no_scipy_and_leaves_datasketch_whole_for_others():
+    script = """
+import sys
+from refreshd.refresh.schedule.sketch import sign
+signature = sign([1, 2, 3])
+assert "scipy" not in sys.modules
+from datasketch import MinHash
+theirs = MinHash(num_perm=128, seed=1, hashfunc=int, scheme="affine32")
+theirs.update_batch([1, 2, 3])
+assert theirs.hashvalues.astype("<u4").tobytes() == signature
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
