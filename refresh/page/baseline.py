@@ -7,9 +7,9 @@ from enum import Enum, auto
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .extract import Extract, read
 from .findings import Kind
 from .fringe import Turnover, turnovers
-from .html_page import Extract
 from .masking import passages_of
 from .memo import Memo
 from .outline import SENTENCE, Block
@@ -53,7 +53,7 @@ def weigh(
         return Weighed(Outcome.CHANGED, old, new)
 
     if old.plan != new.plan:
-        alike = old.page.read(new.plan) if new.plan.region in (0, old.plan.region) else None
+        alike = read(old.page, new.plan) if new.plan.region in (0, old.plan.region) else None
         if alike is None or not alike.passages:
             return Weighed(Outcome.SAME if _only_moved(old, new) else Outcome.CHANGED, old, new)
         old = alike
@@ -75,12 +75,12 @@ def weigh(
     return Weighed(Outcome.SAME if is_same else Outcome.CHANGED, old, new, strikes)
 
 
-def _passages(read: Extract | PlainPage) -> list[Passage]:
-    if isinstance(read, Extract):
-        return read.passages
+def _passages(side: Extract | PlainPage) -> list[Passage]:
+    if isinstance(side, Extract):
+        return side.passages
     return [
         Passage(text, compared, is_prose=len(text) >= SENTENCE)
-        for text, compared in zip(read.document.passages, read.document.compared, strict=True)
+        for text, compared in zip(side.document.passages, side.document.compared, strict=True)
     ]
 
 
@@ -91,10 +91,15 @@ def _body_is_missing(old: Extract | PlainPage, new: Extract | PlainPage, sightin
     is_hub = isinstance(old, Extract) and old.plan.is_hub
     before, after = _passages(old), _passages(new)
     had, has = {p.compared for p in before}, {p.compared for p in after}
-    titles = {read.compared_title for read in (old, new) if isinstance(read, Extract)}
+    titles = {side.compared_title for side in (old, new) if isinstance(side, Extract)}
     body = [p for p in before if p.compared not in titles and (is_hub or not p.is_link)]
     lost = sum(len(p.compared) for p in body if p.compared not in has)
     gained = [p for p in after if p.compared not in had and (is_hub or not p.is_link)]
+    has_new_links = any(p.is_link and p.compared not in had for p in after)
+    if not is_hub and isinstance(new, Extract) and new.plan.is_hub and has_new_links:
+        # Many sites show their front page in the place of an article that they cannot find.
+        # A line or two that gives way to headlines was a section's placeholder.
+        return lost > _REWRITE and sightings < SHORTFALLS_WITHOUT_PROSE and _is_most(lost, body)
     if not lost or sum(len(p.compared) for p in gained if is_hub or p.is_prose) >= _REWRITE:
         return False
     if all(p.compared in titles or (p.is_link and not is_hub) for p in after if p.compared):
@@ -109,9 +114,13 @@ def _body_is_missing(old: Extract | PlainPage, new: Extract | PlainPage, sightin
         is_missing = True
     else:
         net = lost - sum(len(p.compared) for p in gained)
-        is_missing = net > 2 * _REWRITE and (main_is_gone or net > 0.6 * sizes.total())
+        is_missing = net > 2 * _REWRITE and (main_is_gone or _is_most(net, body))
     has_prose = any(p.is_prose or is_hub for p in after if p.slot == main)
     return is_missing and sightings < (SHORTFALLS if has_prose else SHORTFALLS_WITHOUT_PROSE)
+
+
+def _is_most(lost: int, body: Sequence[Passage]) -> bool:
+    return lost > 0.6 * sum(len(passage.compared) for passage in body)
 
 
 def _only_drifted(old: Extract, new: Extract) -> bool:
@@ -119,7 +128,7 @@ def _only_drifted(old: Extract, new: Extract) -> bool:
 
     A byline is mostly links or not by the length of its "5 minutes ago", and falls in or out.
     """
-    was, now = ([p.compared for p in read.passages if p.compared] for read in (old, new))
+    was, now = ([p.compared for p in side.passages if p.compared] for side in (old, new))
     common = set(was) & set(now)
     return (
         old.compared_title == new.compared_title
@@ -129,15 +138,15 @@ def _only_drifted(old: Extract, new: Extract) -> bool:
     )
 
 
-def _passed_over(read: Extract) -> set[str]:
+def _passed_over(side: Extract) -> set[str]:
     """The text outside the content that nothing marks as being other than content."""
-    zones, content = read.survey.zones(read.plan.opened), set(read.selection.content)
-    blocks = [b for i, b in enumerate(read.survey.blocks) if not zones[i] and i not in content]
-    return _compared(blocks, read)
+    zones, content = side.survey.zones(side.plan.opened), set(side.selection.content)
+    blocks = [b for i, b in enumerate(side.survey.blocks) if not zones[i] and i not in content]
+    return _compared(blocks, side)
 
 
-def _compared(blocks: Sequence[Block], read: Extract) -> set[str]:
-    passages = passages_of(blocks, 0, frozenset(), frozenset(), read.page.rules.exact)
+def _compared(blocks: Sequence[Block], side: Extract) -> set[str]:
+    passages = passages_of(blocks, 0, frozenset(), frozenset(), side.page.rules.exact)
     return {passage.compared for passage in passages}
 
 
@@ -146,10 +155,10 @@ def _only_moved(old: Extract, new: Extract) -> bool:
     return _is_on(old, new) and _is_on(new, old)
 
 
-def _is_on(read: Extract, other: Extract) -> bool:
+def _is_on(side: Extract, other: Extract) -> bool:
     everything = _compared(other.page.full_survey.blocks, other)
     # A template's own labels and bylines go with it.
-    return all(p.compared in everything for p in read.passages if p.compared and not _is_label(p))
+    return all(p.compared in everything for p in side.passages if p.compared and not _is_label(p))
 
 
 def _is_label(passage: Passage) -> bool:

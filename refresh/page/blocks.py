@@ -10,6 +10,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborNode
 
 from .outline import Block, Box, Outline
+from .rows import join_cells
 from .zones import ZONE_OF_ARIA_ROLE, Role, Zone, role_of
 
 _TEXT, _INLINE, _BREAK, _SILENT = range(4)
@@ -39,7 +40,6 @@ _SENTENCE_ENDS = (".", "!", "?", "\N{ARABIC QUESTION MARK}", "\N{ARABIC FULL STO
 _DEEPEST = 200
 _MOST_PEEKED = 5_000_000
 _LONGEST_COUNTER = 60
-_LONGEST_CELL = 600
 _LONGEST_BYLINE = 300
 _FEWEST_HIDDEN_WORDS = 14
 _FEWEST_MENU_LINKS = 4
@@ -218,7 +218,7 @@ class _Walk:
         if len(blocks) == box.start:
             return
         if tag == "tr":
-            _join_cells(found, box)
+            join_cells(found, box)
         box.end = len(blocks)
         found.boxes.append(box)
         if self._selected:
@@ -273,31 +273,3 @@ def _stands_alone(node: LexborNode) -> bool:
         side is None or not side.is_text_node or len((side.text_content or "").strip()) < 2
         for side in (node.prev, node.next)
     )
-
-
-def _join_cells(found: Outline, row: Box) -> None:
-    """Make a row of data one block. A row that lays out the page stays as it is."""
-    blocks, boxes = found.blocks, found.boxes
-    first = len(boxes)
-    while first and boxes[first - 1].start >= row.start:
-        first -= 1
-    cells, inner = blocks[row.start :], boxes[first:]
-    columns = [box for box in inner if box.parent is row]
-    if (
-        any(box.tag in ("table", "h1", "h2") or box.zone >= Zone.CHROME for box in inner)
-        or any(box.end - box.start > 4 for box in columns)
-        or (len(cells) > len(columns) and any(len(cell.text) > _LONGEST_CELL for cell in cells))
-        or (len(columns) < 2 and len(cells) > 1)
-        or (found.chosen and found.chosen[-1].start >= row.start)
-    ):
-        return
-    text = " | ".join(" ".join(b.text for b in blocks[box.start : box.end]) for box in columns)
-    linked = sum(cell.linked for cell in cells)
-    parts = tuple(part for cell in cells for part in cell.parts or (cell.text,))
-    blocks[row.start :] = [Block(text, row, linked, len(text) - linked, parts)]
-    del boxes[first:]
-    for index in reversed(range(len(found.anchors))):
-        href, block = found.anchors[index]
-        if block <= row.start:
-            break
-        found.anchors[index] = (href, row.start)

@@ -12,6 +12,7 @@ from ..arabic.noise import mask_noise
 from .examine import reexamine
 from .findings import Capture, Content, Document, Forwarded, Link, Refused, Rules, Unchanged
 from .locate import locate
+from .objections import objection
 from .opening import open_page
 from .outline import SENTENCE
 from .passages import passage_keys, revise
@@ -77,8 +78,9 @@ def inspect(capture: Capture, rules: Rules) -> Inspection:
     extract = locate(page, SiteModel())
     visible = "\n".join(block.text for block in page.full_survey.blocks)
     links = extract.links
-    objection = extract.objection()
-    return Inspection(extract.document(), objection, links, visible, tuple(extract.problems))
+    return Inspection(
+        extract.document(), objection(extract), links, visible, tuple(extract.problems)
+    )
 
 
 def compare(old: Capture, new: Capture, rules: Rules | None = None) -> Comparison:

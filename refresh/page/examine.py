@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from .baseline import Outcome, has_shrunk, weigh
+from .extract import Extract, read
 from .findings import (
     Capture,
     Content,
@@ -16,10 +17,11 @@ from .findings import (
     Verdict,
 )
 from .fringe import by_slot
-from .html_page import Extract, HtmlPage
+from .html_page import HtmlPage
 from .left_out import left_out_marks
 from .locate import locate, review
 from .memo import Memo, load_memo, recipe_of
+from .objections import objection
 from .opening import open_page
 from .plain_page import PlainPage
 from .reading import short_digest
@@ -108,8 +110,8 @@ def _climb(
             return Unchanged(_settled(known, body=body), page.links)
         return page
     extract = _extract(page, model, known)
-    if objection := extract.objection():
-        return objection
+    if refusal := objection(extract):
+        return refusal
     if known and known.plan == extract.plan and known.selected == extract.selected_digest:
         left_out = left_out_marks(extract)
         memo = _settled(known, body=body, visible=visible, left_out=left_out)
@@ -120,7 +122,7 @@ def _climb(
 
 
 def _extract(page: HtmlPage, model: SiteModel, known: Memo | None) -> Extract:
-    extract = page.read(known.plan) if known and known.plan else None
+    extract = read(page, known.plan) if known and known.plan else None
     if known is None or extract is None or not extract.blocks:
         return locate(page, model)
     if known.size < _PLACEHOLDER and sum(len(b.text) for b in extract.blocks) > 5 * _PLACEHOLDER:
@@ -138,7 +140,7 @@ def _reread(
     known = None if memo is None else load_memo(memo)
     if isinstance(page, HtmlPage):
         plan = known and known.plan
-        kept = page.read(plan) if plan and known and known.recipe == recipe_of(rules) else None
+        kept = read(page, plan) if plan and known and known.recipe == recipe_of(rules) else None
         page = kept if kept and kept.blocks else locate(page, model, plan.muted if plan else None)
         if not page.passages:
             return Refused(Verdict.EMPTY, "the page has no text")
@@ -154,7 +156,7 @@ def _needs_both_texts(found: Extract | PlainPage, known: Memo) -> bool:
     if isinstance(found, PlainPage):
         return False
     may_have_drifted = not found.plan.is_hub and found.count != known.count
-    return found.plan != known.plan or found.core_digest == known.core or may_have_drifted
+    return found.plan != known.plan or found.fringe_digest != known.fringe or may_have_drifted
 
 
 def _teach(model: SiteModel, found: Extract | PlainPage) -> None:
@@ -184,7 +186,7 @@ def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Memo:
         found.plan,
         _visible_digest(capture),
         found.selected_digest,
-        found.core_digest,
+        found.fringe_digest,
         found.count,
         left_out_marks(found),
     )

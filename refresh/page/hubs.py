@@ -49,7 +49,8 @@ def is_hub(
         has_teasers = len(headlines) >= _FEWEST_TEASERS and own < prose / 2
         return has_teasers or any(block.linked > shortest for block in plain_links)
     if len(headlines) < _FEWEST_TEASERS:
-        return not prose and len(plain_links) > 1
+        is_teaser = not own and longest < _BRIEF and any(b.is_heading for b in plain_links)
+        return is_teaser or (not prose and len(plain_links) > 1)
     if _is_article(markup, blocks, headline, max(own, longest if longest > prose / 2 else 0)):
         return False
     if own < 0.4 * prose and _in_teasers(runs) > prose / 2:

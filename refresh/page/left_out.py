@@ -6,7 +6,7 @@ from struct import iter_unpack, pack
 from typing import NamedTuple
 from zlib import crc32
 
-from .html_page import Extract
+from .extract import Extract
 from .masking import masked_form
 from .outline import SENTENCE
 

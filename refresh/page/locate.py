@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
-from .html_page import Extract, HtmlPage
+from .extract import Extract, read
+from .html_page import HtmlPage
 from .hubs import is_front_page, is_hub
 from .left_out import unfamiliar
 from .outline import SENTENCE, Block, Box, enclosing_article
@@ -66,7 +67,7 @@ def review(extract: Extract, left_out: bytes, model: SiteModel) -> Extract:
 
 
 def _read(page: HtmlPage, plan: Plan) -> Extract:
-    return page.read(plan) or Extract(page, page.survey, plan, Selection([], []))
+    return read(page, plan) or Extract(page, page.survey, plan, Selection([], []))
 
 
 def _kept(extract: Extract, slots: Set[int], model: SiteModel) -> frozenset[int]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
+from functools import lru_cache
 
 from ..arabic.dates import parse_date
 from ..arabic.fold import tidy
@@ -17,6 +18,9 @@ _LONGEST_LABEL = 30
 _LONGEST_PART = 60
 _LONGEST_DATE_LINE = 90
 
+# Short texts are the dearest to mask, and recur down a table and across a site.
+_mask_short = lru_cache(maxsize=8192)(mask_noise)
+
 
 def passages_of(
     blocks: Sequence[Block], above: int, fringe: Set[int], muted: Set[int], exact: bool
@@ -28,7 +32,7 @@ def passages_of(
     masked = list(map(masked_form, blocks, texts, ["", *labels]))
     for index, moments in _timetables(blocks, texts, masked).items():
         masked[index] = " ".join([masked[index], *moments]).lstrip()
-    for index in (*_split_counters(blocks), *(i for i in range(above) if _is_today(blocks[i]))):
+    for index in (*_split_counters(blocks), *_masthead_dates(blocks[:above])):
         masked[index] = ""
 
     passages = []
@@ -53,12 +57,14 @@ def masked_form(block: Block, text: str, after: str = "") -> str:
             part
             for part, before in zip(parts, [after, *parts], strict=False)
             if len(part) > _LONGEST_PART
-            or mask_noise(part, before)
+            or _mask_short(part, before if len(before) <= _LONGEST_PART else "")
             # Beside a label a date may be the point; beside a headline it is a stamp.
             or (not block.linked and _moments(part))
         ]
         if len(kept) < len(parts):
             text = " ".join(kept)
+    if len(text) <= _LONGEST_PART:
+        return _mask_short(text, after if len(after) <= _LONGEST_PART else "")
     return mask_noise(text, after)
 
 
@@ -115,8 +121,14 @@ def _stand_together(first: Block, second: Block) -> bool:
     return is_term or is_pair or first.box is second.box
 
 
-def _is_today(block: Block) -> bool:
-    """Above the headline, a date with a few words round it is that of the masthead."""
+def _masthead_dates(above: Sequence[Block]) -> list[int]:
+    """Above the headline, a date with a few words round it is today's, unless it is in a series."""
+    dated = [index for index, block in enumerate(above) if _is_date_line(block)]
+    alike = Counter(above[index].slot for index in dated)
+    return [index for index in dated if alike[above[index].slot] == 1]
+
+
+def _is_date_line(block: Block) -> bool:
     if len(block.text) > _LONGEST_DATE_LINE or block.is_heading or not parse_date(block.text):
         return False
     words = plain(block.text)

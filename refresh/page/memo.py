@@ -13,7 +13,7 @@ from .plan import Plan
 
 
 class Memo(Struct, frozen=True, array_like=True):
-    """The digests are in the order in which a visit tries them."""
+    """Digests of the page at several depths, and what has been learned of it."""
 
     recipe: int
     digest: bytes
@@ -26,8 +26,8 @@ class Memo(Struct, frozen=True, array_like=True):
     visible: int = 0
     selected: int = 0
     """Of the content as written, before masking and folding."""
-    core: int = 0
-    """Of the compared text without its fringe."""
+    fringe: int = 0
+    """Of that part of the compared text which may prove to rotate."""
     count: int = 0
     """How many passages are compared."""
     left_out: bytes = b""

@@ -7,25 +7,26 @@ from xxhash import xxh3_64_intdigest
 
 def _raw_text(tag: bytes) -> bytes:
     """An element in which nothing is markup, up to its end tag."""
-    return rb"%b(?=[\s>])(?![^<>]*/>)[^<]*(?:<(?!/%b)[^<]*){0,5000}" % (tag, tag)
+    return rb"(?i:%b)(?=[\s>])(?![^<>]*/>)[^<]*(?:<(?!/(?i:%b))[^<]*){0,5000}" % (tag, tag)
 
 
 # Every branch that starts also matches, so the scan is linear. Repeats are bounded, as each costs
 # the engine memory.
-_REST_OF_TAG = rb"""[^>=]*(?:=\s*(?:"[^"]*"|'[^']*')?[^>=]*){0,100}>?"""
+_REST_OF_TAG = rb"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|)[^>=]*+){0,100}+>?"""
 _COMMENT = rb"!--[^>]*(?:(?<!--)(?<!--!)>[^>]*){0,5000}>?"
 _TELLING = rb"a\s|area\s|base\s|frame\s|meta\s[^<>]*(?:robots|refresh|:title)|link\s[^<>]*alternate"
-_KEPT = rb"(?:%b)%b|%b" % (_TELLING, _REST_OF_TAG, _raw_text(b"title"))
+_KEPT = rb"(?i:%b)%b|%b" % (_TELLING, _REST_OF_TAG, _raw_text(b"title"))
 _SILENT = b"|".join(
     [
+        # The commonest tags first, which spares them the tests below.
+        rb"/[a-z0-9]+>",
+        rb"(?:div|li|span|ul|img|p|i|td|path)(?:>| %b)" % _REST_OF_TAG,
         _COMMENT,
         *map(_raw_text, (b"script", b"style", b"textarea")),
-        rb"(?!%b|title[\s>])[a-z/]%b" % (_TELLING, _REST_OF_TAG),
+        rb"(?!(?i:%b|title[\s>]))[a-zA-Z/]%b" % (_TELLING, _REST_OF_TAG),
     ]
 )
-_MARKUP = re.compile(
-    rb"<(?:(?:%b)\s*(?:<(?:%b)\s*){0,100}|(%b))" % (_SILENT, _SILENT, _KEPT), re.IGNORECASE
-)
+_MARKUP = re.compile(rb"<(?:(?:%b)\s*(?:<(?:%b)\s*){0,100}|(%b))" % (_SILENT, _SILENT, _KEPT))
 _MOST_TAGS = 200_000
 
 

@@ -206,6 +206,20 @@ def test_odd_markup_hides_no_edit_from_the_quick_digest(before):
     assert Watched(page).changes_to(page.replace("50", "51"))
 
 
+def test_an_edit_beside_links_that_rotate_is_just_the_edit():
+    old, new = (
+        capture(article(inside=f'<div><a href="/x">{text}</a></div>').replace("50", figure))
+        for text, figure in zip(OTHER_HEADLINES, ("50", "51"), strict=False)
+    )
+    assert compare(old, new).added == (STORY[0].replace("50", "51"),)
+
+
+def test_dated_rows_above_the_first_sentence_count():
+    rows = "<tr><td>14 مارس 2024</td><td>48.1</td></tr><tr><td>15 مارس 2024</td><td>48.5</td></tr>"
+    page = f"<table>{rows}</table><p>{STORY[0]}</p>"
+    assert Watched(page).changes_to(page.replace("48.5", "48.6"))
+
+
 def test_digits_that_move_between_cells_are_a_change():
     table = "<table><tr><td>{}</td><td>{}</td></tr></table>"
     assert Watched(table.format(1, 23)).changes_to(table.format(12, 3))
@@ -266,6 +280,13 @@ def test_a_listing_that_starts_short_changes_with_each_headline(url, lead):
     assert [page.changes_to(listing(count)) for count in range(2, 6)] == [True] * 4
 
 
+def test_a_placeholder_gives_way_to_headlines_or_to_an_article_at_once():
+    placeholder = site_page("<h1>محليات</h1><p>لا أخبار في هذا القسم بعد.</p>", title="محليات")
+    listing = site_page(f"<h1>محليات</h1>{link_list(range(4))}", title="محليات")
+    assert Watched(placeholder).changes_to(listing)
+    assert Watched(placeholder).changes_to(article())
+
+
 def test_prices_that_swap_on_a_hub_are_a_change():
     def shop(first, second):
         prices = f"<div><div>ذهب</div><div>{first}</div><div>فضة</div><div>{second}</div></div>"
@@ -315,10 +336,11 @@ def in_container(story):
         (article(STORY[:1]), article(())),
         (in_container(STORY), in_container(())),
         (in_container(STORY), in_container(None)),
+        (article(), front_page(range(6))),
         (front_page(range(6)), front_page(())),
         (TINY.format(""), "<title>الطقس</title><h1>الطقس</h1>"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_body_that_is_missing_once_makes_no_version(whole, broken):
     page = Watched(whole)

@@ -50,6 +50,10 @@ def test_a_hub_is_its_headlines(url):
     assert document.passages[::2] == OTHER_HEADLINES[:5]
 
 
+def test_a_listing_of_one_keeps_its_headline():
+    assert read(front_page([2])).passages[0] == OTHER_HEADLINES[2]
+
+
 def test_a_page_of_nothing_but_a_menu_keeps_it():
     assert read(f"<nav>{link_list(range(5))}</nav>").passages == OTHER_HEADLINES[:5]
 
