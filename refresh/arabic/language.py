@@ -13,6 +13,8 @@ _LISTS = lexicon("languages")
 _ARABIC_SCRIPT: dict[str, dict[str, str]] = _LISTS["arabic_script"]
 _OTHER_SCRIPTS = {script: codes.split() for script, codes in _LISTS["other_scripts"].items()}
 _PIECES, _PIECE = 16, 200
+# Arabic writes no short vowels, so this share of the letters is some two fifths of what is said.
+_MIXED = 0.3
 _ARTICLE = "\N{ARABIC LETTER ALEF}\N{ARABIC LETTER LAM}"
 # Letters that Arabic lacks and all its neighbours have. Persian has no others to show.
 _PERSIAN_LETTERS = (
@@ -51,8 +53,7 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     if share >= 0.1:
         # Code, brands and menus are Latin letters without being sentences of any language.
         language = _in_arabic_script(letters, counts, hint)
-        enough = 0.25 if language == hint else 0.4
-        if share >= enough or _hits(counts, language, "ARABIC") > max(latin.values()):
+        if share >= _MIXED or _hits(counts, language, "ARABIC") > max(latin.values()):
             return language
     del scripts["ARABIC"]
     script = scripts.most_common(1)[0][0]

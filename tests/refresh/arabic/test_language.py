@@ -51,6 +51,10 @@ def test_an_english_page_that_quotes_arabic_is_english():
     assert detect_language(f"{TEXTS['en']}. The sign on it says أهلا وسهلا in gold.", "ar") == "en"
 
 
+def test_a_text_that_says_as_much_in_arabic_as_in_english_is_arabic():
+    assert detect_language(f"{TEXTS['en']} {TEXTS['ar']}", "en") == "ar"
+
+
 def test_an_opening_abstract_does_not_speak_for_a_long_text():
     assert detect_language(f"{TEXTS['en']} " * 80 + f"{TEXTS['ar']} " * 400) == "ar"
 
@@ -58,8 +62,6 @@ def test_an_opening_abstract_does_not_speak_for_a_long_text():
 def test_the_declaration_settles_only_what_the_text_leaves_open():
     assert detect_language("Kaupunki avasi uuden sillan", "fi") == "fi"
     assert detect_language("Kaupunki avasi uuden sillan", "ar") is None
-    both = f"{TEXTS['ar']} {TEXTS['en']} {TEXTS['en']}"
-    assert [detect_language(both, declared) for declared in ("ar", "en")] == ["ar", "en"]
     assert detect_language("12 + 34", "ar") is None
 
 
