@@ -51,7 +51,7 @@ class Phrase:
         first, *rest = map(stem_of, self.words)
         starts = [first]
         if closeness is Closeness.PREFIXED:
-            starts += map(stem_of, _prefixed(self.words[0]))
+            starts += _prefixed_stems(self.words[0])
         return [(start, *rest) for start in dict.fromkeys(starts)]
 
     def occurs_in(self, stems: str) -> bool:
@@ -99,9 +99,11 @@ def parse_query(typed: str) -> Query:
     return Query(tuple(dict.fromkeys(required)), tuple(excluded))
 
 
-def _prefixed(word: str) -> list[str]:
+def _prefixed_stems(word: str) -> list[str]:
     base = word.removeprefix(_ARTICLE) if len(word) > 4 else word
-    # With a particle in front, a stem of two letters is most often another word.
-    if len(stem_of(base)) < 3 or not _ARABIC.fullmatch(base):
+    # With a particle in front, two letters are most often another word.
+    if len(base) < 3 or not _ARABIC.fullmatch(base):
         return []
-    return [base, _ARTICLE + base, *(particle + base for particle in _PARTICLES)]
+    # A longer word can lose more of its ending, and what is left is then another word's stem.
+    stems = (stem_of(prefix + base) for prefix in ("", _ARTICLE, *_PARTICLES))
+    return [stem for stem in stems if stem.endswith(stem_of(base))]

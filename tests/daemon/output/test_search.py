@@ -31,6 +31,7 @@ def marked(hit):
         ("زار مستشفى المدينة", "مستشفي", ["مستشفى"]),
         ("قال المسئول", "مسؤول", ["المسئول"]),
         ("اجتمع الوزير", "وزير", ["الوزير"]),
+        ("الوضع بغزة", "غزة", ["بغزة"]),
         ("هطلت الأمطار بتونس", "تونس", ["بتونس"]),
         ("سافر إلى مصر", "\ufee3\ufebc\ufeae", ["مصر"]),
         ("انتشر كوفيد-19 سريعا", "كوفيد-١٩", ["كوفيد-19"]),
@@ -55,7 +56,7 @@ def test_exact_forms_come_before_stems_and_stems_before_prefixed_forms(writer, s
     assert hits[0].score > hits[1].score > hits[2].score
 
 
-def test_a_short_stem_is_not_sought_behind_a_particle(writer, store):
+def test_a_particle_does_not_make_another_word_of_the_query(writer, store):
     writer.put("other words", "الفقرة الأولى عن البحر")
     assert store.search("قرية") == store.search("حر") == []
 
