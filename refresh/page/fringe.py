@@ -14,6 +14,7 @@ _COUNT = re.compile(r"\W*\d[\d,]*\W*")
 _TOKEN = re.compile(r"\b(?=\w*\d)(?=\w*[A-Za-z])[0-9A-Za-z]{12,}\b")
 _WORD = re.compile(r"[^\W\d]+")
 _LONGEST_DATE = 45
+_MOST_MATCHED = 50
 
 
 class Turnover(Enum):
@@ -84,10 +85,11 @@ def _turnover(was: list[Passage], now: list[Passage]) -> Turnover:
     if len(left) == len(came) <= 2 and all(map(_ticked, left, came)):
         return Turnover.TICKED
     old_words, new_words = (
-        set(_WORD.findall(" ".join(p.compared for p in side))) for side in (left, came)
+        [set(_WORD.findall(p.compared)) for p in side[:_MOST_MATCHED]] for side in (left, came)
     )
-    fewest = min(len(old_words), len(new_words))
-    if fewest < 3 or len(old_words & new_words) > fewest / 2:
+    if min(sum(map(len, side)) for side in (old_words, new_words)) < 3 or any(
+        len(a & b) > min(len(a), len(b)) / 2 for a in old_words for b in new_words
+    ):
         return Turnover.EDITED
     return Turnover.RELINKED if all(p.is_link for p in left + came) else Turnover.REPLACED
 

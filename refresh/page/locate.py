@@ -12,7 +12,7 @@ from .hubs import is_front_page, is_hub
 from .left_out import unfamiliar
 from .outline import SENTENCE, Block, Box, enclosing_article
 from .plan import Plan, Selection
-from .second_opinion import slots_kept
+from .second_opinion import FEWEST_CHARACTERS, slots_kept
 from .site_model import SiteModel
 from .survey import Survey
 from .zones import Zone
@@ -73,9 +73,15 @@ def _read(page: HtmlPage, plan: Plan) -> Extract:
 def _kept(extract: Extract, slots: Set[int], model: SiteModel) -> frozenset[int]:
     """Those of the slots that trafilatura takes for content, here or on a page of this layout."""
     page, region = extract.page, extract.plan.region
+    blocks, doubtful = extract.survey.blocks, extract.selection.doubtful
+    if (
+        sum(len(block.text) for block in (*extract.blocks, *(blocks[i] for i in doubtful)))
+        < FEWEST_CHARACTERS
+    ):
+        zones = extract.survey.zones(extract.plan.opened)
+        return frozenset(slots & {blocks[i].slot for i in doubtful if not zones[i]})
     rulings = model.recall(region, slots)
     if len(rulings) < len(slots):
-        blocks, doubtful = extract.survey.blocks, extract.selection.doubtful
         kept = slots_kept(page.markup, blocks, doubtful)
         rulings = {blocks[index].slot: blocks[index].slot in kept for index in doubtful}
         model.remember(region, rulings)
@@ -110,13 +116,20 @@ def _is_declared(box: Box) -> bool:
 def _head_matter(
     survey: Survey, zones: list[Zone], headline: int | None, region: Box
 ) -> frozenset[int]:
-    """The slots of the headline, of what lies between it and the text, and of its `<article>`."""
+    """The slots of the headline, of what lies between it and the text, and of `<article>`s."""
     indexes: list[int] = []
     if headline is not None and 0 < region.start - headline < 12:
         indexes += range(headline, region.start)
     if outer := enclosing_article(region.parent):
         indexes += (*range(outer.start, region.start), *range(region.end, outer.end))
     blocks = survey.blocks
+    if region.tag == "article":
+        for box in survey.outline.boxes:
+            is_sequel = (
+                box.tag == "article" and box.parent is region.parent and box.path != region.path
+            )
+            if is_sequel and not any(block.is_link for block in blocks[box.start : box.end]):
+                indexes += range(box.start, box.end)
     slots = {blocks[i].slot for i in indexes if not zones[i] and not blocks[i].is_link}
     if headline is not None:
         slots.add(blocks[headline].slot)
@@ -128,18 +141,22 @@ def _figures(
 ) -> frozenset[int]:
     """The slots of prices and tables near the text: too short to weigh, but its point."""
     start = max(region.start - _NEARBY, 0) if headline is None else min(headline, region.start)
-    nearby = (
-        *range(start, region.start),
-        *range(region.end, min(region.end + _NEARBY, len(zones))),
-    )
-    blocks = [survey.blocks[index] for index in nearby if not zones[index]]
-    return frozenset(
-        block.slot
-        for block in blocks
-        if (block.is_figure or (block.box.tag == "tr" and len(block.parts) > 1))
-        and not block.linked
-        and any(map(str.isdigit, block.text))
-    )
+    blocks = survey.blocks
+    is_brief = sum(b.unlinked for b in blocks if b.unlinked >= SENTENCE) < _BRIEF
+    slots = set[int]()
+    for index in range(start, min(region.end + _NEARBY, len(blocks))):
+        block, zone = blocks[index], zones[index]
+        is_row = block.box.tag == "tr" and len(block.parts) > 1
+        if zone is Zone.DOUBTFUL:
+            # A price stands in its order form, and a page of rates has little but its widget.
+            wanted = (is_row and is_brief) or (block.is_figure and index < region.end)
+        else:
+            wanted = (
+                not zone and (is_row or block.is_figure) and not region.start <= index < region.end
+            )
+        if wanted and not block.linked and any(map(str.isdigit, block.text)):
+            slots.add(block.slot)
+    return frozenset(slots)
 
 
 def _in_doubt(blocks: list[Block], selection: Selection, region: Box) -> bool:

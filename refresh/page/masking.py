@@ -13,6 +13,9 @@ from .phrases import phrases, plain
 from .reading import Passage, compared_form
 
 _COUNT = re.compile(r"\(?\d[\d,.٬٫]*\s?[kKmM]?\)?")
+_TOKEN = re.compile(
+    r"(?i:(?:token|nonce|session|request id) ?[:=] ?)?(?=[\d-]{0,63}[a-f])[0-9a-f-]{16,64}"
+)
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _LONGEST_LABEL = 30
 _LONGEST_PART = 60
@@ -51,6 +54,8 @@ def masked_form(block: Block, text: str, after: str = "") -> str:
     """The block's tidied `text` without noise. Parts that stand side by side are each judged."""
     if block.box.tag == "pre":
         return text
+    if _TOKEN.fullmatch(text):
+        return ""
     if len(block.parts) > 1:
         parts = [tidy(part) for part in block.parts]
         kept = [

@@ -1,11 +1,15 @@
 """A page's plan: the few choices that turn its blocks into its content, the same on every visit."""
 
+import re
+
 from msgspec import Struct
 
 from .outline import SENTENCE, Block, Box
+from .phrases import phrases, plain
 from .survey import Survey
 from .zones import Zone
 
+_FIGURE = re.compile(r"\W*\d[\d.,٫٬]*\W*")
 _JSON = ('{"', '{ "', '[{"')
 _LISTS = frozenset(("ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "thead", "tr"))
 
@@ -94,7 +98,7 @@ def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:
     for index, block in enumerate(blocks):
         if not block.is_link or zones[index] > Zone.DOUBTFUL or block.box.tag == "h1":
             continue
-        if index < start:
+        if index < start and not _is_data(block):
             found.add(index)
             continue
         box = block.box
@@ -107,6 +111,18 @@ def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:
             is_list = verdicts[id(box)] = linked > unlinked and not any(
                 blocks[i].box.tag == "h1" or blocks[i].unlinked > 120 for i in members
             )
-            if is_list:
-                found.update(i for i in members if blocks[i].box.tag != "tr" or blocks[i].is_link)
+            if is_list and not _is_appendix(blocks, box):
+                found.update(i for i in members if not _is_data(blocks[i]))
     return found
+
+
+def _is_data(block: Block) -> bool:
+    """A row is data, though its name be a link, if it has a figure or much else beside that."""
+    return block.box.tag == "tr" and (
+        not block.is_link or any(map(_FIGURE.fullmatch, block.parts[1:]))
+    )
+
+
+def _is_appendix(blocks: list[Block], box: Box) -> bool:
+    labels = (b.text for b in blocks[max(box.start - 1, 0) : box.start + 1] if b.is_heading)
+    return any(phrases("appendices").match(plain(label)) for label in labels)

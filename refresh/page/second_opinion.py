@@ -14,6 +14,8 @@ from .outline import Block
 # trafilatura's time grows faster than a page does. Beyond these, doubtful text is simply kept.
 MAX_CHARACTERS = 600_000
 MAX_TAGS = 15_000
+# Where it finds less text than this it returns all that there is, which is no opinion.
+FEWEST_CHARACTERS = 250
 
 _NOT_LETTERS = re.compile(r"\W+")
 _PROBE = 60

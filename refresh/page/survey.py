@@ -77,10 +77,26 @@ class Survey:
                 wraps = inside > 0 or share > 0.7 or prose_share > 0.7
             else:
                 is_all = share > 0.6 and (prose_share > 0.8 or (share > 0.85 and not prose[-1]))
-                wraps = 2 * inside > len(signs) or (is_all and (not signs or len(boxes) > 4))
+                wraps = (
+                    2 * inside > len(signs)
+                    or (is_all and (not signs or len(boxes) > 4))
+                    or (prose_share > 0.6 and (inside > 0 or self._follows_headline(boxes[0])))
+                )
             if wraps:
                 opened.add(path)
         return frozenset(opened or self._under_bare_headline())
+
+    def _follows_headline(self, box: Box) -> bool:
+        """Whether it is a run of paragraphs where the headline's text should be."""
+        before = self.blocks[max(box.start - 6, 0) : box.start]
+        held = self.blocks[box.start : box.end]
+        lead = sum(block.unlinked for block in before if block.unlinked >= SENTENCE)
+        paragraphs = [block.unlinked for block in held if block.unlinked >= SENTENCE]
+        return (
+            any(block.box.tag == "h1" for block in before)
+            and len(paragraphs) > 2
+            and sum(paragraphs) > 3 * max(lead, sum(block.linked for block in held))
+        )
 
     def _under_bare_headline(self) -> list[int]:
         """A page that is all "breaking news" or "most read" has only its headline outside that."""
@@ -111,6 +127,7 @@ class Survey:
     def _labelled_boxes(self) -> Iterator[Mark]:
         blocks = self.blocks
         marked = self.zones(frozenset())
+        headline = next((i for i, block in enumerate(blocks) if block.box.tag == "h1"), 0)
         for index, block in enumerate(blocks):
             if block.box.tag == "h1" or (marked[index] >= Zone.CHROME and block.linked):
                 continue
@@ -126,11 +143,8 @@ class Survey:
                 if (mark := self._box_under(index, zone, needs_links)) is not None:
                     yield mark
                     continue
-            if block.linked and 0 < block.unlinked <= _LONGEST_LABEL:
-                end = _LABEL_END.search(block.text, 0, _LONGEST_LABEL)
-                head = block.text[: end.start()] if end else (block.parts or (block.text,))[0]
-                if len(head) <= _LONGEST_LABEL and (label := _label(head)):
-                    yield Mark(index, index + 1, label[0], block.box)
+            if (zone := _opening_label(block, index < headline)) is not None:
+                yield Mark(index, index + 1, zone, block.box)
 
     def _box_under(self, index: int, zone: Zone, needs_links: bool) -> Mark | None:
         """What the label at `index` heads: its own box, or else the links that follow it."""
@@ -157,6 +171,19 @@ class Survey:
         if count and needs_links:
             count = 1
         return Mark(index, index + 1 + count, zone, label.box) if count else None
+
+
+def _opening_label(block: Block, is_above_headline: bool) -> Zone | None:
+    """The zone of a line that starts with its own label, as "Read also: ..." does."""
+    is_link = block.linked and 0 < block.unlinked <= _LONGEST_LABEL
+    end = _LABEL_END.search(block.text, 0, _LONGEST_LABEL)
+    if not (is_link or (end and len(block.text) <= _PARAGRAPH)):
+        return None
+    head = block.text[: end.start()] if end else (block.parts or (block.text,))[0]
+    if len(head) > _LONGEST_LABEL or (label := _label(head)) is None:
+        return None
+    zone, needs_links = label
+    return zone if is_link or is_above_headline or not needs_links else None
 
 
 def _is_imprint(text: str) -> bool:

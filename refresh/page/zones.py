@@ -47,15 +47,15 @@ _CHROME = _names(
     "taboola|outbrain|mgid|cookies?|consent|gdpr|newsletter|subscribe|login|signup|respond",
     "share(?!-?(?:price|value|holder|list|table))|sharing|sharedaddy|addthis|social|print-?only|sr-only|screen-reader-text|editsection",
     "user-?(?:info|details|extras|stats|profile)|post-?profile|message-user|signature",
-    "weather|(?:news)?ticker|marquee|news-?bar|breaking(?:-?news)?",
+    "weather|(?:news)?ticker|marquee|news-?bar|banner|csrf|nonce",
     "most-?(?:read|viewed|popular|commented|shared|visited)|popular|trending|top-?read",
 )
 _TEASERS = _names(
     "related[a-z]*|recommend[a-z]*|suggest[a-z]*|similar|read-?(?:also|next)|also-?read|see-?also",
     "more-(?:news|stories|posts|articles|on|from)|(?:latest|recent|random|other)-?(?:news|posts?"
-    "|articles|stories|entries)|yarpp|tag-?cloud|tags|next-post|prev(?:ious)?-post",
+    "|articles|stories|entries)|yarpp|breaking|tag-?cloud|tags|next-post|prev(?:ious)?-post",
 )
-_DOUBTFUL = _names("widget|banner|promo|side|author-(?:box|bio|info)|about-author|noprint")
+_DOUBTFUL = _names("widget|promo|side|author-(?:box|bio|info)|about-author|noprint")
 _CONTENT = _names(
     "(?:article|entry|post|story|news|blog)-?(?:body|content|text|details?)|parser-output",
     "body-?text|full-?text|main-?content|content-(?:main|body)",
@@ -64,7 +64,9 @@ _AMBIGUOUS = _names("(?<!most-)popular|menu|recommend[a-z]*|suggest[a-z]*|simila
 _NOTE = _names("corrections?|errat(?:um|a)|footnotes?|notes?|update|fact-?box|callout|warning")
 _COLUMN = _names("ticker|share|social|popular")
 _STAMP = _names("time|date|ago|timestamp|datetime|posted|published")
-_FIGURE = _names("prices?|rates?|value|amount|score|total|result|cost|figure|quantity|stock")
+_FIGURE = _names(
+    "prices?|rates?|value|amount|score|total|result|cost|figure|quantity|stock|deadline|notes?"
+)
 _COUNTER = re.compile(
     r"(?<![a-z])(?:(?:views?|hits?|visits?|visitors?|reads?|likes?|shares?|comments?)-?"
     r"(?:count(?:er)?|num(?:ber)?)|(?:num|count)-?(?:views|comments)"

@@ -35,6 +35,9 @@ NOISE = {
     "hidden token": ('<div style="display:none">{}</div>', "a1f3", "b2e4"),
     "hidden inline token": ("<span hidden>{}</span>", "a1f3", "b2e4"),
     "advert": ('<div class="ad-slot">{}</div>', *SAYINGS[:2]),
+    "bare token": ("<div>{}</div>", "a8f3c9d01b2e4f56", "99f3c9d71b2e4aaa"),
+    "banner": ('<div class="banner">{}</div>', *SAYINGS[:2]),
+    "labelled line": ("<p>الأكثر قراءة: {}</p>", *OTHER_HEADLINES[:2]),
     "labelled advert": ("<div><h4>مساحة إعلانية</h4><p>{}</p></div>", *SAYINGS[:2]),
     "aside": ("<aside>{}</aside>", link_list([0, 1, 2]), link_list([3, 4, 5])),
     "most read": ("<div><h3>الأكثر قراءة</h3>{}</div>", link_list([0, 1]), link_list([3, 4])),
@@ -42,6 +45,7 @@ NOISE = {
     "marquee": ("<marquee>{}</marquee>", *OTHER_HEADLINES[:2]),
 }
 TEASERS = {
+    "widget": ('<div class="widget"><p>{}</p></div>', *SAYINGS[:2]),
     "related": ('<div class="related-posts">{}</div>', link_list([0, 1, 2]), link_list([3, 4])),
     "nameless list": ("<div>{}</div>", link_list([0, 1, 2]), link_list([5, 4, 3])),
     "read also": ('<p>اقرأ أيضا: <a href="/x">{}</a></p>', *OTHER_HEADLINES[:2]),
@@ -152,6 +156,9 @@ def test_figures_and_notes_count_in_and_beside_the_article(kind, place):
             5,
             9,
         ),
+        ('<form><span class="price">{} ريال</span><button>اشتر</button></form>', 48, 49),
+        (f'<div><table><tr><td><a href="/s">{HEADLINE}</a></td><td>{{}}</td></table></div>', 4, 5),
+        ('<h2>المصادر</h2><div><a href="/a">تقرير {}</a><br><a href="/b">الملحق</a></div>', 1, 2),
         ("<figure><figcaption>الرصيف رقم {}</figcaption></figure>", 1, 2),
     ],
 )
@@ -217,6 +224,21 @@ def test_an_edit_beside_links_that_rotate_is_just_the_edit():
 def test_dated_rows_above_the_first_sentence_count():
     rows = "<tr><td>14 مارس 2024</td><td>48.1</td></tr><tr><td>15 مارس 2024</td><td>48.5</td></tr>"
     page = f"<table>{rows}</table><p>{STORY[0]}</p>"
+    assert Watched(page).changes_to(page.replace("48.5", "48.6"))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    ['<div class="widget"><p>{0}</p></div>', "<p>Page generated in 0.{1} seconds</p>"],
+)
+def test_what_follows_a_tiny_page_is_not_taken_for_want_of_other_text(markup):
+    old, new = (TINY.format(markup.format(SAYINGS[n], n)) for n in (1, 2))
+    assert not Watched(old).changes_to(new)
+
+
+def test_a_page_of_rates_changes_with_its_widget():
+    rates = '<div class="widget"><table><tr><td>دولار<td>48.5<tr><td>يورو<td>52.1</table></div>'
+    page = site_page(f"<h1>أسعار الصرف</h1><p>{STORY[0]}</p>{rates}")
     assert Watched(page).changes_to(page.replace("48.5", "48.6"))
 
 

@@ -29,6 +29,17 @@ LAYOUTS = {
     "misnamed": site_page(
         f'<div class="sidebar-right">{TEXT}<div>{link_list(range(8))}</div></div>'
     ),
+    "misnamed under its headline": site_page(
+        f'<main><h1>{HEADLINE}</h1><div class="social-enabled">{paragraphs(STORY)}</div></main>'
+    ),
+    "sticky column": site_page(
+        f'<main><h1>{HEADLINE}</h1><div class="stickySidebar">'
+        f'<div class="entry-content">{paragraphs(STORY)}</div></div></main>'
+    ),
+    "cut by adverts": site_page(
+        f"<h1>{HEADLINE}</h1>"
+        + '<div class="ad">اشترك</div>'.join(f"<div><p>{text}</p></div>" for text in STORY)
+    ),
     "in widgets": site_page(f'<div class="widget Blog">{TEXT}</div>'),
     "headline in the header": (
         f"<title>{HEADLINE}</title><header><h1>{HEADLINE}</h1></header><div>{paragraphs(STORY)}</div>"
