@@ -22,10 +22,12 @@ from .farm_web import running_text
 
 _ENTRY = "refreshd.daemon.worker.loop:serve"
 _ROUNDS = 3
+# Long enough for the ranks to be taking their longest naps, as idle ranks do.
+_REST = 0.2
 
 
 def report_split(quick: bool) -> None:
-    sizes = [20_000, 200_000] if quick else [20_000, 50_000, 200_000, 1_000_000, 4_000_000]
+    sizes = [20_000, 200_000] if quick else [50_000, 200_000, 500_000, 2_000_000]
     worlds = [2] if quick else [2, 3, 4, 10]
     columns = []
     for ranks in worlds:
@@ -81,10 +83,12 @@ def _measure(sizes: list[int]) -> list[tuple[float, float]]:
     def race(passages: tuple[str, ...]) -> tuple[float, float]:
         began = time.perf_counter()
         whole = sign(shingles(passages, settings.refresh.reduction, "ar"))
-        between = time.perf_counter()
+        serial = time.perf_counter() - began
+        time.sleep(max(_REST - serial, 0))
+        began = time.perf_counter()
         if _sketch_in_pieces(farm, workers, passages) != whole:
             sys.exit("the merged sketch differs from the serial one")
-        return between - began, time.perf_counter() - between
+        return serial, time.perf_counter() - began
 
     race(_page(100_000, 0))  # so that every process has done its imports
     timings = []
