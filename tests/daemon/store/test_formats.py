@@ -49,7 +49,7 @@ def test_a_store_of_each_format_opens_whole_and_goes_on(crawler, server, number)
         assert store.page(f"{SITE}/harbour").url == f"{SITE}/port"
         kinds = sorted(change.kind for change in store.changes())
         assert kinds == ["added"] * 4 + ["changed", "gone", "moved"]
-        assert [hit.page.id for hit in store.search("رسوم")] == [library.id]
+        assert [hit.id for hit in store.search("رسوم")] == [library.id]
 
     crawler.settings["retention.events"] = "100000d"
     serve(crawler, server, edition=2)
