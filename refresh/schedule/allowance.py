@@ -12,7 +12,7 @@ from msgspec import Struct
 _BINS = 120
 _TOLERANCE = 1.05
 # As shares of one window's requests: what may be saved up, and what a start or a pause grants.
-_SAVINGS, _BURST = 0.3, 0.015
+_SAVINGS, _BURST = 0.5, 0.015
 # However much is spent at once, this share of the rate is left for the rest of the window.
 _TRICKLE = 0.25
 # A longer silence, as a share of the window, is taken for a clock that jumped.

@@ -24,7 +24,7 @@ _AMPLE, _AMPLE_INTERVALS, _AMPLE_WORTH = 1.05, 8, 0.5
 # In horizons: how long spending is remembered, to tell revisits from the rest.
 _MEMORY = 1 / 4
 # What is put by for busy hours: a share of all that was earned, up to a share of one window's.
-_THRIFT, _RESERVE = 0.02, 0.15
+_THRIFT, _RESERVE = 0.03, 0.25
 # The feedback: how hard a surplus pushes at once, how fast it shifts the lasting correction, the
 # horizons over which it is smoothed, and the logarithm of the largest correction.
 _GAIN, _INTEGRAL_GAIN, _SMOOTHING, _MOST_CORRECTION = 1.5, 0.3, 0.25, 0.7
@@ -53,6 +53,8 @@ class _Steering(Struct):
     """The balance above the reserve, smoothed, as a share of one horizon's requests."""
     correction: float = 0.0
     """The logarithm of how many more visits the outlooks promise than really happen."""
+    queueing: float = 0.0
+    """Seconds for which revisits have been waiting for the allowance."""
     revisit_rate: float = 0.0
     other_rate: float = 0.0
 
@@ -191,8 +193,10 @@ class Budget:
             state.other_rate /= 4
         self._only_revisits = True
         error = _INTEGRAL_GAIN * surplus * horizons + (balance - state.balance) / share
-        if allowance.tokens < 1 and state.other_rate < self._rate / 2:
-            # Revisits are queueing, and the balance cannot show how many.
+        queueing = allowance.tokens < 1 and state.other_rate < self._rate / 2
+        state.queueing = state.queueing + elapsed if queueing else 0.0
+        if state.queueing > self._window / 2:
+            # This is no rush hour: too much is due, and the balance cannot show how much.
             error -= _INTEGRAL_GAIN * horizons * daily
         if self._is_ample(self._rate, state.population):
             state.balance = state.surplus = state.correction = 0.0

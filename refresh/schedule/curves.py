@@ -21,8 +21,9 @@ KNOTS = 24
 _WIDEST_RANGE = 1e9
 _STEP = math.log(2) / 2  # between neighbouring rates, and between neighbouring ages
 _UPDATE_SHARES = (0.003, 0.01, 0.025, 0.06, 0.15, 0.4, 1.0)
+_CHURNING_SHARES = (0.02, 0.035, 0.055, 0.08, 0.11, 0.15, 0.2, 0.28, 0.4, 0.6, 1.0)
 # Fine, or a part that is wholly rewritten between visits would be taken for a larger, slower one.
-_CHURNING_SHARES = (0.004, 0.01, 0.02, 0.035, 0.055, 0.08, 0.11, 0.15, 0.2, 0.28, 0.4, 0.6, 1.0)
+_REWRITTEN_SHARES = (0.004, 0.01, *np.geomspace(0.02, 1, 22).round(3).tolist())
 _RESTLESS_SHARES = (0.01, 0.04, 0.12)
 _GROWTH_EDGES = np.array([0.38, 0.46, 0.55, 0.65, 0.75, 0.85, 0.93])
 # Marks are told apart only as finely as the sketch's own noise allows.
@@ -46,9 +47,9 @@ _MARK_OUTLIERS, _GROWTH_OUTLIERS = 0.005, 0.05
 _UPDATE_SPREAD, _LEAST_SPREAD, _GROWTH_SPREAD = 0.4, 0.075, 0.12
 # The prior. A rate's weight is a power of it, but for the two ends of the grid; so is a shape's of
 # its update share, times a weight for its kind.
-_RATE_POWER, _INSTANT_WEIGHT, _STATIC_WEIGHT = -0.06, 1.4, 5.0
-_SHARE_POWER, _SCROLL_WEIGHT, _REWRITE_WEIGHT, _RESTLESS_WEIGHT = -0.05, 1.7, 0.7, 0.16
-_LARGE_WEIGHT = 0.4
+_RATE_POWER, _INSTANT_WEIGHT, _STATIC_WEIGHT = -0.07, 1.4, 6.0
+_SHARE_POWER, _SCROLL_WEIGHT, _REWRITE_WEIGHT, _RESTLESS_WEIGHT = -0.03, 1.9, 0.6, 0.16
+_LARGE_WEIGHT = 0.35
 
 
 class Motion(StrEnum):
@@ -84,12 +85,8 @@ class Shape(Struct, frozen=True):
 
 
 SHAPES = (
-    *(
-        Shape(Motion.CHURN, changing / parts, changing)
-        for changing in _CHURNING_SHARES
-        for parts in (1, 5)
-        if changing / parts >= _UPDATE_SHARES[0]
-    ),
+    *(Shape(Motion.CHURN, changing, changing) for changing in _REWRITTEN_SHARES),
+    *(Shape(Motion.CHURN, changing / 5, changing) for changing in _CHURNING_SHARES),
     *(
         Shape(Motion.SCROLL, update, changing)
         for changing in (0.4, 0.7, 1.0)

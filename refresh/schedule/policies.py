@@ -1,16 +1,20 @@
 """Re-crawl policies. Each says what a visit is worth; the budget decides how much is enough."""
 
 import importlib
+import math
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from .curves import Curve
+from .curves import KNOTS, Curve
 from .history import History
 
 # Tuned on traces; see docs/policy.md.
-_RISK, _CURIOSITY, _HOPE = 0.0035, 1.6, 2.7
-_HOPE_VISITS, _HOPE_ROOM = 10, 8
+_RISK, _CURIOSITY, _HOPE = 0.0035, 1.6, 6.0
+_HOPE_VISITS, _HOPE_ROOM = 10, 5
+# Slopes of log D against log t: at which a curve counts as level, and as plainly growing.
+_LEVEL, _GROWING = 0.005, 0.33
+_NEXT_RISE = np.minimum(np.arange(KNOTS), KNOTS - 2)
 
 
 @runtime_checkable
@@ -36,12 +40,21 @@ class CurvePolicy:
         # However well a page has behaved, it may yet change its ways: the likelier, the more
         # briefly it has been watched.
         risk = _RISK * waits**2 / (history.watched + waits)
-        # A page that is always found changed may be worth following closely, and only shorter
-        # waits can show that. There is no room for those near the shortest interval.
-        changing = np.count_nonzero(history.divergences) / (visits + _HOPE_VISITS)
-        hope = _HOPE * changing * curve.doubt * waits / (waits + _HOPE_ROOM * waits[0])
         # An early visit also teaches, which pays at every later one.
-        return (curve.utility + risk + hope) * (1 + _CURIOSITY / (1 + visits))
+        curiosity = 1 + _CURIOSITY / (1 + visits)
+        changes = np.count_nonzero(history.divergences)
+        hope = changes / (visits + _HOPE_VISITS) * _probing(curve) if changes else 0.0
+        return (curve.utility + risk + hope) * curiosity
+
+
+def _probing(curve: Curve) -> np.ndarray:
+    """A page that is always found changed may be worth following closely, and only a visit before
+    its curve levels off can show that. There is no room for one near the shortest interval."""
+    waits = curve.waits
+    rises = np.log(curve.divergence[1:] / curve.divergence[:-1])
+    slopes = np.maximum(rises.take(_NEXT_RISE), 0) / math.log(waits[1] / waits[0])
+    telling = slopes / (slopes + _LEVEL) / (1 + slopes / _GROWING)
+    return _HOPE * curve.doubt * telling * (waits / (waits + _HOPE_ROOM * waits[0])) ** 2
 
 
 class BoundPolicy:

@@ -23,7 +23,7 @@ _STARTS = np.arange(HOURS) * HOUR
 # Neighbouring hours, about two either way, lend each other their evidence.
 _NEARNESS = np.exp(3 * (np.cos(2 * np.pi * np.subtract.outer(_STARTS, _STARTS) / DAY) - 1))
 # In updates seen: how firmly those few hours keep to the site's rhythm, and one hour to those few.
-_SITE_PULL, _NEIGHBOUR_PULL = 5.0, 1.5
+_SITE_PULL, _NEIGHBOUR_PULL = 5.0, 1.7
 # The variance of a divergence over its mean, until some visits have measured it.
 _USUAL_NOISE, _USUAL_NOISE_VISITS = 0.05, 3
 _SITE_TRUST, _SITE_LEARNING_RATE = 0.9, 0.025
@@ -127,4 +127,6 @@ def unevenness(hours: np.ndarray) -> np.ndarray:
 def busiest_hour(hours: bytes) -> int | None:
     """None where no hour stands out."""
     activity = activity_of(hours)
-    return int(activity.argmax()) if activity.max() >= _NOTABLE else None
+    # Visits cannot tell the hours between them apart, so of a level peak the middle is given.
+    hour = int((activity * (_NEARNESS @ activity)).argmax())
+    return hour if activity[hour] >= _NOTABLE else None

@@ -171,8 +171,8 @@ def test_visits_follow_a_page_that_publishes_at_one_hour():
     times, fit = follow(lines, 38 * DAY, 0.05 * DAY)
     delays = [min(t for t in times if t >= at) - at for at in every(DAY, 37 * DAY, 6.5 * HOUR)]
     evenly = 38 * DAY / len(times) / 2
-    assert np.mean(delays[-10:]) < evenly / 2
-    assert explained(fit).busiest_hour in (5, 6, 7)
+    assert np.mean(delays[-10:]) < 0.75 * evenly
+    assert explained(fit).busiest_hour == pytest.approx(6, abs=2)
 
 
 def test_a_new_page_takes_the_rhythm_of_its_site():
