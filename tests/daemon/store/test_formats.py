@@ -51,7 +51,7 @@ def test_a_store_of_each_format_opens_whole_and_goes_on(crawler, server, number)
         assert kinds == ["added"] * 4 + ["changed", "gone", "moved"]
         assert [hit.id for hit in store.search("رسوم")] == [library.id]
 
-    crawler.settings["retention.events"] = "100000d"
+    crawler.settings["retention.events"] = "30000d"
     serve(crawler, server, edition=2)
     counts = crawler.recrawl()
     assert (counts["changed"], counts["unchanged"]) == (1, 2)
