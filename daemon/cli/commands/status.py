@@ -96,6 +96,14 @@ def _staleness(report: StatusReport) -> Iterator[str]:
             f"{fresh.staleness:.2%} estimated; half the budget would give "
             f"{fresh.staleness_at_half:.2%}, twice the budget {fresh.staleness_at_double:.2%}"
         )
+        budget = report.budget
+        if 0.5 < (share := budget.least_fetches_per_day / budget.fetches_per_day) <= 1:
+            yield (
+                f"keeping max_interval takes {share:.0%} of the budget, and half the budget would "
+                "give it up; a longer max_interval may be fresher"
+            )
+        if 2 * budget.fetches_per_day > budget.most_fetches_per_day:
+            yield "twice the budget could not all be used within min_interval"
     else:
         yield "no estimate yet under these settings"
 
