@@ -43,7 +43,8 @@ def is_hub(
 
     if not prose and headline is None:
         return bool(headlines or plain_links)
-    is_one_text = own > max(4 * _BRIEF, 0.8 * prose) and declares_article(markup)
+    has_headline = headline is not None and len(blocks[headline].text) >= _HEADLINE
+    is_one_text = has_headline and own > max(4 * _BRIEF, 0.8 * prose) and declares_article(markup)
     if is_front_page(url) and not is_one_text:
         shortest = _HEADLINE if longest > _BRIEF else 0
         has_teasers = len(headlines) >= _FEWEST_TEASERS and own < prose / 2
