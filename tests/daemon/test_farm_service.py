@@ -31,9 +31,11 @@ def test_daemon_reports_ready_feeds_the_watchdog_reloads_and_stops(refreshd, ran
             refreshd.config.write_text(f"[crawl]\nseeds = {farms.seeds(servers)}\n")
             job.process.send_signal(reload)
             until(lambda: heard("READY=1") == 3)
-            farms.await_copies(refreshd, job, 2)
+            # The socket holds only ten messages, so every wait has to go on reading it.
+            until(lambda: systemd.messages() and refreshd.has(servers[0].url("/0")))
 
             job.process.terminate()
+            until(lambda: heard("STOPPING=1"))
             assert job.wait() == 0
-            assert (heard("RELOADING=1"), heard("STOPPING=1")) == (2, 1)
+            assert heard("RELOADING=1") == 2
             assert "Traceback" not in job.output
