@@ -68,6 +68,7 @@ class World:
                 f"started by {launch.launcher.value}, but no MPI library for it loads "
                 f"({cause}): {remedy}"
             ) from None
+        _unlink_shared_memory()
         self._mpi = MPI
         self._ranks = MPI.COMM_WORLD
         if self._ranks.size != launch.size:
@@ -75,7 +76,6 @@ class World:
                 f"{launch.launcher.value} started {launch.size} ranks, but {MPI.get_vendor()[0]} "
                 f"sees {self._ranks.size}, so the launcher does not match the library: {remedy}"
             )
-        _unlink_shared_memory()
         self.bell = Doorbell()
         self._status = MPI.Status()
         self._sending: list[Request] = []
