@@ -48,8 +48,7 @@ _UPDATE_SPREAD, _LEAST_SPREAD, _GROWTH_SPREAD = 0.4, 0.075, 0.12
 # The prior. A rate's weight is a power of it, but for the two ends of the grid; so is a shape's of
 # its update share, times a weight for its kind.
 _RATE_POWER, _INSTANT_WEIGHT, _STATIC_WEIGHT = -0.07, 1.4, 6.0
-_SHARE_POWER, _SCROLL_WEIGHT, _REWRITE_WEIGHT, _RESTLESS_WEIGHT = -0.03, 1.9, 0.6, 0.16
-_LARGE_WEIGHT = 0.35
+_SHARE_POWER, _SCROLL_WEIGHT, _REWRITE_WEIGHT, _RESTLESS_WEIGHT = -0.03, 1.6, 0.6, 0.12
 
 
 class Motion(StrEnum):
@@ -69,7 +68,6 @@ class Shape(Struct, frozen=True):
     @property
     def prior_weight(self) -> float:
         weight = self.update_share**_SHARE_POWER
-        weight *= _LARGE_WEIGHT if self.changing_share >= 0.5 else 1
         if self.motion is Motion.SCROLL:
             return weight * (_RESTLESS_WEIGHT if self.restless_share else _SCROLL_WEIGHT)
         return weight * (_REWRITE_WEIGHT if self.update_share == self.changing_share else 1)

@@ -10,7 +10,7 @@ from .curves import KNOTS, Curve
 from .history import History
 
 # Tuned on traces; see docs/policy.md.
-_RISK, _CURIOSITY, _HOPE = 0.0035, 1.6, 6.0
+_RISK, _CURIOSITY, _HOPE = 0.005, 1.6, 7.0
 _HOPE_VISITS, _HOPE_ROOM = 10, 5
 # Slopes of log D against log t: at which a curve counts as level, and as plainly growing.
 _LEVEL, _GROWING = 0.005, 0.33

@@ -26,6 +26,7 @@ _NEARNESS = np.exp(3 * (np.cos(2 * np.pi * np.subtract.outer(_STARTS, _STARTS) /
 _SITE_PULL, _NEIGHBOUR_PULL = 5.0, 1.7
 # The variance of a divergence over its mean, until some visits have measured it.
 _USUAL_NOISE, _USUAL_NOISE_VISITS = 0.05, 3
+_QUIET_NOISE = 0.6
 _SITE_TRUST, _SITE_LEARNING_RATE = 0.9, 0.025
 _NOTABLE = 1.5
 
@@ -84,7 +85,7 @@ class Diary:
         misses, unseen = seen - expected, _USUAL_NOISE_VISITS * total / len(seen)
         noise = (misses @ misses + _USUAL_NOISE * unseen) / (total + unseen)
         # Or a few quiet visits would be explained away as idle hours, and then seem no noise.
-        noise += total / changes * (1 - changes / visits.sum())
+        noise += _QUIET_NOISE * total / changes * (1 - changes / visits.sum())
         # Where the curve has levelled off, a span says nothing of its hours.
         slopes = np.maximum(curve[1:] - curve[:-1], 0) / (waits[1:] - waits[:-1])
         middles = np.sqrt(waits[1:] * waits[:-1])

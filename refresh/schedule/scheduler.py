@@ -54,10 +54,10 @@ class Scheduler:
         """Set by the budget: the longest interval in force, as a multiple of `max_interval`. It is
         above 1 where the budget is too small to keep to that, and below 1 where it is ample."""
         self._fitter = CurveFitter(min_interval, max_interval)
-        # The other policies stay as published. Waits of minutes say nothing of the time of day.
-        self._follows_rhythm = (
-            isinstance(self.policy, CurvePolicy) and max_interval >= rhythms.DAY / 24
-        )
+        # The other policies stay as published, with no regard for links or the time of day.
+        self._refined = isinstance(self.policy, CurvePolicy)
+        # Waits of minutes say nothing of the time of day.
+        self._follows_rhythm = self._refined and max_interval >= rhythms.HOUR
 
     def observe(
         self, history: bytes | None, observation: Observation, rhythm: bytes | None = None
@@ -80,7 +80,7 @@ class Scheduler:
             page = replace(page, hours=hours)
         else:
             curve = self._fitter.fit(page, page.spans)
-        boost = _link_boost(page)
+        boost = _link_boost(page) if self._refined else 1.0
         worth = self._worth(page, curve) * boost
         outlook = pack_outlook(
             time, page.hours if self._follows_rhythm else b"", int(page.visits.sum()), curve, worth
@@ -153,7 +153,7 @@ class Scheduler:
             changes=int(np.count_nonzero(seen.divergences)),
             expected_divergence=self.staleness(outlook, page.last_visit + wait),
             busiest_hour=rhythms.busiest_hour(page.hours) if seen.divergences.any() else None,
-            link_boost=_link_boost(seen),
+            link_boost=_link_boost(seen) if self._refined else 1.0,
         )
         return replace(facts, summary=summarise(facts))
 

@@ -24,7 +24,7 @@ _YEAR_3000 = 32_503_680_000
 _MOST_MISPLACED = 0.05
 
 
-class _Line(Struct, frozen=True):
+class _Line(Struct, frozen=True, gc=False):
     url: Annotated[str, Meta(min_length=1)]
     time: Annotated[float, Meta(ge=0, le=_YEAR_3000)]
     text: str | None = None
@@ -37,7 +37,7 @@ _Rows = list[tuple[int, _Line]]
 _Problems = list[tuple[int, str]]
 
 
-class Version(Struct, frozen=True):
+class Version(Struct, frozen=True, gc=False):
     digest: int
     """Equal for two versions when the crawler would see no change."""
     shingles: np.ndarray

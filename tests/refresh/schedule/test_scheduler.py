@@ -220,3 +220,9 @@ class Raising:
 def test_a_faulty_policy_is_named_with_its_fault(name, cause):
     with pytest.raises(PolicyError, match=cause):
         Scheduler(name, 1, 10).observe(None, Observation(START, sign([1])))
+
+
+def test_uniform_pays_no_heed_to_changes_or_links():
+    hub = watch(SCROLLING, every(DAY, 3 * DAY), "uniform", new_links=12)
+    static = watch(page("static"), every(DAY, 3 * DAY), "uniform")
+    assert wait_of(hub, "uniform") == wait_of(static, "uniform")
