@@ -7,6 +7,7 @@ from enum import Enum, auto
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..scope import is_home
 from .extract import Extract, read
 from .findings import Kind
 from .fringe import Turnover, turnovers
@@ -88,6 +89,9 @@ def _body_is_missing(old: Extract | PlainPage, new: Extract | PlainPage, sightin
     if isinstance(old, PlainPage) and old.document.kind in (Kind.FEED, Kind.SITEMAP):
         # No copy is kept of these, and fewer entries cost nothing.
         return False
+    if isinstance(old, Extract) and isinstance(new, Extract) and _was_sent_home(old, new):
+        # That is a lost page and no short one, as the caller tells by the redirect.
+        return False
     is_hub = isinstance(old, Extract) and old.plan.is_hub
     before, after = _passages(old), _passages(new)
     had, has = {p.compared for p in before}, {p.compared for p in after}
@@ -117,6 +121,10 @@ def _body_is_missing(old: Extract | PlainPage, new: Extract | PlainPage, sightin
         is_missing = net > 2 * _REWRITE and (main_is_gone or _is_most(net, body))
     has_prose = any(p.is_prose or is_hub for p in after if p.slot == main)
     return is_missing and sightings < (SHORTFALLS if has_prose else SHORTFALLS_WITHOUT_PROSE)
+
+
+def _was_sent_home(old: Extract, new: Extract) -> bool:
+    return is_home(new.page.url) and not is_home(old.page.url)
 
 
 def _is_most(lost: int, body: Sequence[Passage]) -> bool:

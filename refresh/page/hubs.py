@@ -94,7 +94,7 @@ def _is_prose(block: Block) -> bool:
 
 def _is_article(markup: Markup, blocks: Sequence[Block], headline: int | None, text: int) -> bool:
     """Whether the page says that it is one, and has `text` enough to be believed."""
-    if text >= 2 * SENTENCE and declares_article(markup):
+    if text >= (_BRIEF if headline is None else 2 * SENTENCE) and declares_article(markup):
         return True
     box = None if headline is None else enclosing_article(blocks[headline].box)
     held = blocks[box.start : box.end] if box else ()

@@ -1,6 +1,7 @@
 """A page's headline, title and date of publication."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -42,6 +43,8 @@ def headline_index(markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone
     """The block that heads the page's own text: the one that the title repeats, or the `<h1>`."""
     declared = _declared_title(markup)
     titles = set(plain(declared).split())
+    # One of a row of teasers may resemble the title of the listing.
+    linked_headings = Counter(b.slot for b in blocks if b.linked and b.is_heading)
     best, best_score = None, 0.0
     for index, block in enumerate(blocks):
         is_first_rank = block.box.tag == "h1"
@@ -49,9 +52,10 @@ def headline_index(markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone
             continue
         if not block.is_heading and block.text != declared:
             continue
-        if not is_first_rank and not len(titles) / 2 <= block.text.count(" ") + 1 <= 2 * len(
-            titles
-        ):
+        length = block.text.count(" ") + 1
+        if not is_first_rank and not len(titles) / 2 <= length <= 2 * len(titles):
+            continue
+        if block.is_link and linked_headings[block.slot] > 2:
             continue
         words = plain(block.text[:_LONGEST_TITLE]).split()
         shared = sum(word in titles for word in words)

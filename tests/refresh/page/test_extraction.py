@@ -61,6 +61,12 @@ def test_a_hub_is_its_headlines(url):
     assert document.passages[::2] == OTHER_HEADLINES[:5]
 
 
+def test_a_listing_is_a_hub_whatever_its_head_says():
+    head = '<meta property="og:type" content="article"><meta property="og:title" content="{}">'
+    html = front_page(range(4), head=head.format(OTHER_HEADLINES[2]), top=f"<p>{STORY[1] * 2}</p>")
+    assert read(html).kind is Kind.HUB
+
+
 def test_a_listing_of_one_keeps_its_headline():
     assert read(front_page([2])).passages[0] == OTHER_HEADLINES[2]
 
