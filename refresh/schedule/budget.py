@@ -29,6 +29,7 @@ _THRIFT, _RESERVE = 0.03, 0.25
 # horizons over which it is smoothed, and the logarithm of the largest correction.
 _GAIN, _INTEGRAL_GAIN, _SMOOTHING, _MOST_CORRECTION = 1.5, 0.3, 0.25, 0.7
 _EAGERNESS, _EAGER_TURNOVERS = 0.4, 4
+_LONG_TURNOVER = 3  # windows
 
 
 class Forecast(Struct, frozen=True):
@@ -119,7 +120,10 @@ class Budget:
             return
         self._settle(now, elapsed)
         push = math.exp(state.correction + _GAIN * state.surplus + self._eagerness())
-        log_threshold, state.stretch = self._plan(Outlooks(sample), population, self._rate, push)
+        pages = Outlooks(sample)
+        log_threshold, state.stretch = self._plan(pages, population, self._rate, push)
+        if (ceiling := self._log_ceiling(pages, population, now)) < log_threshold:
+            log_threshold, state.queueing = ceiling, 0.0
         state.threshold, self._scheduler.stretch = math.exp(log_threshold), state.stretch
 
     def steer_every(self, population: int) -> float:
@@ -213,6 +217,19 @@ class Budget:
         horizon = self._horizon(self._state.population)
         turnovers = self._state.running * self._rate / self._state.population
         return _EAGERNESS * math.exp(-turnovers / _EAGER_TURNOVERS) * max(1 - horizon / DAY, 0.0)
+
+    def _log_ceiling(self, pages: Outlooks, population: int, now: float) -> float:
+        """The highest threshold that still makes enough pages due in the coming window.
+
+        Pages that were crawled together would else leave the budget idle for much of a long
+        turnover, and then all fall due at once.
+        """
+        if population / self._rate < _LONG_TURNOVER * self._window:
+            return math.inf
+        wanted = self._for_revisits(self._rate) * self._window / 2 / population * len(pages.weights)
+        return float(
+            np.sort(self._scheduler.log_thresholds(pages, now + self._window))[-1 - int(wanted)]
+        )
 
     def _is_ample(self, rate: float, population: int) -> bool:
         return rate > _AMPLE * population / self._scheduler.min_interval

@@ -91,6 +91,7 @@ class Outlooks:
         self._step = records["log_step"].astype(float)
         self._worths = records["worth"] / _SCALE + np.log(self.weights)[:, None]
         self._divergences = records["divergence"] / _SCALE
+        self.last_visits, self.revisits = records["last_visit"], records["revisits"]
         self._hours = records["hours"]
         self._pages = np.arange(len(sample))
 
@@ -100,6 +101,9 @@ class Outlooks:
     def most_soon_worth(self) -> float:
         """The most that a visit to any of the pages is worth after the shortest interval."""
         return math.exp(self._worths[:, 0].max())
+
+    def log_worths(self, waits: np.ndarray) -> np.ndarray:
+        return self._read(self._worths, waits[:, None])[:, 0]
 
     def waits_for(self, log_worth: float) -> np.ndarray:
         knot = np.minimum((self._worths[:, 1:] < log_worth).sum(axis=1), KNOTS - 2)
@@ -112,10 +116,13 @@ class Outlooks:
     def mean_divergences(self, waits: np.ndarray) -> np.ndarray:
         """Each page's divergence, averaged over its wait."""
         moments = waits[:, None] * (np.arange(16) + 0.5) / 16
-        position = (np.log(moments) - self._first[:, None]) / self._step[:, None]
-        knot = np.clip(position.astype(int), 0, KNOTS - 2)
-        low = np.take_along_axis(self._divergences, knot, axis=1)
-        high = np.take_along_axis(self._divergences, knot + 1, axis=1)
-        even = np.exp(np.minimum(low + (high - low) * (position - knot), 0)).mean(axis=1)
+        even = np.exp(np.minimum(self._read(self._divergences, moments), 0)).mean(axis=1)
         # Keeping to a rhythm saves some hours of staleness, which count for less in a long wait.
         return even * (1 - unevenness(self._hours) / np.maximum(waits / DAY, 1))
+
+    def _read(self, values: np.ndarray, waits: np.ndarray) -> np.ndarray:
+        position = (np.log(waits) - self._first[:, None]) / self._step[:, None]
+        knot = np.clip(position.astype(int), 0, KNOTS - 2)
+        low = np.take_along_axis(values, knot, axis=1)
+        high = np.take_along_axis(values, knot + 1, axis=1)
+        return low + (high - low) * (position - knot)

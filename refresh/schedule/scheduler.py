@@ -131,6 +131,12 @@ class Scheduler:
         longest = self.max_interval * stretch * _DEADLINE * (1 - _STAGGER)
         return np.maximum(np.minimum(pages.waits_for(log_threshold), longest), self.min_interval)
 
+    def log_thresholds(self, pages: Outlooks, time: float) -> np.ndarray:
+        """For each page, the threshold under which it is due by `time`, however it is staggered."""
+        stagger = np.where(pages.revisits, _STAGGER, _FIRST_STAGGER)
+        waited = np.maximum(time - pages.last_visits, self.min_interval)
+        return pages.log_worths(waited / (1 + stagger))
+
     def explain(
         self, history: bytes, outlook: bytes, threshold: float, weight: float, page_id: int
     ) -> Explanation:
@@ -175,9 +181,10 @@ class Scheduler:
             return self.min_interval, Reason.MIN_INTERVAL
         # Multiples of the golden ratio spread any run of ids evenly over 0 to 1.
         offset = (page_id + page.revisits * 7) * 0x9E3779B1 % 2**32 / 2**32
-        wait *= 1 + (_STAGGER if page.revisits else _FIRST_STAGGER) * (2 * offset - 1)
+        stagger = _STAGGER if page.revisits else _FIRST_STAGGER
+        wait *= 1 + stagger * (2 * offset - 1)
         wait = timetable.aligned(page.hours, page.last_visit, wait)
-        longest = self.max_interval * self.stretch * _DEADLINE * (1 - 2 * _STAGGER * offset)
+        longest = self.max_interval * self.stretch * _DEADLINE * (1 - 2 * stagger * (1 - offset))
         if wait < longest:
             reason = Reason.WORTH if page.revisits else Reason.FIRST_REVISIT
         elif self.stretch == 1:

@@ -130,3 +130,13 @@ def test_real_histories_are_kept_fresh_by_the_measure_of_an_independent_judge():
     assert cost == pytest.approx(0.5, rel=0.05)
     assert outcome.staleness == pytest.approx(staleness, rel=0.05)
     assert staleness < judge.score(judge.follow(scorer["uniform"], DAY))[1]
+
+
+def test_pages_crawled_together_use_the_budget_at_once_and_keep_to_max_interval():
+    length = 40 * DAY
+    pages = [page(f"s/{n}", at_random(length, length, n), 0.05, size=20) for n in range(300)]
+    outcome = replay(trace_of(pages, length), Scheduler("curve", 300, 30 * DAY), 12)
+    assert sum(START + DAY <= time < START + 11 * DAY for time in all_times(outcome)) >= 114
+    assert (
+        max(max(np.diff([*each, START + length])) for each in outcome.visits.values()) <= 30 * DAY
+    )
