@@ -10,6 +10,8 @@ from .status import Status
 _TRIES_WITHOUT_COPY = 8
 _TRIES_OF_NEWS = 3
 _RECHECKS_OF_GONE = 3
+# After that, it gets so many more tries if its site turns out to have been in trouble.
+_REPRIEVES = 2
 # In minimum intervals, so an hour by default: longer than a deployment, shorter than a news day.
 _CONFIRM_AFTER = 12
 # A site that stays missing this many visits, and half the longest interval, is really gone.
@@ -28,7 +30,7 @@ class Standing(Struct, frozen=True):
     status: Status
     failures: int = 0
     sightings: int = 0
-    missing_since: float | None = None
+    missing_since: float | None = None  # without a copy: when it was let go, but may be reprieved
     due: float | None = None
 
 
@@ -63,8 +65,10 @@ def after_setback(before: Standing, setback: Setback, given: Circumstances) -> S
         tries = _TRIES_WITHOUT_COPY
     else:
         tries = _TRIES_OF_NEWS if given.news and status is Status.FAILED else 1
-    again = given.seed or failures < tries
-    return Standing(status, failures, due=_retry(failures, given) if again else None)
+    if given.seed or failures < tries:
+        return Standing(status, failures, due=_retry(failures, given))
+    doubtful = status is Status.FAILED and failures < tries + _REPRIEVES
+    return Standing(status, failures, missing_since=given.now if doubtful else None)
 
 
 def is_outage(missing: int, copies: int, missing_run: int) -> bool:

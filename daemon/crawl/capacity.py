@@ -7,7 +7,7 @@ from ..store import pages
 from ..store.records import Found, Page, Role, Why
 from .context import Context
 from .copies import Copies
-from .lanes import Lanes
+from .lanes import Lane, Lanes
 
 # A newcomer must be clearly better, or pages of like rank would push each other out for ever.
 _MARGIN = 1.1
@@ -19,19 +19,29 @@ class Capacity:
         self._context, self._lanes, self._copies = context, lanes, copies
         self._least: list[tuple[float, int]] = []
         self.promised = 0  # first visits that are out
+        self._waiting: set[Lane] = set()  # sites whose new pages found no place
+        self._refused_at: set[tuple[int, int]] = set()  # the copies and promises at those times
 
     @property
     def is_full(self) -> bool:
         return self._copies.count >= self._context.settings.crawl.max_pages
 
-    @property
-    def is_nearly_full(self) -> bool:
-        return self._copies.count + self.promised >= self._context.settings.crawl.max_pages
+    def call_waiting(self) -> None:
+        """Wake the sites that found no place, if they might now."""
+        if not self.promised and self._refused_at - {(self._copies.count, 0)}:
+            self._wake()
 
     def admits(self, page: Page, limit: int | None = None) -> bool:
-        """Whether there will be a place for the page, if it is fetched now."""
+        """Whether there will be a place for the page. If not, its site is woken once there may."""
+        if page.status.has_copy or self._has_place(page, limit):
+            return True
+        self._waiting.add(self._lanes[page.site_id])
+        self._refused_at.add((self._copies.count, self.promised))
+        return False
+
+    def _has_place(self, page: Page, limit: int | None) -> bool:
         crawl = self._context.settings.crawl
-        if page.status.has_copy or self._copies.count + self.promised < (limit or crawl.max_pages):
+        if self._copies.count + self.promised < (limit or crawl.max_pages):
             return True
         if crawl.when_full == "stop" or self.promised or (limit or 0) not in (0, crawl.max_pages):
             return False
@@ -47,6 +57,13 @@ class Capacity:
     def forget(self) -> None:
         """Importances or weights have changed."""
         self._least.clear()
+        self._wake()
+
+    def _wake(self) -> None:
+        for lane in self._waiting:
+            self._lanes.wake(lane)
+        self._waiting.clear()
+        self._refused_at.clear()
 
     def _victim_for(self, page: Page) -> Page | None:
         # A seed, or a new article that has had no time to be linked, counts as above average.

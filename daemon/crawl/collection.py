@@ -26,7 +26,7 @@ class Collection:
         self.capacity = Capacity(context, lanes, copies)
         frontier = self.frontier = Frontier(context, lanes, seeding, copies)
         self.discovery = Discovery(context, lanes, seeding, frontier, timing, self.partition)
-        self.moves = Moves(context, lanes, seeding, copies)
+        self.moves = Moves(context, lanes, seeding, copies, frontier)
         self.setbacks = Setbacks(context, lanes, copies)
         self.edits = Edits(context, lanes, seeding, copies)
         self.recorder = Recorder(

@@ -59,5 +59,8 @@ class Contacts:
         if not self._context.settings.crawl.sitemaps:
             return
         urls = host.sitemaps or [f"{host.robots[0].origin}/sitemap.xml"]
-        trail = Trail(page, Found.LINK if host.sitemaps else Found.GUESS, rank, depth=1)
+        declared = bool(host.sitemaps)
+        trail = Trail(
+            page, Found.LINK if declared else Found.GUESS, rank, depth=1, declared=declared
+        )
         self._discovery.follow(trail, [Link(url, LinkKind.SITEMAP) for url in urls])

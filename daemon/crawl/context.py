@@ -15,4 +15,5 @@ class Context:
     now: float = field(default_factory=time.time)  # set once in each turn of the loop
     counts: Counter[str] = field(default_factory=Counter)  # see store.counters
     warnings: dict[str, str] = field(default_factory=dict)  # by topic, for `status`
+    jobs_begun: int = 0  # which is the id of the latest
     purged: bool = False  # erased text may still be in the write-ahead log

@@ -209,8 +209,8 @@ class Coordinator:
         log.warning("%s", warning)
         self.context.warnings["clock"] = warning
         self._collection.lanes.shift(jump)
+        self._collection.timing.distrust()
         self._upkeep.plan()
-        self._chores.call("sweep", self._collection.timing.sweep)
 
     def _mind_log(self) -> None:
         context, warnings = self.context, self.context.warnings

@@ -62,6 +62,7 @@ class Task:
     hop: Hop | None = None
     first: bool = False  # the page has no copy yet
     suspect: bool = False  # a worker was lost while it held the page
+    jobs_begun: int = 0  # when it was sent
     prepaid: int = 0
     revisit: bool = False  # the scheduler's own choice
     reindex: bool = False

@@ -1,5 +1,6 @@
 """From the links of a visited page to the frontier."""
 
+import math
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from ...refresh.page.urls import registered_domain, site_of
 from ...refresh.status import Status
 from ..config.settings import DAY
 from ..fetch.records import Cause
-from ..store import links, pages
+from ..store import errands, links, pages
 from ..store.records import Found, Page, Role, Why
 from .context import Context
 from .frontier import Frontier
@@ -34,6 +35,7 @@ class Trail(Struct, frozen=True):
     rank: int  # of the worker that found them
     foreign: bool = False  # the page is in a language that is not kept
     depth: int | None = None  # of the links, if not the page's own
+    declared: bool = False  # robots.txt names them as sitemaps
 
 
 class Discovery:
@@ -57,6 +59,12 @@ class Discovery:
     def follow(self, trail: Trail, found: Iterable[Link]) -> None:
         for link in found:
             self._follow(trail, link)
+
+    def follow_former(self, page: Page, rank: int) -> None:
+        """A page is gone. If it had moved, the move may have been undone."""
+        query = "SELECT previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
+        former = [Link(url) for (url,) in self._db.execute(query, (page.id,))]
+        self.follow(Trail(page, Found.LINK, rank, depth=max(page.depth, 1)), former)
 
     def _follow(self, trail: Trail, link: Link) -> None:
         source, site = trail.page, site_of(link.url)
@@ -82,7 +90,9 @@ class Discovery:
             )
         wall = self._partition.cross(source.site_id, site, trail.rank)
         key = address_key(link.url)
-        if known := pages.at(self._db, key):
+        known = pages.at(self._db, key)
+        # The former address of a page that has been lost may be in use again.
+        if known and (known.status not in _LOST or address_key(known.url) == key):
             return self._meet_again(known, trail, link, depth, detour) if not wall else None
         if reason := refusal(link.url):
             return self._refuse(link.url, site, Why.TRAP, reason)
@@ -118,9 +128,20 @@ class Discovery:
             if link.date and since < link.date < now + DAY and page.hinted_at is None:
                 page = self._timing.retime(pages.update(self._db, page, hinted_at=now))
                 self._lanes[page.site_id].note_due(page.id, page.due or now, now)
-        elif news and not link.template and page.status in _LOST and page.due is None:
-            pages.update(self._db, page, due=now, fixed=1)
-            self._lanes.wake(self._lanes[page.site_id])
+        elif page.status is Status.QUEUED:
+            if news and not link.template and page.found in (Found.LINK, Found.BARREN):
+                age = None if link.date is None else now - link.date
+                raised = priority(Found.NEWS, page.role, page.depth, age) * page.importance
+                page = pages.update(self._db, page, priority=max(page.priority, raised))
+                errands.reorder(self._db, page.id, page.priority)
+        elif trail.declared and (page.status in _LOST or page.cause == Why.NO_SITEMAP):
+            self._ask_again(pages.update(self._db, page, found=Found.LINK))
+        elif news and not link.template and page.status in _LOST and page.cause != Why.SET_ASIDE:
+            self._ask_again(page)
+
+    def _ask_again(self, page: Page) -> None:
+        pages.update(self._db, page, due=min(page.due or math.inf, self._context.now), fixed=1)
+        self._lanes.wake(self._lanes[page.site_id])
 
     def _refuse(self, url: str, site: str, cause: str, reason: str) -> None:
         if links.refuse(self._db, url, site, cause, reason, self._context.now):

@@ -10,15 +10,16 @@ from ..store import errands, pages
 from ..store.records import Page, Role
 from .collection import Collection
 from .crew import Hand
+from .frontier import is_retired
 from .jobs import Jobs
 from .lanes import Lane
 from .leases import Leases
 from .picker import Offer, Picker
 from .tasks import Tasks
 
-# A visit is sent this early, for the worker times the request itself.
-_LEAD = 0.1
 _LONGEST_TURN = 0.1
+# Where a site's own pace is the limit, neither revisits nor new pages get more turns in a row.
+_LONGEST_STREAK = 3
 
 # By worth, then by how long the site has waited: the bid's number, and the site.
 Bid = tuple[float, float, int, Lane]
@@ -37,14 +38,11 @@ class Dispatcher:
         # While the budget is short, sites bid for it: for revisits, and for new pages.
         self._bids: tuple[list[Bid], list[Bid]] = ([], [])
         self._bidding: dict[Lane, int] = {}
-        self._crowded_out: set[Lane] = set()
 
     def run(self) -> float:
         """Give out what can be given, and return the seconds until there may be more."""
         lanes, now, end = self._lanes, self._context.now, time.monotonic() + _LONGEST_TURN
-        if self._crowded_out and not self._capacity.promised:
-            lanes.awake |= dict.fromkeys(self._crowded_out)
-            self._crowded_out.clear()
+        self._capacity.call_waiting()
         lanes.ring()
         while lane := self._leases.next_in_line():
             self._serve(lane)
@@ -64,11 +62,12 @@ class Dispatcher:
         if lane.has_errands or lane.hops:
             self._jobs.give_up_if_hopeless(lane)
         if lane.site.paused or lane.site.removed:
-            return self._leases.recall(lane)
+            self._leases.recall(lane)
+            return self._leases.idle(lane)
         if not (self._daemon or lane.has_errands or lane.hops):
-            return None
-        if lane.ready_at > now + _LEAD and not (lane.fetching and self._lanes.delay(lane) < 0.5):
-            return self._lanes.wake(lane, lane.ready_at - _LEAD / 2)
+            return self._leases.idle(lane)
+        if (ready_at := self._lanes.ready_at(lane)) > now:
+            return self._lanes.wake(lane, ready_at)
         if (place := self._leases.room(lane)) is None:
             return None
         hand, room = place
@@ -83,15 +82,17 @@ class Dispatcher:
         if self._daemon and lane.fetching < limit:
             self._choose(lane, hand, limit - lane.fetching)
         if not lane.fetching and not lane.has_errands and lane not in self._bidding:
-            self._leases.guests.pop(lane, None)
+            self._leases.idle(lane)
         return None
 
     def _hop(self, lane: Lane, hand: Hand) -> None:
         hop = lane.hops.popleft()
         self._lanes[hop.home].held.pop(hop.page_id, None)
         page = pages.get(self._db, hop.page_id)
-        if page and page.status is not Status.REMOVED:
+        if page and not is_retired(page):
             self._tasks.fetch(lane, hand, page, hop=hop)
+        else:
+            self._lanes.wake(self._lanes[hop.home])
 
     def _run_errands(self, lane: Lane, hand: Hand, room: int) -> None:
         rows = errands.first(self._db, lane.site.id, room + len(lane.held))
@@ -101,13 +102,12 @@ class Dispatcher:
             if page is None or page_id in lane.held:
                 continue
             limit = self._jobs.max_pages(job)
-            if self._frontier.starve(page) or not self._jobs.still_wants(job, page):
+            if not self._jobs.still_wants(page) or self._frontier.turn_away(page):
                 self._jobs.pass_over(page)
                 self._lanes.wake(lane)
             elif self._capacity.admits(page, limit):
                 self._tasks.fetch(lane, hand, page)
             elif self._capacity.promised:
-                self._crowded_out.add(lane)
                 return
             else:
                 self._jobs.no_room_for(job, page)
@@ -119,11 +119,8 @@ class Dispatcher:
         plenty = not self._bidding and budget.available(now) >= room + rivals
         count = room if plenty else 1
         offers = self._picker.revisits(lane, count), self._picker.discoveries(lane, count)
-        if self._capacity.promised and self._capacity.is_nearly_full:
-            self._crowded_out.add(lane)
         if plenty:
-            for offer in self._best(*offers)[:room]:
-                self._send(lane, hand, offer.page)
+            self._fill(lane, hand, room, *offers)
         elif any(offers):
             number = self._bidding[lane] = next(self._numbers)
             for bids, own in zip(self._bids, offers, strict=True):
@@ -134,29 +131,43 @@ class Dispatcher:
             # A page gains worth as it waits, so the bid is renewed.
             self._lanes.wake(lane, now + max(self._timing.scheduler.min_interval / 2, 0.1))
 
-    def _best(self, revisits: list[Offer], discoveries: list[Offer]) -> list[Offer]:
-        if not (revisits and discoveries):
-            return revisits or discoveries
-        scale = self._timing.budget.discovery_gain(self._timing.population)
-        scaled = [Offer(offer.page, offer.worth * scale) for offer in discoveries]
-        return list(heapq.merge(revisits, scaled, key=lambda offer: -offer.worth))
+    def _fill(
+        self, lane: Lane, hand: Hand, room: int, revisits: list[Offer], discoveries: list[Offer]
+    ) -> None:
+        for _ in range(min(room, len(revisits) + len(discoveries))):
+            if not (revisits and discoveries):
+                new = not revisits
+            elif abs(lane.streak) >= _LONGEST_STREAK:
+                new = lane.streak > 0
+            else:
+                new = self._prefers_new(revisits[0].worth, discoveries[0].worth)
+            self._send(lane, hand, (discoveries if new else revisits).pop(0).page)
+
+    def _prefers_new(self, revisit: float, discovery: float) -> bool:
+        return discovery * self._timing.budget.discovery_gain(self._timing.population) >= revisit
 
     def _award(self) -> bool:
         """Spend one request on the best bid, if the budget has one."""
-        budget = self._timing.budget
-        if not self._bidding or not budget.available(self._context.now):
+        now = self._context.now
+        if not self._bidding or not self._timing.budget.available(now):
             return False
         for bids in self._bids:
             while bids and not self._stands(bids[0]):
                 heapq.heappop(bids)
         revisit, discovery = (-bids[0][0] if bids else -1.0 for bids in self._bids)
-        scaled = discovery * budget.discovery_gain(self._timing.population)
-        new = revisit < 0 or (discovery >= 0 and scaled >= revisit)
+        new = revisit < 0 or (discovery >= 0 and self._prefers_new(revisit, discovery))
         lane = heapq.heappop(self._bids[new])[3]
         del self._bidding[lane]
         self._lanes.wake(lane)
-        if lane.ready_at <= self._context.now + _LEAD and (place := self._leases.room(lane)):
-            for offer in (self._picker.discoveries if new else self._picker.revisits)(lane, 1):
+        if self._lanes.ready_at(lane) <= now and (place := self._leases.room(lane)):
+            picks = [self._picker.revisits, self._picker.discoveries]
+            # A site that had hardly to wait for the budget is limited by its own pace.
+            paced = now - lane.ready_at < self._lanes.delay(lane)
+            if paced and abs(lane.streak) >= _LONGEST_STREAK:
+                offers = picks[lane.streak > 0](lane, 1) or picks[new](lane, 1)
+            else:
+                offers = picks[new](lane, 1)
+            for offer in offers:
                 self._send(lane, place[0], offer.page)
         return True
 
@@ -166,6 +177,8 @@ class Dispatcher:
     def _send(self, lane: Lane, hand: Hand, page: Page) -> None:
         if page.role is Role.PAGE and not self._capacity.admits(page):
             return
-        if page.status is not Status.QUEUED:
-            lane.oldest_next = not lane.oldest_next
+        if page.status is Status.QUEUED:
+            lane.streak = min(lane.streak, 0) - 1
+        else:
+            lane.streak, lane.oldest_next = max(lane.streak, 0) + 1, not lane.oldest_next
         self._tasks.fetch(lane, hand, page, page.status is Status.STORED and not page.fixed)

@@ -34,7 +34,8 @@ class Frontier:
         """Queue a page that has no copy, or skip it with a reason."""
         if objection:
             cause, reason = objection
-            return pages.update(self._db, page, status=Status.SKIPPED, cause=cause, reason=reason)
+            skipped = {"status": Status.SKIPPED, "cause": cause, "reason": reason, "due": None}
+            return pages.update(self._db, page, **skipped)
         self.queued.append(page := pages.update(self._db, page, **pages.REQUEUED))
         self._lanes.wake(self._lanes[page.site_id])
         return page
@@ -105,16 +106,14 @@ class Frontier:
                     self._copies.retire(page, Status.SKIPPED, Why.EXCLUDED, reason)
             yield
 
-    def starve(self, page: Page) -> bool:
-        """Skip a page of a family that yields no new text, and say whether it was one."""
-        if page.status is not Status.QUEUED or page.found is Found.SEED:
+    def turn_away(self, page: Page) -> bool:
+        """The last check before a fetch: skip a page without a copy that is ruled out by now."""
+        if page.status.has_copy or not (objection := self.objection(page) or self._famine(page)):
             return False
-        if page.found is Found.NEWS and page.id % _PROBE == 0:
-            return False
-        pattern = url_family(page.url)
-        if not families.get(self._db, page.site_id, pattern).starved:
-            return False
-        self.judge(page, (Why.STARVED, _starved(pattern)))
+        if page.status is Status.GONE:
+            pages.update(self._db, page, due=None)
+        else:
+            self.judge(page, objection)
         return True
 
     def is_barren(self, page: Page, gist: bytes) -> bool:
@@ -129,6 +128,15 @@ class Frontier:
             self.reopen(page.site_id, Why.STARVED, _starved(pattern))
         return barren
 
+    def _famine(self, page: Page) -> Skip | None:
+        if page.status is not Status.QUEUED or page.found is Found.SEED:
+            return None
+        if page.found is Found.NEWS and page.id % _PROBE == 0:
+            return None
+        pattern = url_family(page.url)
+        starved = families.get(self._db, page.site_id, pattern).starved
+        return (Why.STARVED, _starved(pattern)) if starved else None
+
     def _shorten(self, page: Page, depth: int, detour: int) -> Page:
         depth, detour = min(depth, page.depth), min(detour, page.detour)
         if (depth, detour) == (page.depth, page.detour) and page.cause != Why.PARTITION:
@@ -137,6 +145,11 @@ class Frontier:
         unseen = page.cause == Why.LANGUAGE and page.fetched_at is None
         waits = page.status is Status.QUEUED or page.cause in (Why.DEPTH, Why.PARTITION)
         return self.judge(page, self.objection(page)) if waits or unseen else page
+
+
+def is_retired(page: Page) -> bool:
+    """Whether a visit that is under way must be dropped."""
+    return page.status is Status.REMOVED or page.is_alias or page.cause == Why.EXCLUDED
 
 
 def _starved(pattern: str) -> str:

@@ -2,10 +2,12 @@
 
 import logging
 import sqlite3
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ...refresh.status import Status
 from ..fetch.records import Cause, Failed, Redirected, Returned
 from ..store import pages, sites
 from ..store.records import Page, Role
@@ -15,6 +17,7 @@ from . import redirects, splitting
 from .collection import Collection
 from .contacts import Contacts
 from .crew import Crew, Hand, Task
+from .frontier import is_retired
 from .jobs import Jobs
 from .leases import Leases
 from .recorder import Occasion
@@ -27,6 +30,7 @@ log = logging.getLogger(__name__)
 _WORTH_A_RETRY = (Cause.CONNECTION, Cause.CUT_OFF, Cause.ROBOTS_UNAVAILABLE)
 _RETURN_PAUSE = 0.05
 Ending = Seen | Rejected | Redirected | Failed
+Done = TypeVar("Done")
 
 
 class Intake:
@@ -41,7 +45,7 @@ class Intake:
     ) -> None:
         self._context, self._db = collection.context, collection.context.db
         self._collection, self._lanes = collection, collection.lanes
-        self._recorder = collection.recorder
+        self._recorder, self._timing = collection.recorder, collection.timing
         self._crew, self._leases, self._tasks = crew, leases, tasks
         self._jobs, self._reindexing = jobs, reindexing
         self._contacts = Contacts(collection)
@@ -56,8 +60,9 @@ class Intake:
                 self._lanes.wake(task.lane)
                 if not task.lane.fetching:
                     self._leases.rest(task.lane)
-                self._result(task, result)
+                self._take(task, result)
         self._crew.offer_help(hand)
+        self._leases.invite(hand)
 
     def _keep_model(self, hand: Hand, host: str, model: bytes) -> None:
         lane = self._lanes.find(host)
@@ -67,7 +72,7 @@ class Intake:
             lane.model_stamp += 1
             hand.briefed[lane] = (lane.model_stamp, hand.briefed[lane][1])
 
-    def _result(self, task: Task, result: Result) -> None:
+    def _take(self, task: Task, result: Result) -> None:
         page = pages.get(self._db, task.page_id)
         assert page is not None
         if result.time > self._context.now:  # the clock went back while it was out
@@ -80,8 +85,9 @@ class Intake:
             return
         if task.reindex:
             self._tasks.end(task)
-            self._reindexing.finish(page, result, task.rank)
-        elif page.status is Status.REMOVED or page.is_alias:
+            finish = partial(self._reindexing.record, page, result, task.rank)
+            self._reindexing.finish(page, self._or_undo(page, finish))
+        elif is_retired(page):
             self._tasks.end(task)
             self._jobs.finish(page, None)
         elif isinstance(outcome, Returned):
@@ -92,15 +98,14 @@ class Intake:
             fresh, task.download = (outcome.reply, outcome.download), outcome.download
             self._tasks.examine(task, page, fresh, result.time, outcome.needs_stored)
         elif isinstance(outcome, Sketched):
-            scheduler, history = (
-                self._collection.timing.scheduler,
-                pages.state(self._db, page.id).history,
-            )
-            if whole := splitting.gather(task, outcome, scheduler, history):
+            history = pages.state(self._db, page.id).history
+            gather = partial(splitting.gather, task, outcome, self._timing.scheduler, history)
+            if whole := self._or_undo(page, gather):
                 self._record(task, page, whole, result.time)
         else:
             if result.reread:
-                self._recorder.reread(page, result.reread)
+                done = self._or_undo(page, partial(self._recorder.reread, page, result.reread))
+                outcome = done if isinstance(done, Failed) else outcome
             if isinstance(outcome, Seen) and outcome.text and outcome.text.unsketched:
                 splitting.scatter(self._crew, task, outcome, result.time)
             else:
@@ -111,9 +116,10 @@ class Intake:
         page = pages.update(self._db, page, strikes=0)
         at = Occasion(task.split.time if task.split else time, task.rank, task.form)
         if isinstance(outcome, Seen) and outcome.text is None and outcome.links is None:
-            after, verdict = self._apply(task, page, outcome, at)
+            done = self._apply(task, page, outcome, at)
         else:
-            after, verdict = self._apply_or_undo(task, page, outcome, at)
+            done = self._or_undo(page, partial(self._apply, task, page, outcome, at))
+        after, verdict = self._recorder.failed(page, done, at) if isinstance(done, Failed) else done
         self._jobs.inherit(None if task.first else page)
         if verdict is None:
             return
@@ -121,25 +127,24 @@ class Intake:
         _log(after, verdict)
         if verdict is Outcome.FAILED and _is_transient(outcome) and self._jobs.retry(after):
             return
-        self._jobs.finish(replace(after, id=page.id), verdict)
+        # Whoever asks for a re-crawl may just have edited the page, so an earlier fetch won't do.
+        if not self._jobs.recrawls(page, since=task.jobs_begun):
+            self._jobs.finish(replace(after, id=page.id), verdict)
 
-    def _apply_or_undo(
-        self, task: Task, page: Page, outcome: Ending, at: Occasion
-    ) -> tuple[Page, Outcome | None]:
+    def _or_undo(self, page: Page, step: Callable[[], Done]) -> Done | Failed:
         """A fault of ours on one page must cost only that page, or each restart would meet it."""
         self._db.execute("SAVEPOINT visit")
         try:
-            recorded = self._apply(task, page, outcome, at)
+            done = step()
         except sqlite3.OperationalError:
             raise
         except Exception as error:
             log.exception("the visit to %s could not be recorded", page.url)
             self._db.execute("ROLLBACK TO visit")
             self._collection.recover()
-            failed = Failed(f"internal error: {type(error).__name__}", Cause.INTERNAL, False)
-            recorded = self._recorder.failed(page, failed, at)
+            done = Failed(f"internal error: {type(error).__name__}", Cause.INTERNAL, False)
         self._db.execute("RELEASE visit")
-        return recorded
+        return done
 
     def _apply(
         self, task: Task, page: Page, outcome: Ending, at: Occasion
@@ -158,7 +163,7 @@ class Intake:
         if task.hop:
             outcome = redirects.arrived(task.hop, outcome)
         if outcome.text is None and not page.status.has_copy:
-            return page, Outcome.SKIPPED  # it was removed and added again while the visit was out
+            return page, None  # it was removed and added again while the visit was out
         return self._recorder.seen(page, outcome, at)
 
 

@@ -1,17 +1,19 @@
 """One-shot crawls and re-crawls: how each fares, and when it tries again or gives up."""
 
-import itertools
 import random
 
+from ...refresh.lifecycle import Setback
 from ...refresh.page.urls import site_of
 from ...refresh.status import Status
 from ..store import errands, pages
-from ..store.records import Found, Page, Role
+from ..store.records import Found, Page, Role, Why
 from ..store.visits import Outcome
 from .collection import Collection
 from .commands import Answer, Crawl, Recrawl
 from .enlisting import Enlisting, Job
+from .frontier import is_retired
 from .lanes import Lane
+from .setbacks import Problem
 
 _RETRIES, _FIRST_RETRY, _MOST_RETRYING = 2, 0.25, 200
 # How long someone who waits at a terminal is made to wait for one site.
@@ -25,14 +27,15 @@ class Jobs:
         self._context, self._db = collection.context, collection.context.db
         self._lanes, self._frontier = collection.lanes, collection.frontier
         self._partition, self._enlisting = collection.partition, Enlisting(collection)
-        self._ids = itertools.count(1)
+        self._setbacks = collection.setbacks
         self._chance = random.Random()
         self.running: dict[int, Job] = {}
 
     def start(self, request: Crawl | Recrawl, answer: Answer) -> None:
         asked = request.depth if isinstance(request, Crawl) else None
         depth = self._context.settings.crawl.max_depth if asked is None else asked
-        job = Job(next(self._ids), request, answer, depth)
+        self._context.jobs_begun += 1
+        job = Job(self._context.jobs_begun, request, answer, depth)
         answer.counts = dict.fromkeys(_OUTCOMES, 0)
         self.running[job.id] = job
         self._frontier.deepest = max(each.depth for each in self.running.values())
@@ -57,10 +60,15 @@ class Jobs:
         request = self.running[job_id].request
         return request.max_pages if isinstance(request, Crawl) else None
 
-    def still_wants(self, job_id: int, page: Page) -> bool:
+    def still_wants(self, page: Page) -> bool:
         if page.status is Status.REMOVED or page.is_alias:
             return False
-        return isinstance(self.running[job_id].request, Recrawl) or not page.status.has_copy
+        return not page.status.has_copy or self.recrawls(page, since=0)
+
+    def recrawls(self, page: Page, since: int) -> bool:
+        """Whether a re-crawl that began after the job `since` waits for the page."""
+        jobs = self._wanting(page.id) if self._context.jobs_begun > since else ()
+        return any(isinstance(job.request, Recrawl) and job.id > since for job in jobs)
 
     def retry(self, page: Page) -> bool:
         """Hold a page that has just failed for another try, if it has one left."""
@@ -87,7 +95,7 @@ class Jobs:
                     job.answer.note(f"{page.url}: {page.reason}")
 
     def pass_over(self, page: Page) -> None:
-        self.finish(page, Outcome.SKIPPED if page.status is Status.QUEUED else None)
+        self.finish(page, None if page.status.has_copy or is_retired(page) else Outcome.SKIPPED)
 
     def no_room_for(self, job_id: int, page: Page) -> None:
         job, crawl = self.running[job_id], self._context.settings.crawl
@@ -114,10 +122,13 @@ class Jobs:
             return
         for hop in lane.hops:
             home = self._lanes[hop.home]
-            home.held[hop.page_id] = self._context.now + self._context.settings.refresh.min_interval
+            home.held.pop(hop.page_id, None)
             self._lanes.wake(home)
-            if page := pages.get(self._db, hop.page_id):
-                self.finish(page, Outcome.FAILED)
+            if (page := pages.get(self._db, hop.page_id)) and not is_retired(page):
+                why = f"it redirects to {lane.site.host}: {reason}"
+                self.finish(
+                    *self._setbacks.record(page, Problem(Setback.PASSING, Why.REDIRECT, why))
+                )
         lane.hops.clear()
         lane.has_errands = False
         for job_id, count in errands.drop_site(self._db, lane.site.id).items():

@@ -17,6 +17,8 @@ from ..store.records import Site
 from .context import Context
 
 _BRISK_PAGES = 24
+# Under this gap between requests, a busy site's next visit is queued behind the last.
+_LEAD, _STREAM = 0.1, 0.5
 
 
 class Hop(Struct, frozen=True):
@@ -46,17 +48,23 @@ class Lane:
     granted: bool = False  # its worker has the lease as it now stands
     has_errands: bool = False
     oldest_next: bool = False
+    streak: int = 0  # the daemon's latest picks in a row: revisits if above zero, else new pages
+    let_go: int = 0  # pages without a copy that were given up since the last good answer
+    shaken: bool = False  # since then, a page that is known to exist has failed
     hops: deque[Hop] = field(default_factory=deque)
     # Pages that are not to be picked before a time: for ever while they are out.
     held: dict[int, float] = field(default_factory=dict)
     # The interval and due time of its fastest pages, which must not queue behind a backlog.
     brisk: dict[int, tuple[float, float]] = field(default_factory=dict)
+    # Those of them that lie near a seed, and keep their place; and when they were last sought.
+    hubs: frozenset[int] = frozenset()
+    surveyed_at: float = -math.inf
     alarm: float = math.inf
 
     def note_due(self, page_id: int, due: float, now: float) -> None:
         self.brisk[page_id] = (due - now, due)
         if len(self.brisk) > _BRISK_PAGES:
-            del self.brisk[max(self.brisk, key=self.brisk.__getitem__)]
+            del self.brisk[max(self.brisk.keys() - self.hubs, key=self.brisk.__getitem__)]
 
 
 class Lanes:
@@ -87,6 +95,11 @@ class Lanes:
         own = self._context.settings.fetch.delay if lane.rules.delay is None else lane.rules.delay
         return max(own, lane.site.delay) if lane.contacted else own
 
+    def ready_at(self, lane: Lane) -> float:
+        """When the site's worker may be sent a visit: a little early, for it times the request."""
+        streaming = lane.fetching and self.delay(lane) < _STREAM
+        return lane.ready_at - (_STREAM if streaming else _LEAD)
+
     def hold(self, lane: Lane, until: float) -> None:
         """Let nobody ask the site before that time."""
         lane.site.next_allowed = max(lane.site.next_allowed, until)
@@ -107,6 +120,7 @@ class Lanes:
             lane.ready_at += seconds
             lane.held = {page: until + seconds for page, until in lane.held.items()}
             lane.brisk.clear()
+            lane.surveyed_at = -math.inf
             self.touch(lane)
             self.wake(lane)
 

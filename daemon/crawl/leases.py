@@ -81,6 +81,18 @@ class Leases:
                 return _first(waiting)
         return None
 
+    def invite(self, hand: Hand) -> None:
+        """A worker has room and no queue: let the first site in the longest queue choose again."""
+        if not hand.waiting and not self._is_full(hand):
+            longest = max((other.waiting for other in self._crew.hands.values()), key=len)
+            if longest:
+                self._lanes.wake(_first(longest))
+
+    def idle(self, lane: Lane) -> None:
+        """The site has nothing to fetch, so no worker need wait for it."""
+        self.guests.pop(lane, None)
+        self._leaving.pop(lane, None)
+
     def recall(self, lane: Lane) -> None:
         if lane.fetching and (hand := self.holders.get(lane)):
             hand.orders.append(Recall(lane.site.host))
@@ -117,12 +129,15 @@ class Leases:
         if not hands:
             self._note_unplaced(lane)
             return None
-        # A move costs the site's open connection, so the holder must be clearly the busier.
-        stays = holder is not None and holder in hands
-        if holder and stays and (self._leaving or not (lane.fetching or self._is_full(holder))):
+        if holder is None or holder not in hands:
+            return min(hands, key=_load)
+        moving = any(other.fetching for other in self._leaving)
+        if moving or not (lane.fetching or self._is_full(holder)):
             return holder
-        best = min(hands, key=lambda hand: (len(hand.busy), len(hand.leased)))
-        return holder if holder and stays and len(holder.busy) < len(best.busy) + 2 else best
+        # A move costs the site's open connection, so the holder must be clearly the busier. But a
+        # site that would have to queue loses nothing by going to any worker that has room.
+        best, margin = min(hands, key=_load), 2 if lane.fetching else 1
+        return holder if len(holder.busy) < len(best.busy) + margin else best
 
     def _note_unplaced(self, lane: Lane) -> None:
         topic = f"pins {lane.site.host}"
@@ -181,6 +196,10 @@ class Leases:
         query = "SELECT 1 FROM pages WHERE site_id = ? AND status IN (?, ?) AND depth = 0"
         unsettled = db.execute(query, (site.id, Status.QUEUED, Status.FAILED)).fetchone()
         return Grant(lease, () if unsettled else self._seeding.scope.folders(site.host))
+
+
+def _load(hand: Hand) -> tuple[int, int]:
+    return len(hand.busy), len(hand.leased)
 
 
 def _first(queue: dict[Lane, None]) -> Lane:

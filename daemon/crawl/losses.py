@@ -29,6 +29,7 @@ def resume(collection: Collection, daemon: bool) -> None:
     if last and last.time > now + _CLOCK_SLACK:
         log.warning("the clock is %.0f s behind the last run", last.time - now)
         lanes.shift(now - last.time)
+        collection.timing.distrust()
     killed = meta.get(db, "running")
     for lane in lanes:
         site = lane.site

@@ -13,6 +13,7 @@ from ..store.records import Found, Page, Role, Why
 from ..worker.messages import Seen, Text
 from .context import Context
 from .copies import Copies
+from .frontier import Frontier
 from .lanes import Lanes
 from .seeding import Seeding
 from .setbacks import Problem
@@ -24,9 +25,11 @@ _RENDITION = re.compile(r"(?<![a-z])(?:amp|print(?:able|er|view|page)?)(?![a-z])
 
 
 class Moves:
-    def __init__(self, context: Context, lanes: Lanes, seeding: Seeding, copies: Copies) -> None:
+    def __init__(
+        self, context: Context, lanes: Lanes, seeding: Seeding, copies: Copies, frontier: Frontier
+    ) -> None:
         self._context, self._db, self._lanes = context, context.db, lanes
-        self._seeding, self._copies = seeding, copies
+        self._seeding, self._copies, self._frontier = seeding, copies, frontier
 
     def settle(self, page: Page, seen: Seen) -> Page | Problem:
         """The page to record a redirected answer under; a retired one if it is not needed."""
@@ -42,8 +45,10 @@ class Moves:
 
         divergence = seen.fit.divergence if seen.text and seen.fit else 0.0
         taken = twin is not None and twin.status.has_copy
-        hub = page.depth == 0 or page.role is not Role.PAGE or _is_hub(seen.text)
-        if seen.text and is_home(url) and page.depth > 0 and not is_home(page.url):
+        front = is_home(page.url) and (seen.reply.permanent or is_home(url))
+        hub = front or page.role is not Role.PAGE or _is_hub(seen.text)
+        unrelated = page.depth > 0 or divergence > _UNRELATED
+        if seen.text and unrelated and is_home(url) and not is_home(page.url):
             return Problem(Setback.MISSING, Verdict.NOT_FOUND, "it redirects to the home page")
         if (taken and divergence > _ALIKE) or (not hub and divergence > _UNRELATED):
             setback = Setback.MISSING if seen.reply.permanent else Setback.PASSING
@@ -72,32 +77,49 @@ class Moves:
     def divert(self, page: Page, to: Page, permanent: bool) -> Page:
         """Retire a page that was never fetched, and redirects to one that is known."""
         reason = f"it redirects to {to.url}"
-        if permanent or page.failures or page.found is Found.SEED:
+        if permanent or page.cause == Why.REDIRECT or page.found is Found.SEED:
             return self.merge(page, to, Why.REDIRECT, reason)
         # A site may send every page to one notice for a while, so it is asked once more.
         due = self._context.now + self._context.settings.refresh.max_interval / 4
         page = self._copies.retire(page, Status.SKIPPED, Why.REDIRECT, reason)
-        return pages.update(self._db, page, failures=1, due=due, fixed=1)
+        return pages.update(self._db, page, due=due, fixed=1)
 
     def merge(self, page: Page, into: Page, cause: Why, reason: str) -> Page:
         """Retire a page, and let its address stand for another."""
         pages.point(self._db, address_key(page.url), into.id)
         if page.depth < into.depth:
             found = Found.SEED if page.found is Found.SEED else into.found
-            pages.update(self._db, into, depth=page.depth, found=found)
+            into = self._frontier.approach(pages.update(self._db, into, found=found), page.depth, 0)
+            if into.cause == Why.EXCLUDED:
+                self._frontier.judge(into, self._frontier.objection(into))
         return self._copies.retire(page, Status.SKIPPED, cause, reason)
 
     def _first_sight(
         self, page: Page, url: str, twin: Page | None, permanent: bool
     ) -> Page | Problem:
-        if twin is None:
+        lasting = permanent or page.found is Found.SEED or page.role is not Role.PAGE
+        if twin is None and (lasting or address_key(url) == address_key(page.url)):
             return self._relocate(page, url)
         if page.version or page.role is not Role.PAGE:
             return Problem(Setback.MISSING, Why.REDIRECT, f"it redirects to another page, {url}")
+        twin = twin or self._beside(page, url)
         retired = self.divert(page, twin, permanent)
-        # The answer serves as the other page's first visit, which saves fetching it again.
-        waiting = twin.status is Status.QUEUED and twin.id not in self._lanes[twin.site_id].held
-        return (pages.get(self._db, twin.id) or retired) if waiting else retired
+        # The answer serves as the other page's visit, which saves fetching it again.
+        twin = pages.get(self._db, twin.id) or retired
+        lacking = twin.status in (Status.QUEUED, Status.FAILED, Status.GONE)
+        return twin if lacking and twin.id not in self._lanes[twin.site_id].held else retired
+
+    def _beside(self, page: Page, url: str) -> Page:
+        """A new page at `url`, found in the same way."""
+        return pages.insert(
+            *(self._db, url, address_key(url), self._lanes.open(site_of(url)).site.id),
+            role=page.role,
+            depth=page.depth,
+            detour=page.detour,
+            found=page.found,
+            priority=page.priority,
+            now=self._context.now,
+        )
 
     def _relocate(self, page: Page, url: str) -> Page:
         return self._copies.move(page, url, self._lanes.open(site_of(url)).site.id)

@@ -9,6 +9,8 @@ from ..store.records import Page
 from .collection import Collection
 from .lanes import Lane
 
+_HUBS, _NEAR_A_SEED = 8, 200
+
 
 class Offer(Struct, frozen=True):
     page: Page
@@ -37,6 +39,7 @@ class Picker:
         # Under a backlog, turns alternate between the longest overdue and the most worthwhile.
         brisk = []
         if len(ids) > count and not lane.oldest_next:
+            self._survey(lane)
             late = (page for page, (_, due) in lane.brisk.items() if due <= now)
             brisk = [page for page in late if page not in lane.held and page not in ids[:count]]
         offers = [offer for page_id in ids[:count] + brisk if (offer := self._due(lane, page_id))]
@@ -53,11 +56,26 @@ class Picker:
         for page_id in [page_id for (page_id,) in rows if page_id not in lane.held][:count]:
             page = pages.get(self._db, page_id)
             assert page is not None
-            if self._frontier.starve(page):
+            if self._frontier.turn_away(page):
                 self._lanes.wake(lane)
             elif self._capacity.admits(page):
                 offers.append(Offer(page, page.priority * lane.rules.weight))
         return offers
+
+    def _survey(self, lane: Lane) -> None:
+        """Find the site's front pages, which neither a restart nor a rush of news may hide."""
+        now = self._context.now
+        if now < lane.surveyed_at + self._timing.scheduler.min_interval:
+            return
+        query = (
+            "SELECT id, due, fetched_at FROM (SELECT * FROM pages INDEXED BY pages_site"
+            " WHERE site_id = ? AND status = 'stored' ORDER BY depth LIMIT ?)"
+            " ORDER BY depth > 0, due - fetched_at LIMIT ?"
+        )
+        rows = self._db.execute(query, (lane.site.id, _NEAR_A_SEED, _HUBS)).fetchall()
+        lane.surveyed_at, lane.hubs = now, frozenset(row[0] for row in rows)
+        for row in rows:
+            lane.note_due(*row)
 
     def _due(self, lane: Lane, page_id: int) -> Offer | None:
         db, now = self._db, self._context.now
@@ -69,6 +87,9 @@ class Picker:
         if (page.due or math.inf) > now:
             if page.id in lane.brisk:
                 lane.brisk[page.id] = (lane.brisk[page.id][0], page.due or math.inf)
+            self._lanes.wake(lane)
+            return None
+        if self._frontier.turn_away(page):
             self._lanes.wake(lane)
             return None
         if not self._capacity.admits(page):

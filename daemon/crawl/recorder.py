@@ -111,6 +111,8 @@ class Recorder:
         self, page: Page, problem: Problem, at: Occasion, status: int | None = None
     ) -> tuple[Page, Outcome]:
         page, outcome = self._setbacks.record(page, problem)
+        if outcome is Outcome.GONE:
+            self._discovery.follow_former(page, at.rank)
         if problem.cause in _READ and not page.version:
             page = pages.update(self._db, page, fetched_at=at.time)
         state = pages.state(self._db, page.id)
@@ -140,8 +142,7 @@ class Recorder:
         if page.hinted_at is not None:
             lane.trust.dates.note(changed)
         site = lane.site
-        site.succeeded_at, site.missing_run, lane.refusals = at.time, 0, 0
-        site.trouble = site.reason = None
+        self._setbacks.recover(lane, at.time)
         site.rhythm = self._timing.scheduler.learn_rhythm(site.rhythm, fit)
         if changed and page.role is Role.PAGE:
             site.changed_at = at.time
@@ -216,8 +217,8 @@ class Recorder:
         self._discovery.follow(Trail(page, origin, at.rank, foreign), found.new)
 
     def _follow_redirect(self, page: Page, seen: Seen, at: Occasion) -> None:
-        """Where a page has given way to another for good, that one is worth having too."""
-        if seen.reply.permanent and page.role is Role.PAGE:
+        """Where a seed leads, or a page has given way for good, is worth having too."""
+        if (seen.reply.permanent or page.found is Found.SEED) and page.role is Role.PAGE:
             self._discovery.follow(Trail(page, Found.LINK, at.rank), [Link(seen.reply.url)])
 
 

@@ -36,6 +36,7 @@ class Reindexing:
         self._answers.append(answer)
         self._next.clear()
         self._reached = 0
+        self._crew.configure()  # workers forget which links they have reported
         for each in self._answers:
             each.counts = {"reindexed": 0, "unchanged": 0, "failed": 0}
             each.left = self._copies.count
@@ -47,7 +48,7 @@ class Reindexing:
         if not self._answers:
             return
         for _ in range(_PER_WORKER * len(self._crew.hands) - self._out):
-            if not self._next and not self._refill():
+            if not self._refill():
                 break
             page = pages.get(self._db, self._next.popleft())
             if page and page.listed:
@@ -55,25 +56,34 @@ class Reindexing:
                     self._out += 1
                 else:
                     self._next.append(page.id)
-        if not self._out and not self._next and not self._refill():
+        if not self._out and not self._refill():
             meta.put(self._db, "sketches", self._sketches())
             for answer in self._answers:
                 answer.done, answer.left = True, 0
             self._answers = []
 
-    def finish(self, page: Page, result: Result, rank: int) -> None:
-        self._out -= 1
-        outcome, verdict = result.outcome, "failed"
+    def record(self, page: Page, result: Result, rank: int) -> bool | Failed | Rejected:
+        """Store a page's new reading, and say whether its text differs."""
+        outcome = result.outcome
         page = pages.update(self._db, page, strikes=0)
-        if isinstance(outcome, Seen) and result.reread:
-            verdict = "reindexed" if self._recorder.reread(page, result.reread) else "unchanged"
-            if outcome.links:
-                self._recorder.relink(page, outcome.links, rank)
+        if isinstance(outcome, Failed | Rejected):
+            return outcome
+        assert isinstance(outcome, Seen) and result.reread
+        if not page.listed:
+            return False
+        if outcome.links:
+            self._recorder.relink(page, outcome.links, rank)
+        return self._recorder.reread(page, result.reread)
+
+    def finish(self, page: Page, differs: bool | Failed | Rejected) -> None:
+        self._out -= 1
         for answer in self._answers:
-            answer.count(verdict)
             answer.left = max(answer.left - 1, 0)
-            if isinstance(outcome, Failed | Rejected):
-                answer.note(f"{page.url} keeps its text: {outcome.reason}")
+            if isinstance(differs, bool):
+                answer.count("reindexed" if differs else "unchanged")
+            else:
+                answer.count("failed")
+                answer.note(f"{page.url} keeps its text: {differs.reason}")
 
     def abandon(self, page: Page, again: bool) -> None:
         """The worker that had the page was lost."""
@@ -84,9 +94,12 @@ class Reindexing:
             answer.count("failed")
 
     def _refill(self) -> bool:
-        query = "SELECT id FROM copies WHERE id > ? ORDER BY id LIMIT ?"
-        self._next += (page_id for (page_id,) in self._db.execute(query, (self._reached, _STEP)))
-        self._reached = self._next[-1] if self._next else self._reached
+        """Line up more pages in good time, so that one that is being fetched holds up no other."""
+        if len(self._next) < _STEP:
+            query = "SELECT id FROM copies WHERE id > ? ORDER BY id LIMIT ?"
+            ids = [page_id for (page_id,) in self._db.execute(query, (self._reached, _STEP))]
+            self._next += ids
+            self._reached = max(ids, default=self._reached)
         return bool(self._next)
 
     def _sketches(self) -> str:

@@ -33,6 +33,7 @@ _WITHOUT_COPY = {Verdict.EMPTY: Setback.UNWANTED, Verdict.NEEDS_JAVASCRIPT: Setb
 _REFUSALS_TO_BACK_OFF = 3
 _LONGEST_BACKOFF = 6 * 3600.0
 _WITNESSES = 2
+_DEAD_LINKS_IN_A_ROW = 20
 
 
 class Problem(Struct, frozen=True):
@@ -85,6 +86,9 @@ class Setbacks:
 
         before = Standing(page.status, page.failures, page.sightings, page.missing_since)
         after = after_setback(before, problem.setback, self._circumstances(page, problem))
+        lane = self._lanes[page.site_id]
+        lane.let_go += after.status is Status.FAILED and after.missing_since is not None
+        lane.shaken |= page.status.has_copy
         if not after.status.has_copy:
             gone = after.status is Status.GONE
             self._copies.unlist(page, EventKind.GONE if gone else EventKind.REMOVED)
@@ -104,6 +108,19 @@ class Setbacks:
             reason=problem.reason,
         )
         return page, outcome
+
+    def recover(self, lane: Lane, time: float) -> None:
+        """The site has given a good answer. Pages that were let go in an outage get another try."""
+        site = lane.site
+        suspect = lane.let_go >= (1 if lane.shaken else _DEAD_LINKS_IN_A_ROW)
+        if suspect or site.trouble or site.missing_run:
+            self._db.execute(
+                "UPDATE pages INDEXED BY pages_site SET due = ? WHERE site_id = ?"
+                " AND status = 'failed' AND due IS NULL AND missing_since >= ?",
+                (self._context.now, site.id, site.succeeded_at or 0),
+            )
+        site.succeeded_at, site.missing_run, site.trouble, site.reason = time, 0, None, None
+        lane.refusals, lane.let_go, lane.shaken = 0, 0, False
 
     def set_aside(self, page: Page, reason: str) -> None:
         due = self._context.now + self._context.settings.refresh.max_interval

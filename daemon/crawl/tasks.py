@@ -105,7 +105,7 @@ class Tasks:
     def _begin(self, page: Page, lane: Lane, visit: Visit) -> Task:
         first = page.role is Role.PAGE and not page.listed
         task = Task(page.id, self._lanes[page.site_id], lane, visit, first=first)
-        task.suspect = page.strikes > 0
+        task.suspect, task.jobs_begun = page.strikes > 0, self._context.jobs_begun
         task.home.held[page.id] = math.inf
         self._capacity.promised += first
         self._suspect_out |= task.suspect

@@ -29,7 +29,7 @@ _ASKED = 16
 class Timing:
     def __init__(self, context: Context, lanes: Lanes) -> None:
         self._context, self._lanes = context, lanes
-        self.population = 0
+        self.population = self._jumps = 0
         self.forecast: Forecast | None = None
         self._build(meta.get(context.db, "budget"))
 
@@ -92,13 +92,19 @@ class Timing:
         return basis != self._basis() or not all(_FALL < ratio < _RISE for ratio in moved)
 
     def sweep(self) -> Iterator[None]:
-        db = self._context.db
+        db, jumps = self._context.db, self._jumps
         began = (self.budget.threshold, self.scheduler.stretch, self._basis())
         for batch in pages.batches(db, _SWEEP_STEP, "due IS NOT NULL"):
             for page in batch:
                 self.retime(page, _TOLERANCE)
             yield
-        meta.put(db, "swept", msgspec.msgpack.encode(began))
+        if jumps == self._jumps:
+            meta.put(db, "swept", msgspec.msgpack.encode(began))
+
+    def distrust(self) -> None:
+        """Have the next steer call for a sweep, since the clock has been set."""
+        self._jumps += 1
+        meta.put(self._context.db, "swept", None)
 
     def _swept(self) -> tuple[float, float, str]:
         saved = meta.get(self._context.db, "swept")

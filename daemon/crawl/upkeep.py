@@ -59,7 +59,16 @@ class Upkeep:
 
     def review(self) -> Iterator[None]:
         """Apply the settings that differ from those that pages were last judged by."""
-        settings, frontier = self._context.settings, self._collection.frontier
+        frontier = self._collection.frontier
+        # The settings or seeds may change again while the pages are gone through.
+        while marks := self._unjudged():
+            yield from frontier.review(list(marks))
+            yield from frontier.exclude_stored()
+            for cause, mark in marks.items():
+                meta.put(self._db, f"judged {cause}", mark)
+
+    def _unjudged(self) -> dict[str, str]:
+        settings = self._context.settings
         crawl, fetch, farm = settings.crawl, settings.fetch, settings.farm
         patterns = [(site.host, site.include, site.exclude) for site in settings.sites]
         seeds = sorted(self._collection.seeding.remembered())
@@ -73,12 +82,7 @@ class Upkeep:
             Cause.TLS: [(site.host, site.ca_file) for site in settings.sites if site.ca_file],
         }
         marks = {cause: _mark(basis) for cause, basis in bases.items()}
-        causes = [cause for cause in marks if meta.get(self._db, f"judged {cause}") != marks[cause]]
-        if causes:
-            yield from frontier.review(causes)
-            yield from frontier.exclude_stored()
-        for cause in causes:
-            meta.put(self._db, f"judged {cause}", marks[cause])
+        return {c: mark for c, mark in marks.items() if meta.get(self._db, f"judged {c}") != mark}
 
     def prune(self) -> Iterator[None]:
         keep, now = self._context.settings.retention, self._context.now

@@ -26,7 +26,8 @@ class LinkFilter:
         return Links(untold, seen, pack_targets(links), sum(not link.template for link in new))
 
     def _tell(self, link: Link, visit: Visit, language: str | None) -> bool:
-        if link.date is not None:
+        # A link that an editor has just put on a known page is news, wherever else it was seen.
+        if link.date is not None or (visit.seen_links and not link.template):
             return True
         # The language counts because a focused crawl follows a foreign page's links less far.
         key = hash((link.url, link.kind, language))
