@@ -231,7 +231,8 @@ def test_a_missing_page_keeps_its_copy_until_a_later_visit_confirms(site, varian
     site.recrawl()
     assert site.holds("/a") and site.events("/a") == ["added"]
     site.recrawl(times=2)
-    assert site.row("/a").status is Status.GONE and site.events("/a") == ["added", "gone"]
+    assert site.row("/a").status is Status.GONE, site.reason("/a")
+    assert site.events("/a") == ["added", "gone"]
     assert site.events("/") == ["added"]
 
 
