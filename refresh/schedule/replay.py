@@ -20,6 +20,7 @@ _SAMPLE = 1000
 _FALL, _RISE = 0.9, 1.5
 _NEAR_DEADLINE = 0.85
 _FORECASTS = 16
+_NOTABLE_EXCESS = 0.02
 
 
 class Outcome(Struct, frozen=True):
@@ -62,7 +63,17 @@ def replay(
     the budget. `progress` is told the share of the trace that is done.
     """
     opening = min(DAY, scheduler.max_interval) if crawl_first else 0.0
-    return _Replay(trace, scheduler, fetches_per_day, trace.start + opening).run(progress)
+    allowed = _after_opening(trace, fetches_per_day, opening)
+    return _Replay(trace, scheduler, allowed, trace.start + opening).run(progress)
+
+
+def _after_opening(trace: Trace, fetches_per_day: float, opening: float) -> float:
+    """The daily budget, less what a first crawl would notably overspend of the whole trace's."""
+    crawled = sum(page.times[0] < trace.start + opening for page in trace.pages)
+    whole, rest = ((trace.end - trace.start - skipped) / DAY for skipped in (0, opening))
+    if rest <= 0 or crawled / fetches_per_day + rest <= whole * (1 + _NOTABLE_EXCESS):
+        return fetches_per_day
+    return max((fetches_per_day * whole - crawled) / rest, fetches_per_day / 4)
 
 
 class _Replay:

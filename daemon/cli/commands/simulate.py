@@ -60,8 +60,8 @@ def command(
     TRACE is JSON Lines in time order, gzipped or not, or - for standard input. A line is {"url",
     "time", "text"}, or {"url", "time", "add", "drop"} with the ids of shingles that came and went.
     """
+    from ....refresh.schedule.explanation import duration_in_words
     from ....refresh.schedule.policies import POLICIES
-    from ....refresh.schedule.rhythm import DAY
     from ...output import policy_plot, simulation, trace_files
 
     limits = invocation.settings.refresh
@@ -92,7 +92,8 @@ def command(
         for run in runs:
             say_json(run)
     else:
-        say(f"{len(trace.pages):,} pages over {(trace.end - trace.start) / DAY:.3g} days")
+        count, length = len(trace.pages), duration_in_words(trace.end - trace.start)
+        say(f"{count:,} page{'' if count == 1 else 's'} over {length}")
         _table(runs)
     if plot:
         policy_plot.draw(plot, {trace_files.title_of(path): runs})

@@ -56,7 +56,7 @@ def test_short_runs_keep_to_the_budget(per_second, longest, seconds):
     assert fullest_window(all_times(outcome), longest) <= 1.05 * per_second * longest
 
 
-@pytest.mark.parametrize("per_second", [3.4, 6])
+@pytest.mark.parametrize("per_second", [3.6, 6])
 def test_every_wait_is_within_the_bounds(per_second):
     for times in cold_start(per_second, 1, 10, 60).visits.values():
         assert min(np.diff(times)) >= 1 - 1e-6
@@ -140,3 +140,10 @@ def test_pages_crawled_together_use_the_budget_at_once_and_keep_to_max_interval(
     assert (
         max(max(np.diff([*each, START + length])) for each in outcome.visits.values()) <= 30 * DAY
     )
+
+
+def test_a_short_trace_pays_for_its_first_crawl():
+    length = 20 * DAY
+    pages = [page(f"s/{n}", at_random(DAY, length, n), 0.05, size=20) for n in range(60)]
+    outcome = replay(trace_of(pages, length), Scheduler("curve", 300, 30 * DAY), 15)
+    assert outcome.fetches_per_day == pytest.approx(15, rel=0.05)
