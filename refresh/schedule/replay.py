@@ -20,7 +20,8 @@ _SAMPLE = 1000
 _FALL, _RISE = 0.9, 1.5
 _NEAR_DEADLINE = 0.85
 _FORECASTS = 16
-_NOTABLE_EXCESS = 0.02
+# Later days pay for a first crawl that overspends, as far as max_interval lets them.
+_NOTABLE_EXCESS, _ROUND_MARGIN = 0.02, 1.2
 
 
 class Outcome(Struct, frozen=True):
@@ -63,7 +64,10 @@ def replay(
     the budget. `progress` is told the share of the trace that is done.
     """
     opening = min(DAY, scheduler.max_interval) if crawl_first else 0.0
-    allowed = _after_opening(trace, fetches_per_day, opening)
+    going_round = _ROUND_MARGIN * len(trace.pages) * DAY / scheduler.max_interval
+    allowed = min(
+        max(_after_opening(trace, fetches_per_day, opening), going_round), fetches_per_day
+    )
     return _Replay(trace, scheduler, allowed, trace.start + opening).run(progress)
 
 
