@@ -10,8 +10,6 @@ from .status import Status
 _TRIES_WITHOUT_COPY = 8
 _TRIES_OF_NEWS = 3
 _RECHECKS_OF_GONE = 3
-# After that, it gets so many more tries if its site turns out to have been in trouble.
-_REPRIEVES = 2
 # In minimum intervals, so an hour by default: longer than a deployment, shorter than a news day.
 _CONFIRM_AFTER = 12
 # A site that stays missing this many visits, and half the longest interval, is really gone.
@@ -30,7 +28,7 @@ class Standing(Struct, frozen=True):
     status: Status
     failures: int = 0
     sightings: int = 0
-    missing_since: float | None = None  # without a copy: when it was let go, but may be reprieved
+    missing_since: float | None = None  # without a copy: when it was let go
     due: float | None = None
 
 
@@ -55,10 +53,9 @@ def after_setback(before: Standing, setback: Setback, given: Circumstances) -> S
         due = _retry(waits, given)
         return Standing(Status.FAILING, failures, before.sightings, before.missing_since, due)
     if before.status is Status.GONE:
-        again = given.seed or failures <= _RECHECKS_OF_GONE
-        return Standing(
-            Status.GONE, failures, due=_retry(6 + 2 * failures, given) if again else None
-        )
+        if given.seed or failures <= _RECHECKS_OF_GONE:
+            return Standing(Status.GONE, failures, due=_retry(6 + 2 * failures, given))
+        return Standing(Status.GONE, failures, missing_since=given.now)
 
     status = Status.SKIPPED if setback in (Setback.UNWANTED, Setback.WITHDRAWN) else Status.FAILED
     if setback is Setback.PASSING:
@@ -67,8 +64,12 @@ def after_setback(before: Standing, setback: Setback, given: Circumstances) -> S
         tries = _TRIES_OF_NEWS if given.news and status is Status.FAILED else 1
     if given.seed or failures < tries:
         return Standing(status, failures, due=_retry(failures, given))
-    doubtful = status is Status.FAILED and failures < tries + _REPRIEVES
-    return Standing(status, failures, missing_since=given.now if doubtful else None)
+    return Standing(status, failures, missing_since=given.now if status is Status.FAILED else None)
+
+
+def second_thought(let_go: float, wanting_since: float, max_interval: float) -> float:
+    """When a page that was let go is tried again. The waits double, so a dead link costs little."""
+    return let_go + max(let_go - wanting_since, max_interval / 2)
 
 
 def is_outage(missing: int, copies: int, missing_run: int) -> bool:

@@ -99,9 +99,8 @@ class Copies:
     def retire(self, page: Page, status: Status, cause: Why, reason: str) -> Page:
         """Stop visiting a page. Its versions stay."""
         self.unlist(page, EventKind.REMOVED)
-        return pages.update(
-            self._db, page, status=status, cause=cause, reason=reason, due=None, finder=None
-        )
+        fresh = {"due": None, "finder": None, "failures": 0, "sightings": 0, "missing_since": None}
+        return pages.update(self._db, page, status=status, cause=cause, reason=reason, **fresh)
 
     def erase(self, page: Page) -> None:
         """Delete the versions of a retired page."""

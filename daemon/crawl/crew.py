@@ -61,7 +61,7 @@ class Task:
     form: Form | None = None
     hop: Hop | None = None
     first: bool = False  # the page has no copy yet
-    suspect: bool = False  # a worker was lost while it held the page
+    suspect: bool = False  # workers keep being lost while they hold the page
     jobs_begun: int = 0  # when it was sent
     prepaid: int = 0
     revisit: bool = False  # the scheduler's own choice

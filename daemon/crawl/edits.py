@@ -82,6 +82,8 @@ class Edits:
                 yield
         if purge:
             sites.drop_records(self._db, lane.site.id)
+        if not lane.site.removed:  # it was added again between two steps
+            self._seeding.reinstate(lane)
 
     def _drop(self, page: Page, purge: bool, answer: Answer) -> None:
         answer.count("pages", page.listed)

@@ -34,8 +34,8 @@ class Frontier:
         """Queue a page that has no copy, or skip it with a reason."""
         if objection:
             cause, reason = objection
-            skipped = {"status": Status.SKIPPED, "cause": cause, "reason": reason, "due": None}
-            return pages.update(self._db, page, **skipped)
+            skipped = {"status": Status.SKIPPED, "due": None, "missing_since": None}
+            return pages.update(self._db, page, cause=cause, reason=reason, **skipped)
         self.queued.append(page := pages.update(self._db, page, **pages.REQUEUED))
         self._lanes.wake(self._lanes[page.site_id])
         return page
@@ -111,7 +111,7 @@ class Frontier:
         if page.status.has_copy or not (objection := self.objection(page) or self._famine(page)):
             return False
         if page.status is Status.GONE:
-            pages.update(self._db, page, due=None)
+            pages.update(self._db, page, due=None, missing_since=None)
         else:
             self.judge(page, objection)
         return True

@@ -49,7 +49,7 @@ class Lane:
     has_errands: bool = False
     oldest_next: bool = False
     streak: int = 0  # the daemon's latest picks in a row: revisits if above zero, else new pages
-    let_go: int = 0  # pages without a copy that were given up since the last good answer
+    let_go: int = 0  # new pages that were given up since the last good answer
     shaken: bool = False  # since then, a page that is known to exist has failed
     hops: deque[Hop] = field(default_factory=deque)
     # Pages that are not to be picked before a time: for ever while they are out.

@@ -77,11 +77,14 @@ class Moves:
     def divert(self, page: Page, to: Page, permanent: bool) -> Page:
         """Retire a page that was never fetched, and redirects to one that is known."""
         reason = f"it redirects to {to.url}"
-        if permanent or page.cause == Why.REDIRECT or page.found is Found.SEED:
+        if permanent or page.found is Found.SEED:
             return self.merge(page, to, Why.REDIRECT, reason)
-        # A site may send every page to one notice for a while, so it is asked once more.
-        due = self._context.now + self._context.settings.refresh.max_interval / 4
+        # A site may send every page to one notice for a while, so it is asked again.
+        now, again = self._context.now, page.cause == Why.REDIRECT
         page = self._copies.retire(page, Status.SKIPPED, Why.REDIRECT, reason)
+        if again:
+            return pages.update(self._db, page, missing_since=now)
+        due = now + self._context.settings.refresh.max_interval / 4
         return pages.update(self._db, page, due=due, fixed=1)
 
     def merge(self, page: Page, into: Page, cause: Why, reason: str) -> Page:

@@ -41,7 +41,7 @@ class Seeding:
         lane = self._lanes.open(site_of(url))
         lane.site.trusted |= names_an_address(url)
         if lane.site.removed:
-            self._reinstate(lane)
+            self.reinstate(lane)
         self._widen(url)
         page = self.page_of(url, lane)
         changes: dict[str, object] = {"depth": 0, "detour": 0, "found": Found.SEED}
@@ -49,6 +49,17 @@ class Seeding:
             changes |= pages.REQUEUED | {"priority": _PRIORITY}
         pages.update(self._db, page, **changes)
         return page
+
+    def reinstate(self, lane: Lane) -> None:
+        """Queue a site's removed pages again."""
+        lane.site.removed = 0
+        self._db.execute(
+            "UPDATE pages SET status = 'queued', cause = NULL, reason = NULL"
+            " WHERE site_id = ? AND status = 'removed' AND cause = ?",
+            (lane.site.id, Why.REMOVED),
+        )
+        self._lanes.wake(lane)
+        self.rebuild()
 
     def page_of(self, url: str, lane: Lane) -> Page:
         key = address_key(url)
@@ -92,15 +103,6 @@ class Seeding:
         lane.granted = False
         self._lanes.touch(lane)
         self._lanes.wake(lane)
-
-    def _reinstate(self, lane: Lane) -> None:
-        lane.site.removed = 0
-        self._db.execute(
-            "UPDATE pages SET status = 'queued', cause = NULL, reason = NULL, failures = 0"
-            " WHERE site_id = ? AND status = 'removed' AND cause = ?",
-            (lane.site.id, Why.REMOVED),
-        )
-        self.rebuild()
 
     def _is_removed(self, url: str) -> bool:
         lane = self._lanes.find(site_of(url))

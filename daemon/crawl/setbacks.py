@@ -1,11 +1,19 @@
 """Recording a visit that brought no copy, for the page and for its site."""
 
 import random
+from collections.abc import Iterator
 from http import HTTPStatus
 
 from msgspec import Struct
 
-from ...refresh.lifecycle import Circumstances, Setback, Standing, after_setback, is_outage
+from ...refresh.lifecycle import (
+    Circumstances,
+    Setback,
+    Standing,
+    after_setback,
+    is_outage,
+    second_thought,
+)
 from ...refresh.page.findings import Verdict
 from ...refresh.status import Status
 from ..fetch.records import Cause, Failed
@@ -87,7 +95,7 @@ class Setbacks:
         before = Standing(page.status, page.failures, page.sightings, page.missing_since)
         after = after_setback(before, problem.setback, self._circumstances(page, problem))
         lane = self._lanes[page.site_id]
-        lane.let_go += after.status is Status.FAILED and after.missing_since is not None
+        lane.let_go += page.status is Status.QUEUED and after.missing_since is not None
         lane.shaken |= page.status.has_copy
         if not after.status.has_copy:
             gone = after.status is Status.GONE
@@ -95,13 +103,15 @@ class Setbacks:
         outcome = Outcome.SKIPPED if after.status is Status.SKIPPED else Outcome.FAILED
         if after.status is Status.GONE:
             outcome = Outcome.GONE if page.status is not Status.GONE else Outcome.SKIPPED
+        empty = problem.cause == Verdict.EMPTY and after.status is Status.SKIPPED
         page = pages.update(
             self._db,
             page,
             status=after.status,
             failures=after.failures,
             sightings=after.sightings,
-            missing_since=after.missing_since,
+            # An empty answer may be a slip, though it is no reason to hurry back.
+            missing_since=self._context.now if empty else after.missing_since,
             due=after.due,
             fixed=1,
             cause=problem.cause,
@@ -112,8 +122,7 @@ class Setbacks:
     def recover(self, lane: Lane, time: float) -> None:
         """The site has given a good answer. Pages that were let go in an outage get another try."""
         site = lane.site
-        suspect = lane.let_go >= (1 if lane.shaken else _DEAD_LINKS_IN_A_ROW)
-        if suspect or site.trouble or site.missing_run:
+        if lane.shaken or lane.let_go >= _DEAD_LINKS_IN_A_ROW or site.trouble or site.missing_run:
             self._db.execute(
                 "UPDATE pages INDEXED BY pages_site SET due = ? WHERE site_id = ?"
                 " AND status = 'failed' AND due IS NULL AND missing_since >= ?",
@@ -121,6 +130,21 @@ class Setbacks:
             )
         site.succeeded_at, site.missing_run, site.trouble, site.reason = time, 0, None, None
         lane.refusals, lane.let_go, lane.shaken = 0, 0, False
+
+    def reconsider(self) -> Iterator[None]:
+        """Try again, at ever longer intervals, pages that were let go."""
+        longest = self._context.settings.refresh.max_interval
+        where = (
+            "due IS NULL AND missing_since IS NOT NULL AND status IN ('failed', 'skipped', 'gone')"
+        )
+        for batch in pages.batches(self._db, 2000, where):
+            now = self._context.now
+            for page in batch:
+                since = page.fetched_at or page.found_at
+                if second_thought(page.missing_since or now, since, longest) <= now:
+                    pages.update(self._db, page, due=now, fixed=1)
+                    self._lanes.wake(self._lanes[page.site_id])
+            yield
 
     def set_aside(self, page: Page, reason: str) -> None:
         due = self._context.now + self._context.settings.refresh.max_interval

@@ -13,7 +13,8 @@ from .crew import Crew, Hand, Task
 from .lanes import Hop, Lane
 from .leases import Leases
 
-_SUSPECT_WAIT = 0.05
+# Every page that was out with a lost worker has one strike, which says next to nothing.
+_SUSPECT_STRIKES, _SUSPECT_WAIT = 2, 0.05
 
 
 class Tasks:
@@ -95,7 +96,7 @@ class Tasks:
 
     def _must_wait(self, page: Page) -> bool:
         """Suspects go out one at a time, so that the next loss tells which of them is to blame."""
-        if not page.strikes or not self._suspect_out:
+        if page.strikes < _SUSPECT_STRIKES or not self._suspect_out:
             return False
         lane, until = self._lanes[page.site_id], self._context.now + _SUSPECT_WAIT
         lane.held[page.id] = until
@@ -105,7 +106,7 @@ class Tasks:
     def _begin(self, page: Page, lane: Lane, visit: Visit) -> Task:
         first = page.role is Role.PAGE and not page.listed
         task = Task(page.id, self._lanes[page.site_id], lane, visit, first=first)
-        task.suspect, task.jobs_begun = page.strikes > 0, self._context.jobs_begun
+        task.suspect, task.jobs_begun = page.strikes >= _SUSPECT_STRIKES, self._context.jobs_begun
         task.home.held[page.id] = math.inf
         self._capacity.promised += first
         self._suspect_out |= task.suspect

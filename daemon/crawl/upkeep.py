@@ -44,6 +44,9 @@ class Upkeep:
         chores.call("rank", self._ranker.run)
         chores.call("review", self.review)
         chores.call("prune", self.prune)
+        reconsider = self._collection.setbacks.reconsider
+        chores.call("reconsider", reconsider)
+        chores.every("reconsider", settings.refresh.max_interval / 4, reconsider)
         chores.every("rank", _RANK_EVERY * settings.refresh.min_interval, self._ranker.run)
         chores.every("prune", min(max(settings.retention.events / 4, 1), 3600), self.prune)
         for number, entry in enumerate(settings.recrawls):

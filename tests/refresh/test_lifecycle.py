@@ -1,7 +1,14 @@
 import pytest
 from msgspec.structs import replace
 
-from refreshd.refresh.lifecycle import Circumstances, Setback, Standing, after_setback, is_outage
+from refreshd.refresh.lifecycle import (
+    Circumstances,
+    Setback,
+    Standing,
+    after_setback,
+    is_outage,
+    second_thought,
+)
 from refreshd.refresh.status import Status
 
 CALM = Circumstances(now=0.0, min_interval=300, max_interval=30 * 86400, chance=0.5)
@@ -53,12 +60,11 @@ def test_a_page_without_a_copy_gets_so_many_tries(setback, given, tries):
     assert len(story(Status.QUEUED, setback, given)) == tries
 
 
-def test_a_page_that_was_let_go_may_be_reprieved_twice():
-    standing, marks = Standing(Status.QUEUED), []
-    for _ in range(4):
-        standing = after_setback(standing, Setback.MISSING, CALM)
-        marks.append(standing.missing_since is not None)
-    assert marks == [True, True, False, False]
+def test_a_dead_link_is_tried_again_at_doubling_intervals():
+    days = [0]
+    while days[-1] < 365:
+        days.append(second_thought(days[-1], wanting_since=0, max_interval=30))
+    assert days == [0, 15, 30, 60, 120, 240, 480]
 
 
 def test_an_outage_is_a_run_of_missing_pages_or_most_of_a_site():

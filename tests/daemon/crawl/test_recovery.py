@@ -7,7 +7,7 @@ import pytest
 
 from refreshd.daemon.crawl.commands import Add, Pause, Recrawl, Reindex, Remove
 from tests.crawling import page, prose
-from tests.server import Reply, Server, plain, redirect
+from tests.server import Reply, Server, in_turn, plain, redirect
 
 NEVER = {"refresh.min_interval": 3600, "refresh.max_interval": 7200}
 ARTICLE = page("مقال")
@@ -47,6 +47,25 @@ def test_a_dead_link_on_a_healthy_site_is_asked_once(crawler, server):
     server["/"], server["/a"] = front("/dead", "/a"), ARTICLE
     crawler.crawl(server.url()), crawler.recrawl(), crawler.crawl()
     assert len(server.hits("/dead")) == 1
+
+
+@pytest.mark.parametrize("fault", [Reply(status=404), Reply(""), redirect("/notice")])
+def test_a_link_that_stands_is_fetched_once_its_page_is_mended(crawler, server, fault):
+    server["/"], server["/notice"] = front("/a", "/notice"), page("تنويه")
+    server["/a"] = in_turn(fault, fault, fault, ARTICLE)
+    with crawler.daemon(**{"crawl.seeds": server.url(), "refresh.max_interval": 0.2}) as daemon:
+        daemon.until(lambda: server.url("/a") in crawler.texts())
+    assert len(crawler.texts()) == 3
+
+
+def test_a_site_that_is_added_while_it_is_being_removed_comes_back_whole(crawler, server):
+    server["/"], server["/a"] = front("/a"), ARTICLE
+    crawler.crawl(server.url())
+    with crawler.daemon(**NEVER) as daemon:
+        removal = daemon.coordinator.submit(Remove((), (server.site,), False))
+        daemon.ask(Add((server.url(),)))
+        daemon.until(lambda: removal.done and len(crawler.texts()) == 2)
+    assert [kind for kind, _ in crawler.events()[2:]] == ["removed"] * 2 + ["added"] * 2
 
 
 def test_a_dead_link_is_tried_whenever_it_is_linked_anew(crawler, server):
