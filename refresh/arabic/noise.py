@@ -14,9 +14,9 @@ from .noise_words import BARS, DASHES, TOKEN, Role, has_key_word, role
 
 # These patterns and sets are of the letters of `Role`.
 _SEPARATORS = frozenset("|-,")
-_FILLERS = _SEPARATORS | frozenset(":.()*lSTZWh")
+_FILLERS = _SEPARATORS | frozenset(":.()*ljSTZWh")
 _LEAD_IN = re.compile(r"\(?\*?(?:l{0,3}Sl{0,3}:?|(?<![^-|,.])l{1,2}:?)?$")
-_BYLINE = re.compile(r"(?:^|[-|,])\*?(?:l?Sl?)?(?:A:?|[KB][-:]|Sfb)|^\*?(?P<verb>K)")
+_BYLINE = re.compile(r"(?:^|[-|,])\*?(?:l?Sl?)?(?:A:?|[KB][-:]|Sfb)|^\*?(?P<verb>K|Sl(?=o))")
 _NAME = re.compile(r"(?:[^-|,.]\.?){1,5}[-|,]?")
 _FIELD = re.compile(r"l{1,2}:")
 _PRICE_CELL = re.compile(r"(?:^|\|)(?:[dYn]\$o?|\$[dYn])(?:\||$)")

@@ -102,7 +102,7 @@ def _roles() -> dict[str, Role]:
     for name, spellings in listed.items():
         roles.update(dict.fromkeys(fold_broadly(spellings).split(), Role[name]))
     # "An hour and two minutes": the conjunction is written onto the next word.
-    joinable = (Role.AMOUNT, Role.SHORT_UNIT, Role.LONG_UNIT)
+    joinable = (Role.AMOUNT, Role.SHORT_UNIT, Role.LONG_UNIT, Role.SEEN, Role.STAMP)
     conjunction = listed["AND"].split()[0]
     joined = {conjunction + word: role for word, role in roles.items() if role in joinable}
     return {word: role for word, role in joined.items() if len(word) > 3} | roles | _MARKS

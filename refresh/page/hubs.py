@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from .markup import Markup
+from .masking import masked_form
 from .metadata import declares_article
 from .outline import SENTENCE, Block, enclosing_article
+from .phrases import phrases, plain
 from .zones import Zone
 
 # Sizes are in characters.
@@ -39,12 +42,21 @@ def is_hub(
     prose, linked = sum(run.size for run in runs), sum(map(len, headlines))
     longest, own = max(run.size for run in runs), max(run.size for run in runs if not run.leader)
     # Those that no name or label marks as pointing away from an article.
-    plain_links = [b for b, zone in zip(blocks, zones, strict=True) if b.is_link and not zone]
+    plain_links = [b for b, zone in zip(blocks, zones, strict=True) if not zone and _leads(b)]
 
     if not prose and headline is None:
         return bool(headlines or plain_links)
     has_headline = headline is not None and len(blocks[headline].text) >= _HEADLINE
     is_one_text = has_headline and own > max(4 * _BRIEF, 0.8 * prose) and declares_article(markup)
+    is_section = not has_headline and not _is_article(markup, blocks, headline, own)
+    boxed = [block for block, zone in zip(blocks, zones, strict=True) if zone is Zone.TEASERS]
+    if listed := sum(block.linked for block in boxed):
+        # "Latest news" is a side box of an article, but the point of a front page or a section.
+        is_place = is_section and prose < min(_BRIEF, 2 * listed)
+        if (is_place or (is_front_page(url) and not is_one_text)) and _is_main(
+            boxed, blocks, zones
+        ):
+            return True
     if is_front_page(url) and not is_one_text:
         shortest = _HEADLINE if longest > _BRIEF else 0
         has_teasers = len(headlines) >= _FEWEST_TEASERS and own < prose / 2
@@ -60,8 +72,33 @@ def is_hub(
         # A brief with a box of related stories.
         return False
     if own == longest:
-        return own < _BRIEF and own < linked / 2
+        # Under a mere name, a few lines introduce the list. Under a headline they are the news.
+        listed = linked + _linked_summaries(plain_links)
+        return own < _BRIEF and own < (listed if is_section else listed / 2)
     return longest < 2 * _BRIEF and longest < linked and prose < 3 * linked
+
+
+def _is_main(boxed: Sequence[Block], blocks: Sequence[Block], zones: Sequence[Zone]) -> bool:
+    """Whether the lists of other pages are the latest news, or else all that there is."""
+    labels = (plain(block.text) for block in boxed if not block.linked)
+    has_text = any(not z and not b.is_heading for b, z in zip(blocks, zones, strict=True))
+    return not has_text or any(map(phrases("latest").match, labels))
+
+
+def _leads(block: Block) -> bool:
+    """Whether it is a link, with at most a stamp beside it, which may be the longer of the two."""
+    if block.is_link or not block.linked or block.unlinked > SENTENCE:
+        return block.is_link
+    return len(masked_form(block, block.text)) <= block.linked
+
+
+def _linked_summaries(links: Sequence[Block]) -> int:
+    """How much text is in cards that are one link, beyond their headlines."""
+    return sum(
+        block.linked
+        for before, block in pairwise(links)
+        if before.is_heading and not block.is_heading and block.box.parent is before.box.parent
+    )
 
 
 def _runs(blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None) -> list[_Run]:

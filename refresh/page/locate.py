@@ -143,8 +143,10 @@ def _figures(
     start = max(region.start - _NEARBY, 0) if headline is None else min(headline, region.start)
     blocks = survey.blocks
     is_brief = sum(b.unlinked for b in blocks if b.unlinked >= SENTENCE) < _BRIEF
+    # A thread's region is each of its posts.
+    end = max(box.end for box in survey.outline.boxes if box.path == region.path)
     slots = set[int]()
-    for index in range(start, min(region.end + _NEARBY, len(blocks))):
+    for index in range(start, min(end + _NEARBY, len(blocks))):
         block, zone = blocks[index], zones[index]
         is_row = block.box.tag == "tr" and len(block.parts) > 1
         if zone is Zone.DOUBTFUL:

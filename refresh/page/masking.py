@@ -46,7 +46,10 @@ def passages_of(
             kept = "" if in_fringe and slot in muted else form
             compared = compared_form(block.text, text, kept, exact)
             is_prose = block.unlinked >= SENTENCE or block.box.tag == "tr"
-            passages.append(Passage(text, compared, slot, block.is_link, is_prose, in_fringe))
+            is_teaser = block.is_link or 0 < len(form) <= block.linked
+            passages.append(
+                Passage(text, compared, slot, block.is_link, is_prose, in_fringe, is_teaser)
+            )
     return passages
 
 
@@ -58,6 +61,8 @@ def masked_form(block: Block, text: str, after: str = "") -> str:
         return ""
     if len(block.parts) > 1:
         parts = [tidy(part) for part in block.parts]
+        if block.box.tag != "tr" and not block.is_figure:
+            parts = _with_counts_joined(parts)
         kept = [
             part
             for part, before in zip(parts, [after, *parts], strict=False)
@@ -71,6 +76,20 @@ def masked_form(block: Block, text: str, after: str = "") -> str:
     if len(text) <= _LONGEST_PART:
         return _mask_short(text, after if len(after) <= _LONGEST_PART else "")
     return mask_noise(text, after)
+
+
+def _with_counts_joined(parts: Sequence[str]) -> list[str]:
+    """A count and its label, such as "views", are one part though each has its own element."""
+    joined: list[str] = []
+    for part in parts:
+        if joined and any(map(_COUNT.fullmatch, (joined[-1], part))):
+            pair = f"{joined[-1]} {part}"
+            is_apart = len(pair) <= _LONGEST_LABEL and _mask_short(joined[-1]) and _mask_short(part)
+            if is_apart and not _mask_short(pair):
+                joined[-1] = pair
+                continue
+        joined.append(part)
+    return joined
 
 
 def _moments(text: str) -> list[str]:
@@ -128,9 +147,20 @@ def _stand_together(first: Block, second: Block) -> bool:
 
 def _masthead_dates(above: Sequence[Block]) -> list[int]:
     """Above the headline, a date with a few words round it is today's, unless it is in a series."""
-    dated = [index for index, block in enumerate(above) if _is_date_line(block)]
-    alike = Counter(above[index].slot for index in dated)
-    return [index for index in dated if alike[above[index].slot] == 1]
+    found = []
+    for is_line in (_is_date_line, _is_clock_line):
+        dated = [index for index, block in enumerate(above) if is_line(block)]
+        alike = Counter(above[index].slot for index in dated)
+        found += [index for index in dated if alike[above[index].slot] == 1]
+    return found
+
+
+def _is_clock_line(block: Block) -> bool:
+    """As "Time: 10:15", which further down would be the hour of an event."""
+    label, colon, time = block.text.partition(": ")
+    if not colon or len(block.text) > _LONGEST_LABEL or not _CLOCK.match(time):
+        return False
+    return block.box.tag != "tr" and not mask_noise(f"{label} {time}")
 
 
 def _is_date_line(block: Block) -> bool:

@@ -12,6 +12,9 @@ from .zones import Zone
 _FIGURE = re.compile(r"\W*\d[\d.,٫٬]*\W*")
 _JSON = ('{"', '{ "', '[{"')
 _LISTS = frozenset(("ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "thead", "tr"))
+_WRITING = frozenset(
+    ("p", "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "figure", "figcaption")
+)
 
 
 class Plan(Struct, frozen=True, array_like=True):
@@ -66,7 +69,11 @@ def select(survey: Survey, plan: Plan) -> Selection | None:
             content.append(index)
         elif index in link_lists or (block.text.startswith(_JSON) and block.box.tag != "pre"):
             continue
-        elif zone is Zone.BODY and (inside[index] or _is_loose_paragraph(block, around)):
+        elif zone is Zone.BODY and (
+            inside[index]
+            or _is_loose_paragraph(block, around)
+            or (index > regions[0].start and _is_postscript(block, around))
+        ):
             content.append(index)
         else:
             doubtful.append(index)
@@ -86,6 +93,16 @@ def _is_loose_paragraph(block: Block, around: set[int]) -> bool:
     box = block.box
     is_loose = box.tag == "p" and box.parent is not None and box.parent.path in around
     return is_loose and block.text.count(" ") >= 2 and not block.is_link
+
+
+def _is_postscript(block: Block, around: set[int]) -> bool:
+    """A list, a caption, a quotation or a last word after the region, in no box of its own."""
+    box: Box | None = block.box
+    if block.linked or block.box.tag not in _WRITING:
+        return False
+    while box and box.tag in _WRITING:
+        box = box.parent
+    return box is not None and box.path in around
 
 
 def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:

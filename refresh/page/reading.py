@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
@@ -21,6 +22,8 @@ class Passage(Struct, frozen=True, gc=False):
     is_prose: bool = False
     in_fringe: bool = False
     """Whether it stands apart from the running text, as a byline or an unnamed box does."""
+    is_teaser: bool = False
+    """Whether it is a link, once its stamp is masked."""
 
 
 def compared_form(written: str, tidied: str, masked: str, exact: bool) -> str:
@@ -37,9 +40,15 @@ def read_line(written: str, exact: bool, after: str = "") -> Passage:
 
 
 def text_digest(title: str, passages: Iterable[Passage], in_any_order: bool) -> bytes:
-    compared = [passage.compared for passage in passages if passage.compared]
+    counted = [passage for passage in passages if passage.compared]
     if in_any_order:
-        compared = sorted(_with_their_figures(compared))
+        compared = sorted(_with_their_figures([passage.compared for passage in counted]))
+    else:
+        # Links that follow one another are teasers, on whatever kind of page.
+        compared = []
+        for are_links, run in groupby(counted, key=lambda passage: passage.is_teaser):
+            forms = [passage.compared for passage in run]
+            compared += sorted(forms) if are_links else forms
     return xxh3_128_digest(unspaced(f"{title}\n{' '.join(compared)}").encode())
 
 

@@ -16,8 +16,11 @@ _ZONE_OF_LABELS = {"chrome": Zone.CHROME, "rankings": Zone.CHROME, "teasers": Zo
 _LONGEST_LABEL = 40
 _LABEL_END = re.compile(r"\s*[:|»–—]| - ")
 _YEAR = re.compile(r"\d{4}")
+_SPLIT_SECOND = re.compile(r"\d[.,٫]\d+ ?(?:s|secs?|seconds?|ms|ثانية|ثوان|ثواني)\b")
 # How many blocks at the end of a page may be a footer without the name.
 _CLOSING = 8
+# How far down a lesser heading may stand and still be the headline.
+_OPENING = 8
 # In characters: longer than this, a block is a paragraph and no teaser's date or summary.
 _PARAGRAPH = 200
 
@@ -127,7 +130,9 @@ class Survey:
     def _labelled_boxes(self) -> Iterator[Mark]:
         blocks = self.blocks
         marked = self.zones(frozenset())
-        headline = next((i for i, block in enumerate(blocks) if block.box.tag == "h1"), 0)
+        headline = next((i for i, block in enumerate(blocks) if block.box.tag == "h1"), None)
+        if headline is None:
+            headline = next((i for i, b in enumerate(blocks[:_OPENING]) if b.is_heading), 0)
         for index, block in enumerate(blocks):
             if block.box.tag == "h1" or (marked[index] >= Zone.CHROME and block.linked):
                 continue
@@ -190,6 +195,12 @@ def _is_imprint(text: str) -> bool:
     """As against a clause on copyright in a page of terms."""
     if len(text) > _PARAGRAPH:
         return False
+    if (
+        text.count(" ") < 10
+        and _SPLIT_SECOND.search(text)
+        and phrases("timings").search(plain(text))
+    ):
+        return True
     is_brief = text.count(" ") < 12 or _YEAR.search(text) is not None
     return is_brief and (
         "\N{COPYRIGHT SIGN}" in text or bool(phrases("imprint").search(plain(text)))
