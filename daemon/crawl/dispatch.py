@@ -180,5 +180,5 @@ class Dispatcher:
         if page.status is Status.QUEUED:
             lane.streak = min(lane.streak, 0) - 1
         else:
-            lane.streak, lane.oldest_next = max(lane.streak, 0) + 1, not lane.oldest_next
+            lane.streak, lane.turn = max(lane.streak, 0) + 1, lane.turn + 1
         self._tasks.fetch(lane, hand, page, page.status is Status.STORED and not page.fixed)

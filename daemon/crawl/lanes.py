@@ -47,7 +47,7 @@ class Lane:
     model_stamp: int = 0
     granted: bool = False  # its worker has the lease as it now stands
     has_errands: bool = False
-    oldest_next: bool = False
+    turn: int = 0  # revisits that the daemon has picked
     streak: int = 0  # the daemon's latest picks in a row: revisits if above zero, else new pages
     let_go: int = 0  # new pages that were given up since the last good answer
     shaken: bool = False  # since then, a page that is known to exist has failed

@@ -36,15 +36,17 @@ class Picker:
                 break
             if page_id not in lane.held:
                 ids.append(page_id)
-        # Under a backlog, turns alternate between the longest overdue and the most worthwhile.
-        brisk = []
-        if len(ids) > count and not lane.oldest_next:
-            self._survey(lane)
-            late = (page for page, (_, due) in lane.brisk.items() if due <= now)
-            brisk = [page for page in late if page not in lane.held and page not in ids[:count]]
-        offers = [offer for page_id in ids[:count] + brisk if (offer := self._due(lane, page_id))]
-        offers.sort(key=lambda offer: (offer.page.id not in brisk, -offer.worth))
-        return offers[:count]
+        oldest = self._offers(lane, ids[:count])
+        if len(ids) <= count:
+            return sorted(oldest, key=lambda offer: -offer.worth)
+        self._survey(lane)
+        late = [page for page, (_, due) in lane.brisk.items() if due <= now]
+        others = [page for page in late if page not in lane.held and page not in ids[:count]]
+        offers, chosen = oldest + self._offers(lane, others), []
+        for turn in range(lane.turn, lane.turn + min(count, len(offers))):
+            chosen.append(self._next(lane, offers, turn))
+            offers.remove(chosen[-1])
+        return chosen
 
     def discoveries(self, lane: Lane, count: int) -> list[Offer]:
         query = (
@@ -61,6 +63,24 @@ class Picker:
             elif self._capacity.admits(page):
                 offers.append(Offer(page, page.priority * lane.rules.weight))
         return offers
+
+    def _next(self, lane: Lane, offers: list[Offer], turn: int) -> Offer:
+        """More is due than the site can serve. The first offer is the longest overdue.
+
+        Worth decides, but neither the site's fastest pages nor its backlog may shut the other out.
+        """
+        if turn % 2 == 0:
+            offers = [offer for offer in offers if offer.page.id in lane.brisk] or offers
+        else:
+            page = offers[0].page
+            age = self._context.now - (page.fetched_at or 0)
+            pressing = page.fixed or age > self._timing.scheduler.max_interval / 2
+            if pressing or (turn % 4 == 3 and page.id not in lane.brisk):
+                return offers[0]
+        return max(offers, key=lambda offer: offer.worth)
+
+    def _offers(self, lane: Lane, ids: list[int]) -> list[Offer]:
+        return [offer for page_id in ids if (offer := self._due(lane, page_id))]
 
     def _survey(self, lane: Lane) -> None:
         """Find the site's front pages, which neither a restart nor a rush of news may hide."""

@@ -104,7 +104,7 @@ class Timing:
     def distrust(self) -> None:
         """Have the next steer call for a sweep, since the clock has been set."""
         self._jumps += 1
-        meta.put(self._context.db, "swept", None)
+        meta.put(self._context.db, "swept", b"")
 
     def _swept(self) -> tuple[float, float, str]:
         saved = meta.get(self._context.db, "swept")
