@@ -8,7 +8,7 @@ import sys
 import click
 
 from ...mpi.launch import launched, meet_ranks, release_ranks, serve_rank
-from ..errors import RefreshdError
+from ..errors import RefreshdError, UsageError
 from ..worker import ENTRY
 from .invocation import Invocation, common_options
 from .terminal import warn
@@ -48,6 +48,13 @@ class Commands(click.Group):
             return None
         return importlib.import_module(f".commands.{cmd_name}", __package__).command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in COMMANDS or args[0].startswith("-") or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        raise UsageError(_no_such_command(args[0]))
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             status = super().invoke(ctx)
@@ -61,6 +68,17 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+
+def _no_such_command(typed: str) -> str:
+    from difflib import get_close_matches
+
+    if "." in typed or "://" in typed:
+        # Not quoted, since a URL may hold a password.
+        return "a command must come first, as in `refreshd crawl URL` or `refreshd add URL`"
+    close = get_close_matches(typed.lower(), COMMANDS, n=1)
+    hint = f"did you mean {close[0]}?" if close else "`refreshd --help` lists them"
+    return f"there is no command {typed!r}; {hint}"
 
 
 @click.group(

@@ -1,7 +1,10 @@
 """`refreshd crawl`: fetch what is not stored yet."""
 
+import os
+
 import click
 
+from ...errors import UsageError
 from ..invocation import Invocation, common_options
 
 
@@ -28,6 +31,14 @@ def command(
     Run again, it goes on where it stopped.
     """
     from ...crawl.commands import Crawl
+    from ...store.database import DATABASE
     from ..asking import ask, conclude, urls_of
 
-    conclude(invocation, ask(invocation, Crawl(urls_of(urls, seeds), depth, max_pages)))
+    named, settings = urls_of(urls, seeds), invocation.settings
+    configured = settings.crawl.seeds or settings.crawl.seeds_file
+    # A wrong call must not leave an empty store behind.
+    if not (named or configured or os.path.exists(os.path.join(settings.store, DATABASE))):
+        from ...crawl.enlisting import NO_SEEDS
+
+        raise UsageError(NO_SEEDS)
+    conclude(invocation, ask(invocation, Crawl(named, depth, max_pages)))

@@ -85,7 +85,8 @@ def _budget(report: StatusReport) -> Iterator[str]:
         f"({budget.spent_last_day / allowed:.0%})"
     )
     if (pace := budget.pace_per_day) is not None:
-        yield f"now at a pace of {pace:,.0f} a day ({pace / allowed:.0%})"
+        burst = ", which the budget allows only for a while" if pace > 1.1 * allowed else ""
+        yield f"now at a pace of {pace:,.0f} a day ({pace / allowed:.0%}){burst}"
     intervals = f"{span(budget.min_interval)} to {span(budget.max_interval)}"
     yield f"policy {budget.policy}, with intervals from {intervals}"
 

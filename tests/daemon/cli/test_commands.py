@@ -78,11 +78,18 @@ def test_a_crawl_shows_progress_on_a_terminal(refreshd, site):
         (["crawl", "--depth", "-1"], 2, "--depth"),
         (["crawl", "127.0.0.1:9", "--store", "config.toml/store"], 1, "cannot write to the store"),
         (["recrawl"], 1, "no store at"),
-        (["crwal"], 2, "crwal"),
+        (["crwal"], 2, "'crwal'; did you mean crawl?"),
+        (["help"], 2, "refreshd --help"),
+        (["http://127.0.0.1:9/"], 2, "refreshd crawl URL"),
     ],
 )
 def test_bad_input_gets_one_line_that_names_the_cause(refreshd, arguments, status, cause):
     assert cause in one_line(refreshd.run(*arguments, status=status))
+
+
+def test_a_crawl_without_seeds_leaves_no_store(refreshd):
+    assert "there are no seeds" in one_line(refreshd.run("crawl", status=2))
+    assert not refreshd.store.exists()
 
 
 def test_an_unreachable_seed_fails_the_crawl_with_its_reason(refreshd, server):

@@ -49,6 +49,7 @@ def test_the_pace_after_a_restart_leaves_out_the_run_before(fill, cli):
     fill.report(started_at=fill.now - 10, requests=20)
     budget = cli.json("status")["budget"]
     assert (budget["pace_per_day"], budget["requests_per_minute"]) == (2 * DAY, 120)
+    assert "which the budget allows only for a while" in " ".join(cli.text("status").split())
 
 
 def test_staleness_is_given_for_this_budget_and_for_half_and_twice(fill, cli):
