@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 # Work that a worker holds ahead: half a second of it for each site, within these bounds.
 _AHEAD, _MOST_PER_SITE, _MOST_PER_WORKER = 0.5, 32, 96
+_LEAST_AHEAD = 0.125
 _RECHECK = 1.0
 _TROUBLED = "troubled"
 
@@ -151,7 +152,10 @@ class Leases:
         least = self._context.settings.fetch.per_host
         each = max(lane.latency / least + self._lanes.delay(lane), 0.001)
         share = _MOST_PER_WORKER // (len(hand.busy) + len(hand.waiting) + 1)
-        ahead = 0 if lane.site.failures or lane.refusals else int(_AHEAD / each)
+        # A fast page must not spend its interval in the worker's queue.
+        brief = max(self._context.settings.refresh.min_interval / 4, _LEAST_AHEAD)
+        seconds = _AHEAD if lane.has_errands else min(_AHEAD, brief)
+        ahead = 0 if lane.site.failures or lane.refusals else int(seconds / each)
         return least + min(ahead, _MOST_PER_SITE, max(share, 1))
 
     def _is_full(self, hand: Hand) -> bool:
