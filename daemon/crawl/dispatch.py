@@ -102,7 +102,7 @@ class Dispatcher:
             if page is None or page_id in lane.held:
                 continue
             limit = self._jobs.max_pages(job)
-            if not self._jobs.still_wants(page) or self._frontier.turn_away(page):
+            if not self._jobs.still_wants(job, page) or self._frontier.turn_away(page):
                 self._jobs.pass_over(page)
                 self._lanes.wake(lane)
             elif self._capacity.admits(page, limit):

@@ -60,10 +60,11 @@ class Jobs:
         request = self.running[job_id].request
         return request.max_pages if isinstance(request, Crawl) else None
 
-    def still_wants(self, page: Page) -> bool:
+    def still_wants(self, job_id: int, page: Page) -> bool:
         if page.status is Status.REMOVED or page.is_alias:
             return False
-        return not page.status.has_copy or self.recrawls(page, since=0)
+        again = isinstance(self.running[job_id].request, Recrawl)
+        return again or not page.status.has_copy or self.recrawls(page, since=0)
 
     def recrawls(self, page: Page, since: int) -> bool:
         """Whether a re-crawl that began after the job `since` waits for the page."""
