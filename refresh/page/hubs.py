@@ -74,6 +74,9 @@ def is_hub(
     if own == longest:
         # Under a mere name, a few lines introduce the list. Under a headline they are the news.
         listed = linked + _linked_summaries(plain_links)
+        is_one_paragraph = any(block.unlinked == own for block in blocks)
+        if is_section and is_one_paragraph:
+            return own < 2 * min(_BRIEF, listed)
         return own < _BRIEF and own < (listed if is_section else listed / 2)
     return longest < 2 * _BRIEF and longest < linked and prose < 3 * linked
 

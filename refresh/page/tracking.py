@@ -12,7 +12,7 @@ _TRACKING = re.compile(
         | fb_(?:action_ids|action_types|ref|source) | ref_src | traffic_source
         | phpsessid | jsessionid | aspsessionid\w* | oscsid | zenid | cfid | cftoken
       ) (?: = .* )?
-    # These names also mean a search, a section or a sitting of parliament: the value must be a token.
+    # These also mean a search, a section or a sitting of parliament: the value must be a token.
     | (?: s | sid ) = [0-9a-f]{32}
     | (?: sess | sessid | session | session_?id ) = (?=[a-z]*\d) [a-z0-9]{20,}
     """,

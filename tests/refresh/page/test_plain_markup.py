@@ -26,6 +26,7 @@ def changes(old, new, url=URL):
         "<div><h2>آخر الأخبار</h2>{}</div>",
         INTRODUCTION + "<div><h2>آخر الأخبار</h2>{}</div>",
         INTRODUCTION + "<div>{}</div>",
+        f"<p>{STORY[0]} {STORY[1]}</p><div>{{}}</div>",
     ],
 )
 def test_a_list_that_is_most_of_a_section_is_its_content(layout, url):
@@ -127,3 +128,19 @@ def test_the_like_words_as_content_are_a_change(line):
 @pytest.mark.parametrize("text", ["نعمَة،", "«نعمَة،»", "حفظَ شرطُ حظٍّ، ثم خطَّ؛"])
 def test_vowelled_text_is_not_taken_for_garbled(text):
     assert repair(text) == text
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "نقوم حاليا بتحديث الموقع",
+        "جارٍ التحقق من اتصالك",
+        "يرجى إثبات أنك لست برنامجا آليا",
+        "لحظة من فضلك",
+        "تم حظر طلبك",
+    ],
+)
+def test_a_wordy_notice_does_not_replace_a_copy(heading):
+    notice = f"<h1>{heading}</h1><p>{'نشكر لكم صبركم، ويمكنكم مراسلتنا إن طال الأمر. ' * 4}</p>"
+    assert compare(capture(TEXT), capture(notice)).refused
+    assert changes(TEXT, f"<h1>{heading}</h1>{paragraphs(STORY * 2)}")
