@@ -88,6 +88,11 @@ class Copies:
             self._announce(EventKind.MOVED, page, version, version, previous_url=previous)
         return page
 
+    def former_urls(self, page: Page) -> list[str]:
+        """As far back as the feed goes."""
+        query = "SELECT previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
+        return [url for (url,) in self._db.execute(query, (page.id,))]
+
     def unlist(self, page: Page, kind: EventKind) -> None:
         """Take a page out of the current copy. The caller gives it its new status."""
         if page.listed:

@@ -60,12 +60,6 @@ class Discovery:
         for link in found:
             self._follow(trail, link)
 
-    def follow_former(self, page: Page, rank: int) -> None:
-        """A page is gone. If it had moved, the move may have been undone."""
-        query = "SELECT previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
-        former = [Link(url) for (url,) in self._db.execute(query, (page.id,))]
-        self.follow(Trail(page, Found.LINK, rank, depth=max(page.depth, 1)), former)
-
     def _follow(self, trail: Trail, link: Link) -> None:
         source, site = trail.page, site_of(link.url)
         role = _ROLES.get(link.kind, Role.PAGE)

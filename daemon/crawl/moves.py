@@ -89,7 +89,9 @@ class Moves:
 
     def merge(self, page: Page, into: Page, cause: Why, reason: str) -> Page:
         """Retire a page, and let its address stand for another."""
-        pages.point(self._db, address_key(page.url), into.id)
+        for url in (page.url, *self._copies.former_urls(page)):
+            if (holder := pages.find(self._db, url)) and holder.id == page.id:
+                pages.point(self._db, address_key(url), into.id)
         if page.depth < into.depth:
             found = Found.SEED if page.found is Found.SEED else into.found
             into = self._frontier.approach(pages.update(self._db, into, found=found), page.depth, 0)

@@ -112,7 +112,9 @@ class Recorder:
     ) -> tuple[Page, Outcome]:
         page, outcome = self._setbacks.record(page, problem)
         if outcome is Outcome.GONE:
-            self._discovery.follow_former(page, at.rank)
+            # If it had moved, the move may have been undone.
+            former = map(Link, self._copies.former_urls(page))
+            self._discovery.follow(Trail(page, Found.LINK, at.rank, depth=page.depth), former)
         if problem.cause in _READ and not page.version:
             page = pages.update(self._db, page, fetched_at=at.time)
         state = pages.state(self._db, page.id)

@@ -214,3 +214,12 @@ def test_a_fault_in_taking_a_new_reading_costs_only_that_page(crawler, server, m
         assert daemon.ask(Recrawl(everything=True)).counts["failed"] == 1
         monkeypatch.undo()
         assert daemon.ask(Recrawl(everything=True)).counts["unchanged"] == 1
+
+
+def test_the_oldest_address_of_a_page_that_moved_and_was_merged_still_leads_to_it(crawler, server):
+    server["/first"], server["/a"] = ARTICLE, ARTICLE
+    crawler.crawl(server.url("/first"), server.url("/a"))
+    for old, new in (("/a", "/b"), ("/b", "/first")):
+        server[old], server[new] = redirect(new, 301), ARTICLE
+        crawler.recrawl()
+    assert crawler.page(server.url("/a")).url == server.url("/first")
