@@ -6,7 +6,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -84,6 +84,13 @@ def writing(folder: str | Path) -> Iterator[sqlite3.Connection]:
             with transaction(db):
                 migrate(db)
             yield db
+            # A user who cannot write to the folder can read only while the log's files exist,
+            # and SQLite deletes them unless a read-only connection is the last to close.
+            db.execute("PRAGMA busy_timeout = 0")
+            with suppress(sqlite3.OperationalError):
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            with closing(_peek(folder)[0]):
+                db.close()
 
 
 @contextmanager

@@ -138,3 +138,10 @@ def test_a_large_log_is_emptied_once_its_reader_has_left(crawler, site, monkeypa
             db.execute("INSERT INTO meta VALUES ('filler', zeroblob(100000))")
             assert retention.checkpoint(db, str(crawler.store)) > 100_000
         assert retention.checkpoint(db, str(crawler.store)) == 0
+
+
+def test_a_closed_store_keeps_the_files_that_a_reader_without_write_access_needs(crawler, site):
+    with writing(crawler.store) as db:
+        db.execute("INSERT INTO meta VALUES ('last', 1)")
+    assert (crawler.store / f"{database.DATABASE}-shm").exists()
+    assert (crawler.store / f"{database.DATABASE}-wal").stat().st_size == 0
