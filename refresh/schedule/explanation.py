@@ -94,14 +94,16 @@ def summarise(facts: Explanation) -> str:
 def _behaviour_in_words(facts: Explanation) -> str:
     fitted = facts.parameters
     seen = f"It had changed at {facts.changes} of its last {facts.revisits} revisits"
-    pace = f"about every {duration_in_words(fitted.update_interval)}"
+    pace = f"About every {duration_in_words(fitted.update_interval)}"
     step = f"{fitted.update_share * 100:.2g}%" if fitted.update_share < 1 else "all"
+    # The fit cannot tell a short list from a table of prices, so neither is named.
+    steady = f"{seen}. {pace}, {step} of it is replaced."
     return {
         Behaviour.UNKNOWN: "It has not been revisited yet.",
         Behaviour.STATIC: f"{seen}.",
         Behaviour.OCCASIONAL: f"{seen}, too few to show a pattern.",
-        Behaviour.SCROLL: f"{seen}. It scrolls: {pace}, new items push out {step} of it.",
-        Behaviour.CHURN: f"{seen}. It is edited in place: {pace}, {step} of it is rewritten.",
+        Behaviour.SCROLL: steady,
+        Behaviour.CHURN: steady,
         Behaviour.RESTLESS: f"{seen}. About {fitted.changing_share:.0%} of it changes again so "
         "soon that a visit would not keep it fresh.",
     }[facts.behaviour]

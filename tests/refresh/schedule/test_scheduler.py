@@ -191,7 +191,7 @@ def test_the_explanation_gives_the_time_and_its_reason():
     facts = explained(fit)
     assert facts.next_visit - facts.last_visit == pytest.approx(wait_of(fit))
     assert facts.reason is Reason.WORTH
-    assert "It had changed at" in facts.summary and "It scrolls" in facts.summary
+    assert "It had changed at" in facts.summary and "of it is replaced" in facts.summary
     assert "refresh.min_interval" in explained(fit, 1e-9).summary
     assert "refresh.max_interval" in explained(fit, 1e12).summary
     assert explained(watch(page("new"), [])).reason is Reason.FIRST_REVISIT
