@@ -66,7 +66,8 @@ class Edits:
         hosts = {lane.site.host for lane in lanes}
         self._seeding.uproot(lambda url: site_of(url) in hosts or self._is_among(url, chosen))
         for page in chosen.values():
-            self._drop(page, remove.purge, answer)
+            for each in (page, *self._merged_into(page)):
+                self._drop(each, remove.purge, answer)
         for lane in lanes:
             yield from self._drop_site(lane, remove.purge, answer)
         if remove.purge:
@@ -93,6 +94,12 @@ class Edits:
         if purge:
             self._copies.erase(page)
             events.erase(self._db, page.id)
+
+    def _merged_into(self, page: Page) -> list[Page]:
+        """Former pages, with versions of their own, whose addresses now stand for this one."""
+        where = "WHERE site_id = ? AND status = 'skipped' AND cause = ? AND version > 0"
+        merged = pages.select(self._db, where, page.site_id, Why.MERGED)
+        return [each for each in merged if self._is_among(each.url, {page.id: page})]
 
     def _is_among(self, url: str, chosen: dict[int, Page]) -> bool:
         page = pages.find(self._db, url)

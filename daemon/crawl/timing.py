@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ...refresh.schedule.budget import Budget
+from ...refresh.schedule.budget import FALL, NEAR_DEADLINE, RISE, SAMPLE, Budget
 from ...refresh.schedule.scheduler import Scheduler
 from ...refresh.status import Status
 from ..store import meta, pages
@@ -15,14 +15,11 @@ from ..store.runtime import Forecast
 from .context import Context
 from .lanes import Lanes
 
-_SAMPLE, _PROBES = 1000, 30
+_PROBES = 30
 _SWEEP_STEP = 250
 # A stored due time may be off by this share of its interval: it is worked out again when it comes.
 _TOLERANCE = 0.03
-# How far the threshold moves before every page is timed again. A rise needs no sweep, but for
-# the times that users are shown.
-_FALL, _RISE = 0.9, 1.5
-_NEAR_DEADLINE = 0.85
+# In thresholds: the least gain of a visit that was asked for.
 _ASKED = 16
 
 
@@ -74,7 +71,7 @@ class Timing:
         least = self.budget.threshold * (1 + late)
         if page.outlook is None or page.status is not Status.STORED:
             return least
-        if scheduler.stretch <= 1 and now - last > _NEAR_DEADLINE * scheduler.max_interval:
+        if scheduler.stretch <= 1 and now - last > NEAR_DEADLINE * scheduler.max_interval:
             return math.inf
         gain = max(scheduler.gain(page.outlook, now, self.weight(page)), least)
         # What the user's timetable or a trusted date asks for goes before the routine.
@@ -84,12 +81,12 @@ class Timing:
     def steer(self) -> bool:
         """Set the threshold, and say whether it has moved enough to call for a sweep."""
         sample = self._sample()
-        self.budget.steer(self._context.now, sample, self.population)
+        self.budget.steer(self._context.now, sample, self.population, self._reach())
         forecast = self.budget.forecast(sample, self.population)
         self.forecast = Forecast(*msgspec.structs.astuple(forecast)) if sample else None
         threshold, stretch, basis = self._swept()
         moved = self.budget.threshold / threshold, self.scheduler.stretch / stretch
-        return basis != self._basis() or not all(_FALL < ratio < _RISE for ratio in moved)
+        return basis != self._basis() or not all(FALL < ratio < RISE for ratio in moved)
 
     def sweep(self) -> Iterator[None]:
         db, jumps = self._context.db, self._jumps
@@ -105,6 +102,14 @@ class Timing:
         """Have the next steer call for a sweep, since the clock has been set."""
         self._jumps += 1
         meta.put(self._context.db, "swept", b"")
+
+    def _reach(self) -> float:
+        """How many requests a second the sites can take, by their delays and answers."""
+        lanes, per_host = self._lanes, self._context.settings.fetch.per_host
+        gaps = [
+            lanes.delay(lane) + lane.latency / per_host for lane in lanes if not lane.site.paused
+        ]
+        return sum(1 / max(gap, 0.001) for gap in gaps) or math.inf
 
     def _swept(self) -> tuple[float, float, str]:
         saved = meta.get(self._context.db, "swept")
@@ -134,17 +139,17 @@ class Timing:
                 lane = self._lanes[site_id]
                 if outlook and not lane.site.paused:
                     sample.append((outlook, importance * lane.rules.weight))
-            if len(sample) >= _SAMPLE:
+            if len(sample) >= SAMPLE:
                 break
         return sample
 
     def _probes(self) -> Iterator[str]:
-        if self.population <= 2 * _SAMPLE:
+        if self.population <= 2 * SAMPLE:
             yield "site_id IN (SELECT id FROM sites) AND status = 'stored'"
             return
         # The same draws each time, so that the threshold does not jitter with the sample.
         chance, last = random.Random(0), pages.last_id(self._context.db)
         span = 1 << last.bit_length()
         for _ in range(_PROBES):
-            ids = ",".join(str(chance.randrange(span)) for _ in range(_SAMPLE // 2))
+            ids = ",".join(str(chance.randrange(span)) for _ in range(SAMPLE // 2))
             yield f"id IN ({ids}) AND +status = 'stored'"

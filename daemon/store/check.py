@@ -28,8 +28,9 @@ _RULES = {
         " AND NOT EXISTS (SELECT 1 FROM copies WHERE id = pages.duplicate_of)"
     ),
     "has two events for one version": (
-        "SELECT url FROM events WHERE kind = 'changed' AND title IS NOT NULL"
-        " GROUP BY page_id, version HAVING count(*) > 1"
+        "SELECT url FROM (SELECT url, kind, version,"
+        " lag(version) OVER (PARTITION BY page_id ORDER BY cursor) AS before FROM events)"
+        " WHERE kind = 'changed' AND version <= before"
     ),
     "has counts that differ from its pages": (
         "SELECT DISTINCT host FROM sites JOIN ("

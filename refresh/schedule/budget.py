@@ -29,7 +29,17 @@ _THRIFT, _RESERVE = 0.03, 0.25
 # horizons over which it is smoothed, and the logarithm of the largest correction.
 _GAIN, _INTEGRAL_GAIN, _SMOOTHING, _MOST_CORRECTION = 1.5, 0.3, 0.25, 0.7
 _EAGERNESS, _EAGER_TURNOVERS = 0.4, 4
+# Where the sites cannot take the budget, the share of what they can that is planned for: with more,
+# a queue builds up and evens out the intervals.
+_USABLE = 0.8
 _LONG_TURNOVER = 3  # windows
+
+# For those who keep due times: the daemon and a replay. How many pages steering looks at; how far
+# the threshold moves before every page is timed again (a rise needs no sweep, but for the times
+# that users are shown); and the share of max_interval after which a page goes before all others.
+SAMPLE = 1000
+FALL, RISE = 0.9, 1.5
+NEAR_DEADLINE = 0.85
 
 
 class Forecast(Struct, frozen=True):
@@ -105,10 +115,11 @@ class Budget:
         others = state.other_rate + (requests - revisits) * each
         state.other_rate = min(max(others, 0.0), self._rate)
 
-    def steer(self, now: float, sample: Sample, population: int) -> None:
+    def steer(self, now: float, sample: Sample, population: int, reach: float = math.inf) -> None:
         """Set the threshold from a random sample of (outlook, weight) of `population` pages.
 
         The outlooks say which threshold gives which rate of visits. Feedback mends their error.
+        `reach` is how many requests a second the sites can take between them.
         """
         self._allowance.advance(now)
         self._fade()
@@ -119,9 +130,15 @@ class Budget:
             state.balance = 0.0
             return
         self._settle(now, elapsed)
+        rate = self._rate
+        if reach < rate:
+            rate = reach * _USABLE
+            # What is unspent cannot be spent. Asking for more would only make every page due.
+            state.balance, state.surplus = min(state.balance, 0.0), min(state.surplus, 0.0)
+            state.correction = min(state.correction, 0.0)
         push = math.exp(state.correction + _GAIN * state.surplus + self._eagerness())
         pages = Outlooks(sample)
-        log_threshold, state.stretch = self._plan(pages, population, self._rate, push)
+        log_threshold, state.stretch = self._plan(pages, population, rate, push)
         if (ceiling := self._log_ceiling(pages, population, now)) < log_threshold:
             log_threshold, state.queueing = ceiling, 0.0
         state.threshold, self._scheduler.stretch = math.exp(log_threshold), state.stretch

@@ -9,16 +9,13 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from .budget import Budget, Forecast, Sample
+from .budget import FALL, NEAR_DEADLINE, RISE, SAMPLE, Budget, Forecast, Sample
 from .rhythm import DAY
 from .scheduler import Observation, Scheduler
 from .trace import Trace, TracedPage, Version
 
 # As in the daemon: the pages that steering looks at, how far the threshold falls or rises before
 # every page is timed again, and how near max_interval a page goes before all others.
-_SAMPLE = 1000
-_FALL, _RISE = 0.9, 1.5
-_NEAR_DEADLINE = 0.85
 _FORECASTS = 16
 # Later days pay for a first crawl that overspends, as far as max_interval lets them.
 _NOTABLE_EXCESS, _ROUND_MARGIN = 0.02, 1.2
@@ -153,7 +150,7 @@ class _Replay:
 
     def _bid(self, page: _Page, now: float) -> tuple[float, float, int]:
         scheduler, last = self._scheduler, page.visits[-1]
-        if scheduler.stretch == 1 and now - last > _NEAR_DEADLINE * scheduler.max_interval:
+        if scheduler.stretch == 1 and now - last > NEAR_DEADLINE * scheduler.max_interval:
             return -math.inf, last, page.id
         # Lateness counts too, so that no page starves.
         least = self._budget.threshold * (now - last) / max(page.due - last, scheduler.min_interval)
@@ -180,14 +177,14 @@ class _Replay:
 
     def _steer(self, now: float) -> None:
         stored = self._stored
-        chosen = stored if len(stored) <= _SAMPLE else random.Random(0).sample(stored, _SAMPLE)
+        chosen = stored if len(stored) <= SAMPLE else random.Random(0).sample(stored, SAMPLE)
         sample: Sample = [(page.outlook, 1.0) for page in chosen]
         self._budget.steer(now, sample, len(stored))
         start, end = self._trace.start, self._trace.end
         if now >= start + (end - start) * (len(self._forecasts) + 0.5) / _FORECASTS:
             self._forecasts.append(self._budget.forecast(sample, len(stored)))
         basis = (self._budget.threshold, self._scheduler.stretch)
-        if not all(_FALL < new / old < _RISE for new, old in zip(basis, self._swept, strict=True)):
+        if not all(FALL < new / old < RISE for new, old in zip(basis, self._swept, strict=True)):
             self._swept, self._queue, self._bids = basis, [], []
             for page in stored:
                 self._retime(page)

@@ -1,5 +1,6 @@
 import pytest
 
+from refreshd.daemon.crawl.commands import Remove
 from tests.crawling import page, prose
 from tests.server import Reply, Server, redirect
 
@@ -34,6 +35,15 @@ def test_a_move_is_one_page_even_if_the_new_address_was_fetched_first(crawler, s
     crawler.recrawl()
     assert crawler.page(site.url("/new")).id == before.id
     assert len(crawler.texts()) == 4
+
+
+def test_a_purge_erases_the_pages_that_were_merged_into_one_too(crawler, site):
+    site["/new"] = ARTICLE
+    crawler.crawl(site.url("/new"))
+    site["/old"] = redirect("/new", 301)
+    crawler.recrawl()
+    crawler.ask(Remove((site.url("/new"),), (), True))
+    assert crawler.sql("SELECT count(*) FROM versions") == [(3,)]
 
 
 def test_a_move_to_another_host_in_scope(crawler, site):

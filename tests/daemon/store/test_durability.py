@@ -42,6 +42,7 @@ def test_kills_at_random_moments_lose_and_double_nothing(tmp_path):
         ("UPDATE versions SET passages = x'00'", "cannot be unpacked"),
         ("DELETE FROM events WHERE cursor = 2", "the change feed lacks 1"),
         ("UPDATE events SET version = 2", "differs from what its last event says"),
+        ("UPDATE events SET page_id = 1, kind = 'changed'", "two events for one version"),
         ("UPDATE pages SET due = NULL", "has no next visit"),
         ("UPDATE tallies SET count = count + 1", "counts that differ"),
         ("DELETE FROM addresses", "cannot be found by its address"),

@@ -116,3 +116,13 @@ def test_neither_discovery_nor_revisits_can_take_the_whole_budget():
     assert budget.threshold < budget.discovery_gain(100) < math.inf
     budget.spend(START, 40, 0)
     assert budget.discovery_gain(100) == 0
+
+
+def test_a_budget_that_the_sites_cannot_take_does_not_make_more_due_than_they_can():
+    scheduler, reach = Scheduler("uniform", 1, WINDOW), RATE / 5
+    budget, pages = Budget(scheduler, RATE * DAY, START), sample(20)
+    for second in range(120):
+        budget.spend(START + second, 1, 1)
+        budget.steer(START + second, pages, len(pages), reach)
+    dues = [scheduler.next_visit(page, budget.threshold, 1, i) for i, (page, _) in enumerate(pages)]
+    assert reach / 2 < sum(1 / (due - START) for due in dues) < 1.2 * reach
