@@ -6,7 +6,7 @@ from pathlib import Path
 from ...refresh.page.findings import Capture, Rules
 from ...refresh.page.urls import InvalidUrl, parse_seed, site_of
 from ..config.settings import Settings
-from ..config.sites import site_settings
+from ..config.sites import reading_rules
 from ..errors import RefreshdError, UsageError
 
 # Links need a base. This one is reserved for examples, and is no site's front page.
@@ -21,8 +21,7 @@ def address_of(url: str | None) -> str:
 
 
 def rules_for(settings: Settings, url: str) -> Rules:
-    own = site_settings(settings, site_of(url))
-    return Rules(own.content_selector, own.ignore_selectors, own.exact, own.charset)
+    return reading_rules(settings, site_of(url))
 
 
 def read_capture(file: str, url: str, content_type: str | None, settings: Settings) -> Capture:

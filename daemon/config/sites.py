@@ -3,11 +3,12 @@
 import re
 from functools import lru_cache
 
+from ...refresh.page.findings import Rules
 from ...refresh.page.urls import parse_host
 from .patterns import url_matches
 from .settings import Settings, SiteSettings
 
-__all__ = ["host_matches", "parse_host_pattern", "site_settings", "url_matches"]
+__all__ = ["host_matches", "parse_host_pattern", "reading_rules", "site_settings", "url_matches"]
 
 
 def parse_host_pattern(typed: str) -> str:
@@ -41,6 +42,11 @@ def site_settings(settings: Settings, site: str) -> SiteSettings:
         if entry := entries.get((name, port)) or entries.get((name, "")):
             return entry
     return SiteSettings(host=site)
+
+
+def reading_rules(settings: Settings, site: str) -> Rules:
+    own = site_settings(settings, site)
+    return Rules(own.content_selector, own.ignore_selectors, own.exact, own.charset)
 
 
 @lru_cache(maxsize=8192)

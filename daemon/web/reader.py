@@ -87,7 +87,7 @@ def text(name: str) -> str | None:
 
 
 def several(name: str) -> tuple[str, ...]:
-    return names(request.args.getlist(name))
+    return tuple(names(request.args.getlist(name)))
 
 
 def number(name: str, most: int = LARGEST, least: int = 0) -> int | None:

@@ -27,7 +27,7 @@ from ...refresh.schedule.sketch import sign
 from ...refresh.search_terms import search_terms
 from ...refresh.trust import settled
 from ..config.settings import Settings
-from ..config.sites import site_settings
+from ..config.sites import reading_rules
 from ..fetch.records import Cause, Failed, Redirected, Response
 from ..store.packing import compress, decompress
 from .link_filter import LinkFilter
@@ -190,10 +190,8 @@ class Analyst:
         return self._scheduler.observe(visit.history, seen, self._rhythms[visit.site])
 
     def _recipe(self, site: str) -> tuple[Rules, SiteModel]:
-        own = site_settings(self._settings, site)
         self._touched.add(site)
-        rules = Rules(own.content_selector, own.ignore_selectors, own.exact, own.charset)
-        return rules, self._models[site]
+        return reading_rules(self._settings, site), self._models[site]
 
 
 def is_content(response: Response) -> bool:

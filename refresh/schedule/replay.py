@@ -150,7 +150,7 @@ class _Replay:
 
     def _bid(self, page: _Page, now: float) -> tuple[float, float, int]:
         scheduler, last = self._scheduler, page.visits[-1]
-        if scheduler.stretch == 1 and now - last > NEAR_DEADLINE * scheduler.max_interval:
+        if scheduler.stretch <= 1 and now - last > NEAR_DEADLINE * scheduler.max_interval:
             return -math.inf, last, page.id
         # Lateness counts too, so that no page starves.
         least = self._budget.threshold * (now - last) / max(page.due - last, scheduler.min_interval)
