@@ -14,12 +14,14 @@ from ..store import meta, pages, retention
 from ..store.records import Why
 from .chores import Chores
 from .collection import Collection
+from .heap import trim_heap
 from .ranker import Ranker
 
 log = logging.getLogger(__name__)
 
 # In minimum intervals, so an hour by default.
 _RANK_EVERY = 12
+_TRIM_EVERY = 60.0
 _GROWTH_CHECK, _GROWTH = 1.0, 1.25
 
 
@@ -40,6 +42,7 @@ class Upkeep:
         if not self._daemon:
             return
         self._steering_every = 0.0
+        chores.every("heap", _TRIM_EVERY, trim_heap)
         chores.call("steer", self._steer)
         chores.call("rank", self._ranker.run)
         chores.call("review", self.review)
