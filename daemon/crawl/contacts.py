@@ -32,8 +32,10 @@ class Contacts:
             outcome = result.outcome
             lane.unreachable = isinstance(outcome, Failed) and outcome.cause in _UNREACHABLE
         self._note_host(lane, contact.host, result.time)
-        if contact.host.robots and page.site_id == lane.site.id:
-            self._find_sitemaps(page, contact.host, task.rank)
+        if contact.host.robots:
+            self._keep_robots(lane, contact.host)
+            if page.site_id == lane.site.id:
+                self._find_sitemaps(page, contact.host, task.rank)
 
     def _note_host(self, lane: Lane, host: HostReport, time: float) -> None:
         db, now, site = self._context.db, self._context.now, lane.site
@@ -47,13 +49,16 @@ class Contacts:
         if host.paused_reason and site.trouble is not Trouble.BLOCKED:
             site.trouble, site.reason = Trouble.FAILING, host.paused_reason
         self._lanes.touch(lane)
-        for file in host.robots:
-            known = {origin: text for origin, _, text in sites.robots(db, site.id)}
-            if known.get(file.origin, file.body) != file.body:
-                self._frontier.reopen(site.id, Cause.ROBOTS_DISALLOWED)
-            sites.put_record(db, site.id, f"robots {file.origin}", now - file.age, file.body)
         if host.cookies is not None:
             sites.put_record(db, site.id, "cookies", now, host.cookies)
+
+    def _keep_robots(self, lane: Lane, host: HostReport) -> None:
+        db, now, site_id = self._context.db, self._context.now, lane.site.id
+        known = {origin: text for origin, _, text in sites.robots(db, site_id)}
+        if any(known.get(file.origin, file.body) != file.body for file in host.robots):
+            self._frontier.reopen(site_id, Cause.ROBOTS_DISALLOWED)
+        for file in host.robots:
+            sites.put_record(db, site_id, f"robots {file.origin}", now - file.age, file.body)
 
     def _find_sitemaps(self, page: Page, host: HostReport, rank: int) -> None:
         if not self._context.settings.crawl.sitemaps:

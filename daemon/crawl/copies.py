@@ -115,7 +115,7 @@ class Copies:
     def _index(self, page: Page, text: Text) -> None:
         search_index.index(self._db, page.id, text.terms)
         canonical = address_key(text.canonical) if text.canonical else None
-        if canonical == address_key(page.url):
+        if canonical is not None and canonical == address_key(page.url):
             canonical = None
         duplicates.enter(self._db, page.id, text.signature, canonical)
 

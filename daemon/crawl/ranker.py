@@ -14,6 +14,7 @@ from ...refresh.status import Status
 from ..store import counters, errands, meta, pages
 from . import ranking
 from .collection import Collection
+from .timing import TOLERANCE
 
 log = logging.getLogger(__name__)
 
@@ -86,4 +87,4 @@ class Ranker:
         if page.status is Status.QUEUED:
             errands.reorder(self._db, page.id, priority)
         else:
-            self._collection.timing.retime(page, tolerance=0.03)
+            self._collection.timing.retime(page, TOLERANCE)

@@ -18,7 +18,7 @@ from .lanes import Lanes
 _PROBES = 30
 _SWEEP_STEP = 250
 # A stored due time may be off by this share of its interval: it is worked out again when it comes.
-_TOLERANCE = 0.03
+TOLERANCE = 0.03
 # In thresholds: the least gain of a visit that was asked for.
 _ASKED = 16
 
@@ -93,7 +93,7 @@ class Timing:
         began = (self.budget.threshold, self.scheduler.stretch, self._basis())
         for batch in pages.batches(db, _SWEEP_STEP, "due IS NOT NULL"):
             for page in batch:
-                self.retime(page, _TOLERANCE)
+                self.retime(page, TOLERANCE)
             yield
         if jumps == self._jumps:
             meta.put(db, "swept", msgspec.msgpack.encode(began))
