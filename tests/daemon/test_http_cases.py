@@ -474,7 +474,9 @@ def test_a_sitemap_whose_every_lastmod_is_now_loses_credence(site):
         return Trust.load(trust).credence
 
     def all_new(_hit):
-        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        # A date counts whole seconds, and all these runs may fit in one.
+        then = time.time() + len(site.hits("/sitemap.xml"))
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(then))
         return Reply(sitemap(site, dict.fromkeys(paths, now)), headers=XML)
 
     paths = [f"/{name}" for name in "abcdefghij"]
