@@ -57,10 +57,12 @@ class FarmSettings(Section, frozen=True):
 
 
 class RetentionSettings(Section, frozen=True):
-    versions: Positive = 50
-    bodies: Positive = 3
-    visits: Positive = 50
-    events: Period = 90 * DAY
+    """What a limit that is not named comes to depends on the store: see store/retention.py."""
+
+    versions: Positive | None = None
+    bodies: Positive | None = None
+    visits: Positive | None = None
+    events: Period | None = None
 
 
 class WebSettings(Section, frozen=True):

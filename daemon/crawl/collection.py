@@ -1,5 +1,6 @@
 """The parts that keep the store's pages, wired together. They need no workers."""
 
+from ..store.retention import settle_limits
 from .capacity import Capacity
 from .context import Context
 from .copies import Copies
@@ -18,6 +19,7 @@ from .timing import Timing
 class Collection:
     def __init__(self, context: Context) -> None:
         self.context = context
+        self._settle_retention()
         lanes = self.lanes = Lanes(context)
         copies = self.copies = Copies(context)
         seeding = self.seeding = Seeding(context, lanes)
@@ -42,6 +44,7 @@ class Collection:
         )
 
     def configure(self) -> None:
+        self._settle_retention()
         self.lanes.configure()
         self.timing.configure()
         self.capacity.forget()
@@ -53,3 +56,6 @@ class Collection:
         self.copies.recount()
         self.seeding.rebuild()
         self.frontier.queued.clear()
+
+    def _settle_retention(self) -> None:
+        self.context.keep = settle_limits(self.context.db, self.context.settings.retention)

@@ -6,12 +6,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ..config.settings import Settings
+from ..store.retention import Limits
 
 
 @dataclass
 class Context:
     db: sqlite3.Connection
     settings: Settings  # replaced by a reload
+    keep: Limits = field(default_factory=Limits)
     now: float = field(default_factory=time.time)  # set once in each turn of the loop
     counts: Counter[str] = field(default_factory=Counter)  # see store.counters
     warnings: dict[str, str] = field(default_factory=dict)  # by topic, for `status`

@@ -47,7 +47,7 @@ class Copies:
             versions.put(self._db, new)
             body = Body(download.content_type, download.headers, download.compressed)
             versions.put_body(self._db, page.id, page.version, body)
-            keep = self._context.settings.retention
+            keep = self._context.keep
             versions.trim(self._db, page.id, page.version, keep.versions, keep.bodies)
         self._index(page, text)
         if old is not None and listed:

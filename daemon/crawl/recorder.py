@@ -199,7 +199,7 @@ class Recorder:
         return replace(state, etag=given.etag, last_modified=given.last_modified, unverified=0)
 
     def _log_visit(self, page: Page, state: State, visit: visits.Visit) -> None:
-        logged = visits.append(state.visits, visit, self._context.settings.retention.visits)
+        logged = visits.append(state.visits, visit, self._context.keep.visits)
         pages.put_state(self._db, page.id, replace(state, visits=logged))
 
     def _take_links(

@@ -51,7 +51,7 @@ class Upkeep:
         chores.call("reconsider", reconsider)
         chores.every("reconsider", settings.refresh.max_interval / 4, reconsider)
         chores.every("rank", _RANK_EVERY * settings.refresh.min_interval, self._ranker.run)
-        chores.every("prune", min(max(settings.retention.events / 4, 1), 3600), self.prune)
+        chores.every("prune", min(max(self._context.keep.events / 4, 1), 3600), self.prune)
         for number, entry in enumerate(settings.recrawls):
             chores.at(f"recrawl {number}", cron_trigger(entry), partial(self._recrawl, entry))
 
@@ -91,7 +91,7 @@ class Upkeep:
         return {c: mark for c, mark in marks.items() if meta.get(self._db, f"judged {c}") != mark}
 
     def prune(self) -> Iterator[None]:
-        keep, now = self._context.settings.retention, self._context.now
+        keep, now = self._context.keep, self._context.now
         # Retention's own clock moves in bounded steps, so one that leaps cannot empty the feed.
         step = DAY if self._pruned_once else max(DAY, keep.events / 2)
         clock = min(now, meta.get(self._db, "pruned at", now) + step)

@@ -1,16 +1,36 @@
-"""Keeping the disk bounded. Each function works in short steps, and yields between them."""
+"""Keeping the disk bounded. Pruning works in short steps, and yields between them."""
 
 import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import pages, versions
+import msgspec
+from msgspec.structs import astuple
+
+from ..config.settings import DAY, RetentionSettings
+from . import meta, pages, versions
 from .database import DATABASE
 
 _STEP = 500
 _ACTIVITY_MINUTES = 60 * 24 * 60
 _LARGE_LOG = 64_000_000
+
+
+class Limits(msgspec.Struct, frozen=True):
+    versions: int = 50
+    bodies: int = 3
+    visits: int = 50
+    events: float = 90 * DAY
+
+
+def settle_limits(db: sqlite3.Connection, wanted: RetentionSettings) -> Limits:
+    """A raised limit stays until a lower one is named, as a run may lack the user's settings."""
+    last = msgspec.json.decode(meta.get(db, "retention", b"{}"), type=Limits)
+    columns = zip(astuple(wanted), astuple(last), astuple(Limits()), strict=True)
+    limits = Limits(*(named or max(earlier, default) for named, earlier, default in columns))
+    meta.put(db, "retention", msgspec.json.encode(limits))
+    return limits
 
 
 def prune_events(db: sqlite3.Connection, before: float) -> Iterator[None]:

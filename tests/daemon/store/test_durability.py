@@ -26,8 +26,8 @@ def tamper(crawler, statement):
 
 
 def edit(crawler, site, times):
-    for number in range(times):
-        site["/a"] = page("أ", prose("أ 0"), prose("أ 1"), prose(number))
+    for _ in range(times):
+        site["/a"] = page("أ", prose("أ 0"), prose("أ 1"), prose(len(site.hits("/a"))))
         assert crawler.recrawl(site.url("/a")) == {"changed": 1}
 
 
@@ -123,6 +123,23 @@ def test_retention_bounds_versions_bodies_and_visits(crawler, site):
     crawler.settings["retention.versions"] = 1
     crawler.crawl()
     assert crawler.sql(kept.format("bodies"), page_id) == [(5,)]
+
+
+def test_a_raised_limit_holds_until_a_lower_one_is_named(crawler, site):
+    bare = crawler.settings
+    crawler.settings = bare | {"retention.bodies": 9, "retention.events": "365d"}
+    edit(crawler, site, 4)
+    tamper(crawler, f"UPDATE events SET time = {time.time() - 100 * 86400}")
+    crawler.settings = bare
+    edit(crawler, site, 1)
+    bodies = "SELECT count(*) FROM bodies WHERE page_id = ?", crawler.page(site.url("/a")).id
+    assert crawler.sql(*bodies) == [(6,)] and len(crawler.events()) == 8
+    crawler.settings = bare | {"retention.bodies": 1}
+    crawler.crawl()
+    assert crawler.sql(*bodies) == [(1,)] and len(crawler.events()) == 8
+    crawler.settings = bare
+    edit(crawler, site, 4)
+    assert crawler.sql(*bodies) == [(3,)]
 
 
 def test_old_events_are_pruned_and_cursors_go_on(crawler, site):
