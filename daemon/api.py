@@ -18,7 +18,7 @@ from .output.history import NotFound
 from .output.records import Change, Diff, ExportedPage, Hit, Page, Passage, Version
 from .output.selection import Day, Names, Selection, count
 from .output.spool import spooled
-from .store import events, meta
+from .store import cursors, meta
 from .store.database import StoreError, connect_reader, explained, snapshot
 
 __all__ = [
@@ -76,7 +76,7 @@ class Store:
     def cursor(self) -> int:
         """The cursor of the latest change; 0 before the first."""
         with self._connection() as db:
-            return events.latest_cursor(db)
+            return cursors.latest(db)
 
     def page(self, page: str | int) -> Page | None:
         """The last copy of the page with this URL or id. Its `status` tells whether it is gone."""

@@ -7,7 +7,7 @@ from typing import Any
 from ...refresh.page.passages import passage_ids
 from ...refresh.page.urls import InvalidUrl, parse_seed
 from ..errors import UsageError
-from ..store import events, meta, pages, records
+from ..store import cursors, meta, pages, records
 from ..store.packing import unpack
 from .records import ExportedPage, Page
 from .selection import LARGEST_INTEGER, Selection
@@ -56,7 +56,7 @@ def export_rows(
     db: sqlite3.Connection, selection: Selection, duplicates: bool
 ) -> Generator[tuple, None, None]:
     """Rows for `exported`, still compressed."""
-    stamp = (events.latest_cursor(db), meta.store_id(db))
+    stamp = (cursors.latest(db), meta.store_id(db))
     for row in select(db, _COLUMNS, selection, duplicates):
         yield row + stamp
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from ...refresh.query import Phrase, phrase_of
 from ...refresh.search_terms import terms_of
 from ..errors import UsageError
-from ..store import events, meta
+from ..store import cursors, events, meta
 from ..store.database import reading, snapshot
 from ..store.packing import unpack
 from ..store.records import EventKind
@@ -77,13 +77,13 @@ def read_batch(
 ) -> Batch:
     """The next few changes after a cursor, or from the oldest that is kept."""
     with snapshot(db):
-        own_id, latest = meta.store_id(db), events.latest_cursor(db)
+        own_id, latest = meta.store_id(db), cursors.latest(db)
         if store_id not in (None, own_id):
             raise CursorError(
                 f"the cursor is from the store {store_id!r}, but this is {own_id!r}; {_START_OVER}"
             )
         if since is not None:
-            _check(since, events.pruned_cursor(db), latest)
+            _check(db, since, latest)
         query = (
             f"SELECT {_COLUMNS} FROM events WHERE cursor > ? AND {interest.condition(db)}"
             " ORDER BY cursor"
@@ -126,15 +126,20 @@ def newest(
     return [_change(store_id, row) for row in db.execute(query, (limit,))]
 
 
-def _check(since: int, pruned: int, latest: int) -> None:
+def _check(db: sqlite3.Connection, since: int, latest: int) -> None:
     if since < 0:
         raise UsageError(f"a cursor is 0 or more, not {since}")
+    if (kept := cursors.at_or_before(db, since)) != since:
+        raise CursorError(
+            f"cursor {since} was undone: this store was restored from a backup that ended at "
+            f"cursor {kept}; {_START_OVER}"
+        )
     if since > latest:
         raise CursorError(
             f"cursor {since} is past this store's last change, {latest}: it is from another store, "
             f"or this one was restored from a backup; {_START_OVER}"
         )
-    if since < pruned:
+    if since < (pruned := cursors.pruned(db)):
         raise CursorError(
             f"cursor {since} is too old: the changes up to {pruned} were pruned "
             f"(retention.events); {_START_OVER}"

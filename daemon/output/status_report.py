@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ...refresh.page.findings import Verdict
 from ..config.settings import Settings
-from ..store import counters, events, meta, runtime
+from ..store import counters, cursors, meta, runtime
 from ..store.database import snapshot
 from ..store.records import Why
 from .budget_report import BudgetReport, Freshness, budget_report, freshness
@@ -94,7 +94,7 @@ def status_report(db: sqlite3.Connection, settings: Settings, now: float) -> Sta
             time=rfc3339(now),
             store=settings.store,
             store_id=meta.store_id(db),
-            cursor=events.latest_cursor(db),
+            cursor=cursors.latest(db),
             coordinator=coordinator,
             warnings=[
                 *_coordinator_notices(db, coordinator, now),

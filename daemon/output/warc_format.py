@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from ..store import events, meta, visits
+from ..store import cursors, meta, visits
 from ..store.packing import decompress, unpack
 from .copies import select
 from .selection import Selection
@@ -47,7 +47,7 @@ def warc_rows(
     db: sqlite3.Connection, selection: Selection, duplicates: bool, all_versions: bool
 ) -> Generator[tuple, None, None]:
     """Rows for `write_warc`: the snapshot's stamp, then captures."""
-    yield _Stamp(meta.store_id(db), events.latest_cursor(db))
+    yield _Stamp(meta.store_id(db), cursors.latest(db))
     for page_id, url, latest in select(db, "p.id, p.url, p.version", selection, duplicates):
         unchanged = list(_unchanged_visits(db, page_id, url))
         for row in db.execute(

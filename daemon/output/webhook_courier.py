@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..config.settings import WebhookSettings
 from ..errors import RefreshdError
-from ..store import events
+from ..store import cursors
 from ..store.database import reading, snapshot
 from . import webhook_progress
 from .feed import POLL, Batch, Interest, read_batch
@@ -81,8 +81,10 @@ class Courier:
     def _read(self) -> Batch:
         interest = Interest.parse(self.hook.hosts, self.hook.kinds, self.hook.keywords)
         with reading(self._store) as db, snapshot(db):
-            pruned = events.pruned_cursor(db)
-            if (missed := pruned - self._progress.cursor) > 0:
+            pruned = cursors.pruned(db)
+            cursor = cursors.at_or_before(db, self._progress.cursor)
+            self._progress = replace(self._progress, cursor=cursor)
+            if missed := cursors.between(db, cursor, pruned):
                 log.warning("webhook %s: %d changes were pruned unsent", self._label, missed)
                 missed += self._progress.missed
                 self._progress = replace(self._progress, cursor=pruned, missed=missed)

@@ -63,7 +63,7 @@ def enrol(
         start = load(path, store_id) or min(
             inherited, key=lambda each: each.cursor, default=Progress(store_id, latest)
         )
-        # A store that was restored from a backup gives out the later cursors again.
+        # The database may have been put back to an earlier state.
         starts[path] = msgspec.structs.replace(start, cursor=min(max(start.cursor, 0), latest))
         save(path, starts[path])
     for path in superseded:

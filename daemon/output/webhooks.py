@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ..config.settings import Settings
-from ..store import events, meta
+from ..store import cursors, meta
 from ..store.database import StoreError, reading
 from .webhook_progress import FOLDER, Progress, enrol, label, load, path_of
 
@@ -42,8 +42,10 @@ class Webhooks:
             return
         from .webhook_courier import Courier  # its HTTP client is slow to import
 
+        with reading(store) as db:
+            store_id, latest = meta.store_id(db), cursors.latest(db)
         try:
-            starts = enrol(new, hooks, *_head(store))
+            starts = enrol(new, hooks, store_id, latest)
         except OSError as error:
             raise StoreError(f"cannot write to {Path(store, FOLDER)}: {error.strerror}") from error
         for path, start in starts.items():
@@ -66,15 +68,11 @@ class Webhooks:
 
 def backlog(store: str, settings: Settings) -> list[Backlog]:
     """How each configured webhook stands, whether or not a daemon runs."""
-    store_id, latest = _head(store)
     found = []
-    for hook in settings.webhooks:
-        progress = load(path_of(store, hook), store_id) or Progress(store_id, latest)
-        behind = max(latest - progress.cursor, 0)
-        found.append(Backlog(label(hook), progress.cursor, behind, progress.last_error))
-    return found
-
-
-def _head(store: str) -> tuple[str, int]:
     with reading(store) as db:
-        return meta.store_id(db), events.latest_cursor(db)
+        store_id, latest = meta.store_id(db), cursors.latest(db)
+        for hook in settings.webhooks:
+            progress = load(path_of(store, hook), store_id) or Progress(store_id, latest)
+            behind = cursors.between(db, progress.cursor, latest)
+            found.append(Backlog(label(hook), progress.cursor, behind, progress.last_error))
+    return found

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from . import cursors
 from .database import DATABASE, StoreError, explained, reading
 
 _WEBHOOKS = "webhooks"
@@ -35,3 +36,5 @@ def _copy(db: sqlite3.Connection, folder: Path, draft: Path, shown: Path) -> Non
             shutil.copy(cursor, draft / _WEBHOOKS)
     with explained(shown), closing(sqlite3.connect(draft / DATABASE)) as copy:
         db.backup(copy)
+        cursors.mark_backup(copy)
+        copy.commit()

@@ -8,7 +8,7 @@ import zstandard
 
 from ...refresh.address import address_key
 from ...refresh.page.passages import KEY_BYTES, passage_ids
-from . import events, pages, search_index, versions
+from . import cursors, events, pages, search_index, versions
 from .database import snapshot
 from .packing import decompress, unpack
 from .records import EventKind, Page
@@ -49,9 +49,9 @@ def problems(db: sqlite3.Connection) -> Iterator[str]:
         return
     for rule, query in _RULES.items():
         yield from (f"{name} {rule}" for (name,) in db.execute(query).fetchall())
-    query = "SELECT count(*), max(cursor) - min(cursor) + 1 FROM events"
-    count, span = db.execute(query).fetchone()
-    if count and count != span:
+    query = "SELECT count(*), min(cursor), max(cursor) FROM events"
+    count, first, last = db.execute(query).fetchone()
+    if count and count != (span := cursors.between(db, first - 1, last)):
         yield f"the change feed lacks {span - count} events"
     with snapshot(db):
         yield from search_index.problems(db)
@@ -81,7 +81,7 @@ def _fault(db: sqlite3.Connection, page: Page) -> str | None:
     if (found := pages.at(db, address_key(page.url))) is None or found.id != page.id:
         return "cannot be found by its address"
     if last is None:
-        return None if events.pruned_cursor(db) else "has no event"
+        return None if cursors.pruned(db) else "has no event"
     announced = last[0] not in (EventKind.GONE, EventKind.REMOVED) and last[1] == page.version
     if not announced or ids != passage_ids(page.id, version.passages):
         return "differs from what its last event says"

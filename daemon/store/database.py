@@ -11,6 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ..errors import RefreshdError
+from . import cursors
 from .migrations import FORMAT, migrate
 
 DATABASE = "store.sqlite"
@@ -83,6 +84,7 @@ def writing(folder: str | Path) -> Iterator[sqlite3.Connection]:
             db.execute("PRAGMA secure_delete = FAST")
             with transaction(db):
                 migrate(db)
+                cursors.resume(db, time.time())
             yield db
             # A user who cannot write to the folder can read only while the log's files exist,
             # and SQLite deletes them unless a read-only connection is the last to close.

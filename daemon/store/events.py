@@ -57,14 +57,3 @@ def erase(db: sqlite3.Connection, page_id: int) -> None:
         added, removed = ([(id_, "") for id_, _ in each] for each in (edit.added, edit.removed))
         blank = pack(Edit(edit.passage_ids, added, removed))
         db.execute("UPDATE events SET title = NULL, edit = ? WHERE cursor = ?", (blank, cursor))
-
-
-def latest_cursor(db: sqlite3.Connection) -> int:
-    row = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
-    return 0 if row is None else row[0]
-
-
-def pruned_cursor(db: sqlite3.Connection) -> int:
-    """The last cursor that retention has dropped. A consumer behind it has missed events."""
-    first = db.execute("SELECT min(cursor) FROM events").fetchone()[0]
-    return latest_cursor(db) if first is None else first - 1

@@ -15,15 +15,15 @@ def command(invocation: Invocation, destination: Path) -> None:
 
     The daemon can go on running. DEST is a store in its own right: use it with --store DEST.
     """
+    from ...store import cursors
     from ...store.backup import back_up
     from ...store.database import reading
-    from ...store.events import latest_cursor
     from ...store.pages import count_copies
     from ..terminal import counted, say, say_json
 
     back_up(invocation.settings.store, destination)
     with reading(destination) as db:
-        pages, cursor = count_copies(db), latest_cursor(db)
+        pages, cursor = count_copies(db), cursors.latest(db)
     if invocation.json:
         say_json({"store": str(destination), "pages": pages, "cursor": cursor})
     else:

@@ -66,12 +66,12 @@ def command(
 
 
 def _cursor(typed: str | None, folder: Path) -> int | None:
+    from ...store import cursors
     from ...store.database import reading
-    from ...store.events import latest_cursor
 
     if typed == "now":
         with reading(folder) as db:
-            return latest_cursor(db)
+            return cursors.latest(db)
     try:
         return None if typed is None else int(typed)
     except ValueError:

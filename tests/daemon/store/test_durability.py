@@ -110,6 +110,8 @@ def test_a_backup_is_a_store_and_never_overwrites(crawler, site, tmp_path):
     crawler.store = tmp_path / "copy"
     assert crawler.texts() == texts
     assert crawler.recrawl() == {"unchanged": 3}
+    edit(crawler, site, 1)
+    assert len(crawler.events()) == 4
 
 
 def test_retention_bounds_versions_bodies_and_visits(crawler, site):
