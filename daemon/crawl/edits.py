@@ -65,6 +65,7 @@ class Edits:
             answer.count("sites")
         hosts = {lane.site.host for lane in lanes}
         self._seeding.uproot(lambda url: site_of(url) in hosts or self._is_among(url, chosen))
+        self._stop_asking(chosen)
         for page in chosen.values():
             for each in (page, *self._merged_into(page)):
                 self._drop(each, remove.purge, answer)
@@ -94,6 +95,16 @@ class Edits:
         if purge:
             self._copies.erase(page)
             events.erase(self._db, page.id)
+
+    def _stop_asking(self, chosen: dict[int, Page]) -> None:
+        """Seeds that redirect to these pages for now would be asked whether they still do."""
+        where = (
+            "WHERE site_id IN (SELECT id FROM sites) AND status IN ('skipped', 'failed')"
+            " AND depth = 0 AND version = 0"
+        )
+        for seed in pages.select(self._db, where) if chosen else ():
+            if seed.id not in chosen and self._is_among(seed.url, chosen):
+                self._copies.retire(seed, Status.SKIPPED, Why.REDIRECT, "its page was removed")
 
     def _merged_into(self, page: Page) -> list[Page]:
         """Former pages, with versions of their own, whose addresses now stand for this one."""

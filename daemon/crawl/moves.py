@@ -61,6 +61,11 @@ class Moves:
             self.merge(twin, page, Why.MERGED, f"it is the new address of page {page.id}")
         return self._relocate(page, url)
 
+    def reclaim(self, page: Page) -> None:
+        """A seed that stood for where it redirected has answered for itself."""
+        if page.found is Found.SEED and not page.status.has_copy:
+            pages.point(self._db, address_key(page.url), page.id)
+
     def canonical(self, page: Page, text: Text) -> Page:
         """Make one page of a new one and those that differ from it only in their address."""
         named = pages.find(self._db, text.canonical) if text.canonical else None
@@ -77,11 +82,17 @@ class Moves:
     def divert(self, page: Page, to: Page, permanent: bool) -> Page:
         """Retire a page that was never fetched, and redirects to one that is known."""
         reason = f"it redirects to {to.url}"
-        if permanent or page.found is Found.SEED:
-            return self.merge(page, to, Why.REDIRECT, reason)
-        # A site may send every page to one notice for a while, so it is asked again.
         now, again = self._context.now, page.cause == Why.REDIRECT
-        page = self._copies.retire(page, Status.SKIPPED, Why.REDIRECT, reason)
+        if page.found is Found.SEED:
+            # Whatever it stood for before, the user's address now names this page.
+            pages.point(self._db, address_key(page.url), to.id)
+        if permanent or page.found is Found.SEED:
+            page = self.merge(page, to, Why.REDIRECT, reason)
+        else:
+            page = self._copies.retire(page, Status.SKIPPED, Why.REDIRECT, reason)
+        if permanent:
+            return page
+        # A site may send every page to one notice for a while, so it is asked again.
         if again:
             return pages.update(self._db, page, missing_since=now)
         due = now + self._context.settings.refresh.max_interval / 4
@@ -102,7 +113,8 @@ class Moves:
     def _first_sight(
         self, page: Page, url: str, twin: Page | None, permanent: bool
     ) -> Page | Problem:
-        lasting = permanent or page.found is Found.SEED or page.role is not Role.PAGE
+        lasting = permanent or page.role is not Role.PAGE
+        lasting |= page.found is Found.SEED and page.version > 0
         if twin is None and (lasting or address_key(url) == address_key(page.url)):
             return self._relocate(page, url)
         if page.version or page.role is not Role.PAGE:

@@ -66,6 +66,8 @@ class Recorder:
             if settled.status is Status.SKIPPED and settled.cause in (Why.MERGED, Why.REDIRECT):
                 return settled, Outcome.SKIPPED
             page = settled
+        else:
+            self._moves.reclaim(page)
         if text is None:
             self._take_links(page, seen.links, at)
             return self._conclude(page, seen, Outcome.UNCHANGED, at)

@@ -123,6 +123,40 @@ def test_the_first_page_that_is_sent_to_an_unknown_notice_is_asked_again(crawler
     assert prose("مقال 0") in crawler.texts()[server.url("/a")]
 
 
+@pytest.mark.parametrize("meanwhile", [redirect("/offer"), redirect("/sale"), Reply(status=404)])
+def test_a_seed_that_redirects_for_a_while_becomes_its_own_page_after(crawler, server, meanwhile):
+    server["/"], server["/offer"], server["/sale"] = redirect("/offer"), page("عرض"), page("خصم")
+    server["/a"] = ARTICLE
+    assert crawler.crawl(server.url()) == {"new": 1}
+    assert crawler.page(server.url()).url == server.url("/offer")
+    assert crawler.crawl(server.url()) == {}
+    server["/"] = in_turn(meanwhile, front("/a"))
+    with crawler.daemon(**{"refresh.max_interval": 0.2}) as daemon:
+        daemon.until(lambda: crawler.has(server.url("/a")))
+    assert crawler.page(server.url()).url == server.url()
+    assert prose("عرض 0") in crawler.texts()[server.url("/offer")]
+
+
+def test_a_seed_that_redirects_to_another_site_for_a_while_is_asked_again(crawler, server):
+    crawler.settings["fetch.allow_networks"] = '["127.0.0.0/8"]'
+    with Server("127.0.0.2") as other:
+        server["/"], other["/"] = redirect(other.url()), page("آخر")
+        assert crawler.crawl(server.url()) == {"new": 1}
+        server["/"] = in_turn(redirect(other.url()), front())
+        with crawler.daemon(**{"refresh.max_interval": 0.2}) as daemon:
+            daemon.until(lambda: len(crawler.texts()) == 2)
+    assert set(crawler.texts()) == {server.url(), other.url()}
+
+
+def test_a_seed_that_redirects_is_left_alone_once_it_is_removed(crawler, server):
+    server["/"], server["/ar"] = redirect("/ar"), front()
+    crawler.crawl(server.url())
+    assert crawler.ask(Remove((server.url(),), (), False)).counts["pages"] == 1
+    server["/"] = front()
+    crawler.recrawl()
+    assert len(server.hits("/")) == 1 and crawler.texts() == {}
+
+
 @pytest.mark.parametrize("answer", [redirect("/", 301), redirect("/"), redirect("/login")])
 def test_an_article_that_is_a_seed_is_not_replaced_by_where_it_redirects(crawler, server, answer):
     server["/a"], server["/"], server["/login"] = ARTICLE, front(), page("دخول")
