@@ -27,8 +27,9 @@ class Contacts:
         context.counts["requests"] += contact.requests
         context.counts["bytes.fetched"] += contact.decoded_bytes
         if contact.requests:
+            took = contact.elapsed / contact.requests
+            lane.latency = (lane.latency + took) / 2 if lane.contacted else took
             lane.contacted = True
-            lane.latency += (contact.elapsed / contact.requests - lane.latency) / 2
             outcome = result.outcome
             lane.unreachable = isinstance(outcome, Failed) and outcome.cause in _UNREACHABLE
         self._note_host(lane, contact.host, result.time)

@@ -38,7 +38,7 @@ class Lane:
     trust: Trust
     named: bool  # its host is a name, which may share an IP address with others
     ready_at: float = 0.0  # when its worker may be given the next request
-    latency: float = 0.5
+    latency: float = 0.5  # a guess, until it has been contacted
     fetching: int = 0
     served_at: float = 0.0
     contacted: bool = False

@@ -106,8 +106,11 @@ class Timing:
     def _reach(self) -> float:
         """How many requests a second the sites can take, by their delays and answers."""
         lanes, per_host = self._lanes, self._context.settings.fetch.per_host
+        # A site counts as quick until it is asked: a slow guess would put off the visits that tell.
         gaps = [
-            lanes.delay(lane) + lane.latency / per_host for lane in lanes if not lane.site.paused
+            lanes.delay(lane) + (lane.latency / per_host if lane.contacted else 0)
+            for lane in lanes
+            if not lane.site.paused
         ]
         return sum(1 / max(gap, 0.001) for gap in gaps) or math.inf
 

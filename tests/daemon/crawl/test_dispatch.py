@@ -41,6 +41,18 @@ def test_a_front_page_does_not_wait_behind_a_backlog_after_a_restart(crawler, se
     assert server.targets()[known:].index("/") < 20
 
 
+def test_a_site_is_not_taken_for_a_slow_one_before_it_has_been_asked(crawler, server):
+    publish(server, 30)
+    crawler.crawl(server.url())
+
+    def longest_wait():
+        return crawler.sql("SELECT max(due) FROM pages")[0][0] - time.time()
+
+    with crawler.daemon(**{"refresh.max_interval": 2}) as daemon:
+        daemon.until(lambda: longest_wait() < 100)
+        assert longest_wait() <= 2
+
+
 def test_a_waiting_page_that_makes_the_front_page_goes_to_the_head(crawler, server):
     links = publish(server, 30)
     crawler.crawl(server.url(), depth=0)
