@@ -5,12 +5,15 @@ import platform
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
+from statistics import median
 
 from .corpus_site import CorpusSite
 from .farm_runs import CORES, Run, Shape, crawler, print_table, share_of_a_core
 from .farm_split import report_split
 from .farm_web import Web, trees
 
+_ROUNDS = 5
 _THREADS = 16
 _LATENCY = 0.15
 _PROCESSES = Shape(f"{CORES} processes", _THREADS, workers=CORES)
@@ -25,13 +28,16 @@ def _shapes(threads: int, quick: bool) -> list[Shape]:
     ]
 
 
-def _speed(run: Run, serial: Run, pages: int) -> list[str]:
-    return [
-        f"{run.wall:.1f} s",
-        f"{serial.wall / run.wall:.2f}",
-        f"{pages / run.wall:.1f}",
-        f"{run.cpu / run.wall / CORES:.0%}",
-    ]
+def _print_speeds(title: str, rounds: list[dict[str, Run]], pages: int) -> None:
+    """Medians. The machine's speed drifts, so each S is against the serial run of its own round."""
+    rows = []
+    for name in rounds[0]:
+        wall = median(runs[name].wall for runs in rounds)
+        gains = [runs["Serial"].wall / runs[name].wall for runs in rounds]
+        use = median(runs[name].cpu / runs[name].wall for runs in rounds) / CORES
+        gain = f"{median(gains):.2f}", f"{min(gains):.2f} to {max(gains):.2f}"
+        rows.append([name, f"{wall:.1f} s", *gain, f"{pages / wall:.1f}", f"{use:.0%}"])
+    print_table([title, "Time", "S", "Range of S", "Pages a second", "CPU use"], rows)
 
 
 def _require_each_once(hits: list[int]) -> None:
@@ -41,17 +47,15 @@ def _require_each_once(hits: list[int]) -> None:
 
 def report_cpu_bound(quick: bool) -> None:
     hosts, each = (4, 5) if quick else (18, 40)
-    pages, runs = hosts * (each + 1), {}
+    pages = hosts * (each + 1)
+    rounds: list[dict[str, Run]] = [{} for _ in range(1 if quick else _ROUNDS)]
     with CorpusSite(hosts, each) as site:
-        for shape in _shapes(_THREADS, quick):
+        for runs, shape in product(rounds, _shapes(_THREADS, quick)):
             with crawler(shape) as refreshd:
                 runs[shape.name] = refreshd.run("crawl", *site.seeds)
             if (fetched := site.take_traffic().ok) != pages:
                 sys.exit(f"{shape.name} made {fetched} fetches of {pages} pages")
-    print_table(
-        [f"CPU-bound: {pages} pages on {hosts} hosts", "Time", "S", "Pages a second", "CPU use"],
-        ([name, *_speed(run, runs["Serial"], pages)] for name, run in runs.items()),
-    )
+    _print_speeds(f"CPU-bound: {pages} pages on {hosts} hosts", rounds, pages)
 
 
 def report_network_bound(quick: bool) -> None:
@@ -60,22 +64,22 @@ def report_network_bound(quick: bool) -> None:
     Ten ranks on few cores take longer to start than this crawl does; the last row includes that.
     """
     hosts, each = (6, 2) if quick else (36, 5)
-    shapes, runs = _shapes(1, quick), {}
+    shapes = _shapes(1, quick)
+    rounds: list[dict[str, Run]] = [{} for _ in range(1 if quick else _ROUNDS)]
     with Web(trees(hosts, each), hosts, _LATENCY) as web, Web(trees(36, 1), 36, subnet=3) as other:
-        for shape in shapes:
-            with crawler(shape) as refreshd, refreshd.daemon() as job:
-                refreshd.hand_over(job, "crawl", *other.seeds)
-                run = refreshd.hand_over(job, "crawl", *web.seeds)
-            hits, span = web.take_log()
-            _require_each_once(hits)
-            runs[shape.name] = replace(run, wall=span)
-        with crawler(shapes[-1]) as refreshd:
-            runs[f"{shapes[-1].name}, whole command"] = refreshd.run("crawl", *web.seeds)
+        for runs in rounds:
+            for shape in shapes:
+                with crawler(shape) as refreshd, refreshd.daemon() as job:
+                    refreshd.hand_over(job, "crawl", *other.seeds)
+                    run = refreshd.hand_over(job, "crawl", *web.seeds)
+                hits, span = web.take_log()
+                _require_each_once(hits)
+                runs[shape.name] = replace(run, wall=span)
+            with crawler(shapes[-1]) as refreshd:
+                runs[f"{shapes[-1].name}, whole command"] = refreshd.run("crawl", *web.seeds)
+            _require_each_once(web.take_log()[0])
     title = f"Network-bound: {hosts * each} pages on {hosts} hosts, {_LATENCY * 1000:.0f} ms each"
-    print_table(
-        [title, "Time", "S", "Pages a second", "CPU use"],
-        ([name, *_speed(run, runs["Serial"], hosts * each)] for name, run in runs.items()),
-    )
+    _print_speeds(title, rounds, hosts * each)
 
 
 def report_large(quick: bool) -> None:
@@ -84,7 +88,8 @@ def report_large(quick: bool) -> None:
         run = refreshd.run("crawl", *web.seeds)
         hits, _ = web.take_log()
     _require_each_once(hits)
-    wall, _, rate, use = _speed(run, run, len(hits))
+    wall, rate = f"{run.wall:.1f} s", f"{len(hits) / run.wall:.1f}"
+    use = f"{run.cpu / run.wall / CORES:.0%}"
     title = f"{len(hits):,} pages of {run.counts['bytes.fetched'] / len(hits) / 1000:.1f} KB"
     per_result = f"{run.coordinator_cpu / run.results * 1000:.2f} ms"
     print_table(
