@@ -81,6 +81,7 @@ class Worker:
             while (step := self._backlog.take()) is not None:
                 if result := step():
                     results.append(result)
+                self._share_queued()
                 now = time.monotonic()
                 if results and (not self._backlog or now - reported >= _REPORT_EVERY):
                     report = Report(results, self._analyst.lessons(), self._backlog.seconds)
@@ -145,21 +146,22 @@ class Worker:
             self._backlog.put(lambda: Result(visit.id, visit.time, outcome, contact))
             return
         cost = self._cost[visit.memo is None] if is_content(outcome) else 0.0
-        if cost >= _WORTH_SHARING and not outcome.unfinished and self._take_share():
-            handed = Unexamined(reply_of(outcome), download_of(outcome), needs_stored=False)
-            self._hand_back(Result(visit.id, visit.time, handed, contact))
-        else:
-            self._backlog.put(partial(self._examine, visit, outcome, contact), size, cost)
+        shareable = cost >= _WORTH_SHARING and not outcome.unfinished
+        hand_back = partial(self._hand_back, visit, outcome, contact) if shareable else None
+        self._backlog.put(partial(self._examine, visit, outcome, contact), size, cost, hand_back)
+        self._share_queued()
 
-    def _take_share(self) -> bool:
+    def _share_queued(self) -> None:
         # Not locked: a race only hands back one body more.
-        behind = self._backlog.seconds >= _BEHIND
-        if not behind or self._shares <= 0 or time.monotonic() > self._shares_end:
-            return False
-        self._shares -= 1
-        return True
+        while self._shares > 0 and time.monotonic() <= self._shares_end:
+            if (hand_back := self._backlog.shed(_BEHIND)) is None:
+                return
+            self._shares -= 1
+            hand_back()
 
-    def _hand_back(self, result: Result) -> None:
+    def _hand_back(self, visit: Visit, response: Response, contact: Contact) -> None:
+        handed = Unexamined(reply_of(response), download_of(response), needs_stored=False)
+        result = Result(visit.id, visit.time, handed, contact)
         try:
             self._link.send(pack_report(Report([result], {}, self._backlog.seconds)))
         except LinkClosed:
