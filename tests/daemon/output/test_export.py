@@ -113,7 +113,9 @@ def test_a_failed_export_leaves_the_good_file(writer, commands, tmp_path, name):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    message = commands.failure("export", "-o", folder / name, preexec_fn=small_disk)
+    # Under the limit, Python would leave cut-off bytecode that breaks every later import.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    message = commands.failure("export", "-o", folder / name, preexec_fn=small_disk, env=env)
     assert "File too large" in message
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [(name, "good")]
 
