@@ -6,7 +6,9 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/refreshd demo
 
+# Compiled first, or with PYTHONDONTWRITEBYTECODE each process that a test starts would do it anew.
 test: lint
+	$(BIN)/python -m compileall -q daemon refresh mpi
 	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: .venv/installed-dev
