@@ -34,7 +34,7 @@ def _print_speeds(title: str, rounds: list[dict[str, Run]], pages: int) -> None:
     for name in rounds[0]:
         wall = median(runs[name].wall for runs in rounds)
         gains = [runs["Serial"].wall / runs[name].wall for runs in rounds]
-        use = median(runs[name].cpu / runs[name].wall for runs in rounds) / CORES
+        use = median(runs[name].cpu_use for runs in rounds)
         gain = f"{median(gains):.2f}", f"{min(gains):.2f} to {max(gains):.2f}"
         rows.append([name, f"{wall:.1f} s", *gain, f"{pages / wall:.1f}", f"{use:.0%}"])
     print_table([title, "Time", "S", "Range of S", "Pages a second", "CPU use"], rows)
@@ -89,12 +89,11 @@ def report_large(quick: bool) -> None:
         hits, _ = web.take_log()
     _require_each_once(hits)
     wall, rate = f"{run.wall:.1f} s", f"{len(hits) / run.wall:.1f}"
-    use = f"{run.cpu / run.wall / CORES:.0%}"
     title = f"{len(hits):,} pages of {run.counts['bytes.fetched'] / len(hits) / 1000:.1f} KB"
     per_result = f"{run.coordinator_cpu / run.results * 1000:.2f} ms"
     print_table(
         [title, "Time", "Pages a second", "CPU use", "Coordinator's CPU per result"],
-        [[_PROCESSES.name, wall, rate, use, per_result]],
+        [[_PROCESSES.name, wall, rate, f"{run.cpu_use:.0%}", per_result]],
     )
 
 

@@ -42,6 +42,11 @@ class Run:
     counts: Counter[str]  # what the store's counters gained
 
     @property
+    def cpu_use(self) -> float:
+        """As a share of all cores."""
+        return self.cpu / self.wall / CORES
+
+    @property
     def results(self) -> int:
         return sum(count for name, count in self.counts.items() if name.startswith("visits."))
 
