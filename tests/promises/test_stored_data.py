@@ -57,13 +57,16 @@ def test_python_can_be_the_first_to_open_the_store(user):
 @pytest.mark.parametrize("first", ["recrawl", "reindex", "new markup"])
 def test_an_unchanged_site_is_no_news_and_an_edit_is(user, first):
     if first == "reindex":
-        user.run("reindex")
+        user.call("reindex")
     elif first == "new markup":
         # Other bytes around the same text, so that no page is settled by its hash.
         for url, route in user.site.routes.items():
             if isinstance(route, str):
                 user.site[url] = route.replace("</footer>", " والناشر</footer><!-- cached -->")
-    counts = user.recrawl("--all")
+    if first == "recrawl":
+        counts = user.recrawl("--all", "--set", "farm.workers=1")
+    else:
+        (counts,) = user.read("recrawl", "--all")
     assert (counts["new"], counts["changed"], counts["gone"]) == (0, 0, 0)
     assert {each["url"] for each in THEN["export"]} <= set(user.site.targets())
     assert news(user) == []
@@ -71,7 +74,7 @@ def test_an_unchanged_site_is_no_news_and_an_edit_is(user, first):
     assert lost_values(THEN["changes"], user.read("changes", "--limit", len(THEN["changes"]))) == []
 
     user.site[f"{SITE}/library"] = library(90)
-    assert user.recrawl("--all")["changed"] == 1
+    assert user.read("recrawl", "--all")[0]["changed"] == 1
     assert news(user) == [("changed", f"{SITE}/library")]
     (edit,) = user.read("changes", "--since", CURSOR, "--kind", "changed")
     ((removed,), (added,)) = edit["removed"], edit["added"]

@@ -22,19 +22,39 @@ from tests.promises.user import SECRET, json_lines
 
 LIBRARY = f"{SITE}/library"
 TOKEN = "a-long-and-secret-token"
-# Null or not by the date, or by how far a run has got: only their presence is compared.
-_UNSETTLED = re.compile(
-    r"\.(hold|waits_until|busiest_hour|pace_per_day|requests_per_minute|last_error)$"
-    r"|\.sites\[\]\.reason$|\.kinds\[\]\.interval$|\.median_seconds_to_find$"
-)
+# Fields that are null or not by the date, or by how far a run has got, with their other types.
+_UNSETTLED = {
+    ".hold": "string",
+    ".waits_until": "time",
+    ".busiest_hour": "integer",
+    ".pace_per_day": "number",
+    ".requests_per_minute": "number",
+    ".last_error": "string",
+    ".sites[].reason": "string",
+    ".warnings[].host": "string",
+    ".warnings[].amount": "number",
+    ".kinds[].interval": "number",
+    ".median_seconds_to_find": "number",
+}
 
 
 def shapes(part, user):
-    found = {name: shape(documents) for name, documents in part(user)}
     return {
-        name: {path: "null" if _UNSETTLED.search(path) else types for path, types in paths.items()}
-        for name, paths in found.items()
+        name: {path: _settled(path, types) for path, types in shape(documents).items()}
+        for name, documents in part(user)
     }
+
+
+def _settled(path, types):
+    for ending, usual in _UNSETTLED.items():
+        if path.endswith(ending):
+            return "|".join(sorted({*types.split("|"), usual, "null"}))
+    return types
+
+
+def _printed(process):
+    """The JSON among the lines of a command's log."""
+    return [json.loads(line) for line in process.log().splitlines() if line.startswith("{")]
 
 
 def _answers(user, *lines):
@@ -71,7 +91,8 @@ def reading_commands(user):
 
 
 def saved_page_commands(user):
-    (user.folder / "old.html").write_text(library(50), "utf-8")
+    canonical = f'<link rel="canonical" href="{LIBRARY}"></head>'
+    (user.folder / "old.html").write_text(library(50).replace("</head>", canonical), "utf-8")
     edited = library(60).replace("</footer>", ' <a href="/about">من نحن</a></footer>')
     (user.folder / "new.html").write_text(edited, "utf-8")
     (user.folder / "empty.html").write_text("<html><body></body></html>")
@@ -117,10 +138,10 @@ def writing_commands(user):
     yield "remove", user.read("remove", f"{SITE}/", f"{SITE}/museum", "--page", "--purge")
     assert (status_of(f"{SITE}/museum"), status_of(LIBRARY)) == ("removed", "stored")
     yield "add", user.read("add", f"{SITE}/museum", "--seeds", "seeds.txt")
-    yield "recrawl", [user.recrawl(LIBRARY, "-v"), user.recrawl("--host", HOST)]
+    yield "recrawl", user.read("recrawl", LIBRARY, "-v") + user.read("recrawl", "--host", HOST)
     assert "removed" not in (status_of(f"{SITE}/museum"), status_of(f"{SITE}/auction"))
     assert user.site.hits(LIBRARY) and user.site.hits(f"{SITE}/prices")
-    yield "reindex", [user.json("reindex")]
+    yield "reindex", user.read("reindex")
 
 
 def first_crawl(user):
@@ -129,6 +150,10 @@ def first_crawl(user):
     rules = 'exclude = ["/prices"]\nheaders = { X-Key = "k" }\ncookies = { reader = "1" }\n'
     user.config.write_text(user.config.read_text().replace("[[webhooks]]", rules + "[[webhooks]]"))
     (user.folder / "seeds.csv").write_text(f"name,url\nlibrary,{LIBRARY}\n")
+    user.site[f"{SITE}/museum"] = (
+        '<html><body><div id="root"></div><script src="/app.js"></script>'
+        "<noscript>You need to enable JavaScript to run this app.</noscript></body></html>"
+    )
     limits = ("--depth", 1, "--max-pages", 100)
     yield "crawl", [user.crawl(f"{SITE}/", "--seeds", "seeds.csv", *limits, "--verbose")]
     sent = user.site.hits(LIBRARY)[0].headers
@@ -137,6 +162,7 @@ def first_crawl(user):
     assert not user.site.hits(f"{SITE}/prices")
     yield from _answers(user, "export", "changes", "search مكتبة", f"diff {LIBRARY} 0 1")
     (report,) = user.read("status")
+    yield "status, needs_javascript", [report["needs_javascript"]]
     budget = {key: report["budget"][key] for key in ("min_interval", "max_interval")}
     assert budget == {"min_interval": 300, "max_interval": 30 * 86400}
     assert (report["budget"]["policy"], report["budget"]["fetches_per_day"]) == ("curve", 50_000)
@@ -183,7 +209,7 @@ def routes(user):
     (page,) = user.read("show", LIBRARY)
     with user.start("serve", "--listen", "127.0.0.1:0", "--json") as process:
         address = wait_until(lambda: _address(process))
-        yield "serve", json_lines(process.log())
+        yield "serve", _printed(process)
         for target in (
             "/healthz",
             f"/api/pages?status=stored&host={HOST}&limit=50&offset=1",
@@ -213,7 +239,7 @@ def routes(user):
 def daemon(user):
     """On a budget that is too small, so that there is a warning to describe."""
     user.site[LIBRARY] = library(90)
-    user.recrawl("--all")
+    user.call("recrawl", "--all")
     user.settings |= {"web.listen": "127.0.0.1:0", "farm.workers": 1}
     user.settings["refresh.fetches_per_day"] = 0.01
     with user.daemon() as process:
@@ -248,7 +274,7 @@ def demo(user):
         wait_until(lambda: "Ctrl-C" in process.log() or process.poll() is not None)
         process.terminate()
         assert process.wait(60) == 0, process.log()
-    yield "demo", [json.loads(line) for line in process.log().splitlines() if line.startswith("{")]
+    yield "demo", _printed(process)
 
 
 def python_store(user):

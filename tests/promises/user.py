@@ -32,7 +32,7 @@ def json_lines(text):
 
 
 def call(*arguments, folder):
-    """The command, in this process, which saves a second. For calls that fetch nothing."""
+    """The command, in this process, which saves a second. For calls that end by themselves."""
     argv = ["refreshd", *map(str, arguments)]
     root, own = logging.getLogger(), logging.getLogger("refreshd")
     with contextlib.ExitStack() as stack:
