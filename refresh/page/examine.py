@@ -20,12 +20,13 @@ from .fringe import by_slot
 from .html_page import HtmlPage
 from .left_out import left_out_marks
 from .locate import locate, review
-from .memo import Memo, load_memo, recipe_of
+from .memo import Memo, load_memo
 from .objections import objection
 from .opening import open_page
 from .plain_page import PlainPage
 from .reading import short_digest
 from .site_model import SiteModel
+from .version import recipe_of
 from .visible import visible_digest
 
 _LONGEST_ERROR_PAGE = 500_000

@@ -9,12 +9,12 @@ from .fringe import fringe_slots
 from .html_page import HtmlPage
 from .links import canonical, page_links
 from .masking import passages_of
-from .memo import recipe_of
 from .metadata import published, title_of
 from .outline import SENTENCE, Block, enclosing_article
 from .plan import Plan, Selection, select
 from .reading import Passage, compared_digest, read_line, short_digest, text_digest
 from .survey import Survey
+from .version import recipe_of
 from .zones import Zone
 
 

@@ -1,14 +1,7 @@
 """What one visit leaves for the next, so that most visits settle without the stored body."""
 
-import unicodedata
-from functools import cache, lru_cache
-from importlib.resources import files
-
-import selectolax
 from msgspec import DecodeError, Struct, msgpack
-from xxhash import xxh3_64, xxh32_intdigest
 
-from .findings import Rules
 from .plan import Plan
 
 
@@ -50,21 +43,3 @@ def load_memo(stored: bytes) -> Memo | None:
         return _DECODER.decode(stored)
     except DecodeError:
         return None
-
-
-@lru_cache(maxsize=1024)
-def recipe_of(rules: Rules) -> int:
-    """Differs whenever the same body and plan might give another text."""
-    return xxh32_intdigest(msgpack.encode(rules), reader_version())
-
-
-@cache
-def reader_version() -> int:
-    """A digest of the code that reads pages, since a number is forgotten when it matters."""
-    digest = xxh3_64(f"{selectolax.__version__} {unicodedata.unidata_version}".encode())
-    here = __name__.rpartition(".")[0]
-    for package in (here, f"{here.rpartition('.')[0]}.arabic"):
-        for file in sorted(files(package).iterdir(), key=lambda file: file.name):
-            if file.name.endswith((".py", ".toml", ".txt")):
-                digest.update(file.read_bytes())
-    return digest.intdigest() & 0xFFFFFFFF

@@ -9,8 +9,8 @@ from .findings import Capture, Refused, Rules, Verdict
 from .html_page import HtmlPage
 from .links import directives
 from .markup import Markup
-from .memo import recipe_of
 from .plain_page import PlainPage, listing_page, text_page
+from .version import recipe_of
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _TEXT_TYPES = ("text/plain", "text/markdown")

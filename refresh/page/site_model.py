@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec import DecodeError, msgpack
 
-from .memo import reader_version
+from .version import reader_version
 
 # Pages with nothing else in common that must share a slot's text before it counts as template.
 _WITNESSES = 3

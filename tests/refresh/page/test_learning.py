@@ -2,7 +2,7 @@
 
 import pytest
 
-from refreshd.refresh.page import locate, memo
+from refreshd.refresh.page import locate, version
 from refreshd.refresh.page.examine import examine, reread
 from refreshd.refresh.page.findings import NeedsBaseline, Rules, Unchanged
 from refreshd.refresh.page.site_model import SiteModel
@@ -131,11 +131,11 @@ def test_an_upgrade_makes_no_version_and_keeps_what_the_page_taught(monkeypatch)
     for text in SAYINGS[1:4]:
         page.visit(with_box(text))
     recipe = page.document.recipe
-    monkeypatch.setattr(memo, "reader_version", lambda: 1)
+    monkeypatch.setattr(version, "reader_version", lambda: 1)
     page.rules = Rules(charset="utf-8")  # Recipes are cached by their rules.
     assert not page.changes_to(with_box(SAYINGS[4]))
     assert page.document.recipe != recipe
-    memo.recipe_of.cache_clear()
+    version.recipe_of.cache_clear()
 
 
 def test_rereading_on_another_worker_gives_the_same_text():
