@@ -16,9 +16,9 @@ import click
 import trafilatura
 
 from refreshd.refresh.arabic.fold import fold_broadly
+from refreshd.refresh.page.content.site_model import SiteModel
 from refreshd.refresh.page.examine import examine, reexamine
 from refreshd.refresh.page.findings import Capture, Content, Finding, Kind, NeedsBaseline, Rules
-from refreshd.refresh.page.site_model import SiteModel
 
 from .corpus_pages import sources
 from .page_edits import NOISE, edited, runs_of_text

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from refreshd.daemon.store import counters, runtime
+from refreshd.daemon.store.crawl import counters, runtime
 from refreshd.daemon.store.database import reading
 
 from .corpus_pages import ELSEWHERE

@@ -11,7 +11,7 @@ import requests
 from refreshd.daemon.config.settings import FetchSettings, Settings
 from refreshd.daemon.fetch.pool import FetchPool
 from refreshd.daemon.fetch.records import Fetched, Lease, Request, Response
-from refreshd.refresh.page.urls import site_of
+from refreshd.refresh.urls.parsing import site_of
 
 from .corpus_pages import Change
 from .corpus_site import CorpusSite

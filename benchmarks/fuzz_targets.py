@@ -19,15 +19,15 @@ from refreshd.refresh.arabic.fold import fold_broadly, fold_for_comparison, tidy
 from refreshd.refresh.arabic.language import detect_language
 from refreshd.refresh.arabic.noise import mask_noise
 from refreshd.refresh.arabic.reduction import shingles
+from refreshd.refresh.page.content.site_model import SiteModel
 from refreshd.refresh.page.decode import decode
 from refreshd.refresh.page.examine import examine, reexamine
-from refreshd.refresh.page.feeds import parse_listing
 from refreshd.refresh.page.findings import Capture, Content, Rules, Unchanged
-from refreshd.refresh.page.site_model import SiteModel
-from refreshd.refresh.page.traps import refusal, url_family
-from refreshd.refresh.page.urls import InvalidUrl, parse_seed, resolve, url_key
-from refreshd.refresh.query import InvalidQuery, parse_query
+from refreshd.refresh.page.formats.feeds import parse_listing
 from refreshd.refresh.schedule.trace import read_trace
+from refreshd.refresh.search.query import InvalidQuery, parse_query
+from refreshd.refresh.urls.parsing import InvalidUrl, parse_seed, resolve, url_key
+from refreshd.refresh.urls.traps import refusal, url_family
 
 SITE = "https://news.example/a/b"
 _PROSE = "افتتحت البلدية، بعد عامين من العمل، جِسْراً جديدا على النهر بكلفة ٥٠ مليون دينار."

@@ -6,30 +6,21 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from refreshd.daemon.store import (
-    duplicates,
-    events,
-    links,
-    meta,
-    pages,
-    search_index,
-    seeds,
-    sites,
-    versions,
-    visits,
-)
+from refreshd.daemon.store import meta
+from refreshd.daemon.store.content import duplicates, events, search_index, versions
+from refreshd.daemon.store.content.versions import Body
+from refreshd.daemon.store.crawl import links, pages, seeds, sites, visits
 from refreshd.daemon.store.database import transaction, writing
 from refreshd.daemon.store.packing import compress
 from refreshd.daemon.store.records import EventKind, Found, Page, Role, State
-from refreshd.daemon.store.versions import Body
-from refreshd.refresh.address import address_key
 from refreshd.refresh.link_sets import pack_targets, sift
 from refreshd.refresh.page.findings import Link
-from refreshd.refresh.page.passages import passage_keys
+from refreshd.refresh.page.text.passages import passage_keys
 from refreshd.refresh.schedule.scheduler import Fit, Observation, Scheduler
 from refreshd.refresh.schedule.sketch import HASHES, SCHEME
-from refreshd.refresh.search_terms import search_terms
+from refreshd.refresh.search.terms import search_terms
 from refreshd.refresh.status import Status
+from refreshd.refresh.urls.address import address_key
 from tests.crawling import page as html_page
 from tests.crawling import prose
 

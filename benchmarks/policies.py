@@ -12,8 +12,8 @@ from statistics import geometric_mean
 from typing import Any
 
 from refreshd.daemon.config.settings import RefreshSettings
-from refreshd.daemon.output.simulation import Run, simulate
-from refreshd.daemon.output.trace_files import load_trace
+from refreshd.daemon.simulation.replays import Run, simulate
+from refreshd.daemon.simulation.trace_files import load_trace
 
 TRACES = Path(__file__).resolve().parents[2] / "shared" / "traces"
 # Fetches per page a day. Each is twice the last, so that one run checks its neighbours' forecasts.

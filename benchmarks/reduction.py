@@ -17,9 +17,9 @@ from itertools import pairwise
 from benchmarks.reduction_pages import DAY, HOUR, SHARED, arabic_pages, noisy_month
 from refreshd.refresh.arabic.reduction import REDUCTIONS, Reduction, reduce, shingles
 from refreshd.refresh.page.comparison import inspect
+from refreshd.refresh.page.content.site_model import SiteModel
 from refreshd.refresh.page.examine import examine
 from refreshd.refresh.page.findings import Capture, Content, Document, Rules
-from refreshd.refresh.page.site_model import SiteModel
 from refreshd.refresh.schedule.replay import replay
 from refreshd.refresh.schedule.scheduler import STATE_BYTES, Observation, Scheduler
 from refreshd.refresh.schedule.sketch import distance, sign

@@ -18,10 +18,11 @@ from pathlib import Path
 from typing import Any
 
 from refreshd.daemon.api import Store, open_store
-from refreshd.daemon.store import pages, search_index, sites, versions
+from refreshd.daemon.store.content import search_index, versions
+from refreshd.daemon.store.crawl import pages, sites
 from refreshd.daemon.store.database import reading, transaction, writing
 from refreshd.daemon.store.records import Found, Role
-from refreshd.refresh.search_terms import search_terms, terms_of
+from refreshd.refresh.search.terms import search_terms, terms_of
 from refreshd.refresh.status import Status
 
 TEXT = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "text"

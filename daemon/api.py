@@ -12,13 +12,14 @@ from typing import Self
 
 from ..refresh.word_diff import Span
 from .errors import RefreshdError, UsageError
-from .output import copies, feed, history, search
-from .output.feed import CursorError, Interest
-from .output.history import NotFound
-from .output.records import Change, Diff, ExportedPage, Hit, Page, Passage, Version
-from .output.selection import Day, Names, Selection, count
-from .output.spool import spooled
-from .store import cursors, meta
+from .export.spool import spooled
+from .reading import copies, feed, history, search
+from .reading.feed import CursorError, Interest
+from .reading.history import NotFound
+from .reading.records import Change, Diff, ExportedPage, Hit, Page, Passage, Version
+from .reading.selection import Day, Names, Selection, count
+from .store import meta
+from .store.content import cursors
 from .store.database import StoreError, connect_reader, explained, snapshot
 
 __all__ = [

@@ -9,7 +9,7 @@ from typing import Self
 from .farm import Event, FarmError, Joined, Lost, Traffic
 from .hosts import Host
 from .process import MASTERS_SIGNALS
-from .seat import Seat, State
+from .rank_state import Seat, State
 from .timing import AwakeClock, Timing
 from .wire import Doorbell
 

@@ -6,8 +6,8 @@ from sys import byteorder
 
 from xxhash import xxh3_64_digest
 
-from .address import address_key
 from .page.findings import Link, LinkKind
+from .urls.address import address_key
 
 _MARK_BYTES = 5
 MAX_TARGETS = 200

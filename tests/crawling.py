@@ -20,7 +20,7 @@ import sys
 import time
 from pathlib import Path
 
-from refreshd.daemon.store import pages
+from refreshd.daemon.store.crawl import pages
 from refreshd.daemon.store.database import reading
 
 BIN = Path(sys.executable).parent

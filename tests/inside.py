@@ -12,10 +12,11 @@ import contextlib
 import time
 
 from refreshd.daemon.config.load import load_settings
-from refreshd.daemon.crawl.commands import Crawl, Recrawl
+from refreshd.daemon.control.commands import Crawl, Recrawl
 from refreshd.daemon.crawl.coordinator import Coordinator
-from refreshd.daemon.store import check, versions
+from refreshd.daemon.store.content import versions
 from refreshd.daemon.store.database import reading, writing
+from refreshd.daemon.store.maintenance import check
 from refreshd.daemon.worker import ENTRY
 from refreshd.mpi.launch import open_farm
 from tests.crawling import Folder

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from ...refresh.page.urls import InvalidUrl, parse_seed
+from ...refresh.urls.parsing import InvalidUrl, parse_seed
 from ..config.sites import parse_host_pattern
-from ..crawl.commands import Answer, Edit, Pause, Request
-from ..crawl.service import perform
+from ..control.commands import Answer, Edit, Pause, Request
 from ..errors import RefreshdError, UsageError
+from ..service import perform
 from ..store.database import reading
 from .invocation import Invocation
 from .progress import progress

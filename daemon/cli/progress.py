@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..crawl.commands import Answer
+from ..control.commands import Answer
 from .terminal import warn
 
 _LINE_EVERY = 15.0

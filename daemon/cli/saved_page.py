@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from ...refresh.page.findings import Capture, Rules
-from ...refresh.page.urls import InvalidUrl, parse_seed, site_of
+from ...refresh.urls.parsing import InvalidUrl, parse_seed, site_of
 from ..config.settings import Settings
 from ..config.sites import reading_rules
 from ..errors import RefreshdError, UsageError

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...refresh.page.urls import parse_seed
+from ...refresh.urls.parsing import parse_seed
 from .patterns import compile_pattern
 from .sites import parse_host_pattern
 from .spelling import choose

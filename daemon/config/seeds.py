@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...refresh.page.urls import parse_seed
+from ...refresh.urls.parsing import parse_seed
 from .seed_table import Entry, is_heading, looks_like_url, table_entries, unwrapped
 from .text_file import read_text, without_marks
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from ...refresh.page.findings import Rules
-from ...refresh.page.urls import parse_host
+from ...refresh.urls.parsing import parse_host
 from .patterns import url_matches
 from .settings import Settings, SiteSettings
 

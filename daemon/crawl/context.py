@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ..config.settings import Settings
-from ..store.retention import Limits
+from ..store.maintenance.retention import Limits
 
 
 @dataclass

@@ -8,25 +8,27 @@ import time
 
 from ...mpi.farm import Event, Farm, Joined, Lost
 from ..config.settings import Settings
-from ..store import counters, meta, retention, runtime
+from ..control.commands import Answer, Crawl, Recrawl, Reindex, Request
+from ..control.inbox import Inbox
+from ..store import meta
+from ..store.crawl import counters, runtime
 from ..store.database import transaction
+from ..store.maintenance import retention
 from ..worker.reports import unpack_report
-from .chores import Chores
 from .clock import Clock
-from .collection import Collection
-from .commands import Answer, Crawl, Recrawl, Reindex, Request
 from .context import Context
-from .crew import Crew
-from .crossover import cross_over
-from .dispatch import Dispatcher
-from .inbox import Inbox
-from .intake import Intake
-from .jobs import Jobs
-from .leases import Leases
-from .losses import Losses, resume
-from .reindexing import Reindexing
-from .tasks import Tasks
-from .upkeep import Upkeep
+from .corpus.collection import Collection
+from .dispatch.crossover import cross_over
+from .dispatch.dispatcher import Dispatcher
+from .dispatch.leases import Leases
+from .dispatch.tasks import Tasks
+from .dispatch.workers import Crew
+from .jobs.tracker import Jobs
+from .maintenance.periodic import Chores
+from .maintenance.reindexing import Reindexing
+from .maintenance.timetable import Upkeep
+from .results.handler import Intake
+from .results.losses import Losses, resume
 
 log = logging.getLogger(__name__)
 

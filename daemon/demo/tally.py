@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from ..store import pages, versions
+from ..store.content import versions
+from ..store.crawl import pages
 from ..store.records import Page
 from .newsroom import Article, Newsroom, PageKind
 from .site import LivingSite

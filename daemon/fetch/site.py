@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...refresh.page.urls import InvalidUrl, resolve
+from ...refresh.urls.parsing import InvalidUrl, resolve
 from ..config.settings import Settings
 from ..config.sites import site_settings
 from .cookies import Cookies

@@ -6,7 +6,7 @@ import random
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
-from ...refresh.page.urls import site_of
+from ...refresh.urls.parsing import site_of
 from ..config.settings import Settings
 from .pace import NEVER
 from .site import Site

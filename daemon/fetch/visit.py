@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ...refresh.page.traps import MAX_URL_LENGTH
-from ...refresh.page.urls import InvalidUrl, resolve, site_of
+from ...refresh.urls.parsing import InvalidUrl, resolve, site_of
+from ...refresh.urls.traps import MAX_URL_LENGTH
 from . import media, robots
 from .body import Body
 from .client import Answer, Client, Exchange

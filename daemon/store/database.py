@@ -11,7 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ..errors import RefreshdError
-from . import cursors
+from .content import cursors
 from .migrations import FORMAT, migrate
 
 DATABASE = "store.sqlite"

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from ..api import CursorError, NotFound
 from ..config.settings import Settings
 from ..errors import RefreshdError, UsageError
-from ..output.page_report import UnknownUrl
+from ..reports.page import UnknownUrl
 from .access import Access
 from .json_api import api, json_response
 from .metrics import metrics

@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 from flask import Blueprint, Response
 
-from ..output.budget_report import activity
-from ..output.coordinator_report import CoordinatorState, coordinator_report
-from ..output.feed import Interest, read_batch
+from ..reading.feed import Interest, read_batch
+from ..reports.budget import activity
+from ..reports.coordinator import CoordinatorState, coordinator_report
 from .reader import LARGEST, in_wanted_state, number, reader, several, text
 
 api = Blueprint("api", __name__)

@@ -9,9 +9,9 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from ..output.coordinator_report import CoordinatorState
-from ..output.status_report import Concern, StatusReport
-from ..store.visits import Outcome
+from ..reports.coordinator import CoordinatorState
+from ..reports.status import Concern, StatusReport
+from ..store.crawl.visits import Outcome
 from .reader import reader
 
 metrics = Blueprint("metrics", __name__)

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from ..config.settings import DAY
-from ..output.schedule_report import FittedCurve
+from ..reports.schedule import FittedCurve
 
 _SAMPLES = 80
 _FURTHEST = 2

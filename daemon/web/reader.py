@@ -10,11 +10,11 @@ from flask import g, request
 from ..api import Hit, Store, open_store
 from ..config.settings import Settings
 from ..errors import UsageError
-from ..output.listing_report import ListedUrl, host_named, listing, statuses_named
-from ..output.page_report import PageReport, page_report
-from ..output.selection import names
-from ..output.sites_report import SiteReport, SiteState, site_reports
-from ..output.status_report import StatusReport, status_report
+from ..reading.selection import names
+from ..reports.listing import ListedUrl, host_named, listing, statuses_named
+from ..reports.page import PageReport, page_report
+from ..reports.sites import SiteReport, SiteState, site_reports
+from ..reports.status import StatusReport, status_report
 from ..store.database import connect_reader, snapshot
 
 LARGEST = 10**18

@@ -2,10 +2,10 @@
 
 from markupsafe import Markup
 
-from ..output.budget_report import BudgetReport
-from ..output.schedule_report import Timing
-from ..output.sites_report import SiteReport, SiteState
-from ..output.status_report import Concern, Notice
+from ..reports.budget import BudgetReport
+from ..reports.schedule import Timing
+from ..reports.sites import SiteReport, SiteState
+from ..reports.status import Concern, Notice
 from .crawled import isolated, quoted
 from .wording import Wording
 

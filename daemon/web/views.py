@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 from flask import Blueprint, render_template, request, url_for
 
 from ..errors import UsageError
-from ..output.budget_report import activity
-from ..output.sites_report import count_states
+from ..reports.budget import activity
+from ..reports.sites import count_states
 from ..store.records import EventKind
 from . import crawled, excerpts, translation
 from .plot import plot

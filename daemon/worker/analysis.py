@@ -5,7 +5,7 @@ from http import HTTPStatus
 from msgspec.structs import replace
 
 from ...refresh.arabic.reduction import shingles
-from ...refresh.novelty import gist
+from ...refresh.page.content.site_model import SiteModel
 from ...refresh.page.examine import error_verdict, examine, reexamine, reread
 from ...refresh.page.findings import (
     Capture,
@@ -20,12 +20,12 @@ from ...refresh.page.findings import (
     Unchanged,
     Verdict,
 )
-from ...refresh.page.passages import passage_keys
-from ...refresh.page.site_model import SiteModel
+from ...refresh.page.text.passages import passage_keys
 from ...refresh.schedule.scheduler import Fit, Scheduler
 from ...refresh.schedule.sketch import sign
-from ...refresh.search_terms import search_terms
+from ...refresh.search.terms import search_terms
 from ...refresh.trust import settled
+from ...refresh.urls.novelty import gist
 from ..config.settings import Settings
 from ..config.sites import reading_rules
 from ..fetch.records import Cause, Failed, Redirected, Response

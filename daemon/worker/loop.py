@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...mpi.farm import Link, LinkClosed
-from ...refresh.scope import is_below
+from ...refresh.urls.scope import is_below
 from ..config.filters import exclusion
 from ..config.settings import Settings
 from ..fetch.pool import FetchPool

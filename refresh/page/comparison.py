@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from ..arabic.fold import fold_for_comparison, tidy
 from ..arabic.noise import mask_noise
+from .content.locate import locate
+from .content.site_model import SiteModel
 from .examine import reexamine
 from .findings import Capture, Content, Document, Forwarded, Link, Refused, Rules, Unchanged
-from .locate import locate
-from .objections import objection
-from .opening import open_page
-from .outline import SENTENCE
-from .passages import passage_keys, revise
-from .plain_page import PlainPage
-from .site_model import SiteModel
-from .zones import Zone
+from .formats.opening import open_page
+from .formats.plain_page import PlainPage
+from .html.outline import SENTENCE
+from .html.zones import Zone
+from .text.passages import passage_keys, revise
+from .verdicts.rejections import objection
 
 __all__ = ["Capture", "Comparison", "Masked", "Rules", "compare"]
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ..arabic.garbled import repair
 from ..arabic.letters import arabic_odds
-from .charsets import (
+from .text.charsets import (
     ISO_ARABIC,
     UTF8,
     WESTERN,

@@ -3,8 +3,14 @@
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
-from .baseline import Outcome, has_shrunk, weigh
-from .extract import Extract, read
+from .change.baseline import Outcome, has_shrunk, weigh
+from .change.digests import Memo, load_memo
+from .change.visible import visible_digest
+from .content.excluded_text import left_out_marks
+from .content.extract import Extract, read
+from .content.locate import locate, review
+from .content.peripheral import by_slot
+from .content.site_model import SiteModel
 from .findings import (
     Capture,
     Content,
@@ -16,18 +22,12 @@ from .findings import (
     Unchanged,
     Verdict,
 )
-from .fringe import by_slot
-from .html_page import HtmlPage
-from .left_out import left_out_marks
-from .locate import locate, review
-from .memo import Memo, load_memo
-from .objections import objection
-from .opening import open_page
-from .plain_page import PlainPage
-from .reading import short_digest
-from .site_model import SiteModel
+from .formats.opening import open_page
+from .formats.plain_page import PlainPage
+from .html.html_page import HtmlPage
+from .text.text_forms import short_digest
+from .verdicts.rejections import objection
 from .version import recipe_of
-from .visible import visible_digest
 
 _LONGEST_ERROR_PAGE = 500_000
 # In characters of content.

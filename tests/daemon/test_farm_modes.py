@@ -2,8 +2,9 @@
 
 import pytest
 
-from refreshd.daemon.crawl.commands import Crawl
-from refreshd.daemon.store import runtime, versions
+from refreshd.daemon.control.commands import Crawl
+from refreshd.daemon.store.content import versions
+from refreshd.daemon.store.crawl import runtime
 from refreshd.daemon.store.database import reading
 from refreshd.daemon.worker.analysis import SPLIT_FROM
 from refreshd.refresh.arabic.fold import fold_for_comparison

@@ -11,10 +11,10 @@ import brotli
 import pytest
 
 from refreshd.daemon.api import open_store
-from refreshd.daemon.crawl import jobs
-from refreshd.daemon.crawl.commands import Crawl
-from refreshd.daemon.output.listing_report import listing, statuses_named
-from refreshd.daemon.output.sites_report import site_reports
+from refreshd.daemon.control.commands import Crawl
+from refreshd.daemon.crawl.jobs import tracker
+from refreshd.daemon.reports.listing import listing, statuses_named
+from refreshd.daemon.reports.sites import site_reports
 from refreshd.daemon.store.database import reading
 from refreshd.refresh.status import Status
 from refreshd.refresh.trust import Trust
@@ -91,7 +91,7 @@ class Site(Server):
 
 @pytest.fixture
 def open_site(crawler, monkeypatch):
-    monkeypatch.setattr(jobs, "_FIRST_RETRY", 0.01)
+    monkeypatch.setattr(tracker, "_FIRST_RETRY", 0.01)
     with contextlib.ExitStack() as stack:
         yield lambda *args, **options: stack.enter_context(Site(crawler, *args, **options))
 

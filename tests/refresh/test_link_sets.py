@@ -1,6 +1,6 @@
-from refreshd.refresh.address import address_key
 from refreshd.refresh.link_sets import MAX_TARGETS, pack_targets, sift, unpack_targets
 from refreshd.refresh.page.findings import Link, LinkKind
+from refreshd.refresh.urls.address import address_key
 
 A, B, C = (f"https://example.com/{name}" for name in "abc")
 

@@ -12,7 +12,7 @@ from ..invocation import Invocation, common_options
 @common_options
 def command(invocation: Invocation, urls: tuple[str, ...], seeds: str | None) -> None:
     """Add seeds. A running daemon takes them up at once; otherwise the next run does."""
-    from ...crawl.commands import Add
+    from ...control.commands import Add
     from ..asking import ask, conclude, urls_of
     from ..terminal import counted
 

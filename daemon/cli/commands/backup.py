@@ -15,10 +15,10 @@ def command(invocation: Invocation, destination: Path) -> None:
 
     The daemon can go on running. DEST is a store in its own right: use it with --store DEST.
     """
-    from ...store import cursors
-    from ...store.backup import back_up
+    from ...store.content import cursors
+    from ...store.crawl.pages import count_copies
     from ...store.database import reading
-    from ...store.pages import count_copies
+    from ...store.maintenance.backup import back_up
     from ..terminal import counted, say, say_json
 
     back_up(invocation.settings.store, destination)

@@ -47,7 +47,7 @@ def command(
     limit: int | None,
 ) -> None:
     """Write the changes to the copy, in order, a line of JSON each."""
-    from ...output.feed import Interest, batches
+    from ...reading.feed import Interest, batches
 
     interest = Interest.parse(host, kind, keyword)
     folder = Path(invocation.settings.store)
@@ -66,7 +66,7 @@ def command(
 
 
 def _cursor(typed: str | None, folder: Path) -> int | None:
-    from ...store import cursors
+    from ...store.content import cursors
     from ...store.database import reading
 
     if typed == "now":

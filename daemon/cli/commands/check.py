@@ -19,9 +19,9 @@ def command(invocation: Invocation) -> None:
     Exits with 2 for a wrong setting, and with 1 for a fault in the store.
     """
     from ...config.load import find_settings_file
-    from ...store.check import problems
+    from ...store.crawl.pages import count_copies
     from ...store.database import DATABASE, reading
-    from ...store.pages import count_copies
+    from ...store.maintenance.check import problems
     from ..terminal import counted, say, say_json
 
     store, file = invocation.settings.store, find_settings_file(invocation.config)

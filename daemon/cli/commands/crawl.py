@@ -30,7 +30,7 @@ def command(
     It starts from the seeds given, which the store remembers, or else from all that it knows.
     Run again, it goes on where it stopped.
     """
-    from ...crawl.commands import Crawl
+    from ...control.commands import Crawl
     from ...store.database import DATABASE
     from ..asking import ask, conclude, urls_of
 
@@ -38,7 +38,7 @@ def command(
     configured = settings.crawl.seeds or settings.crawl.seeds_file
     # A wrong call must not leave an empty store behind.
     if not (named or configured or os.path.exists(os.path.join(settings.store, DATABASE))):
-        from ...crawl.enlisting import NO_SEEDS
+        from ...crawl.jobs.selection import NO_SEEDS
 
         raise UsageError(NO_SEEDS)
     conclude(invocation, ask(invocation, Crawl(named, depth, max_pages)))

@@ -39,9 +39,9 @@ def command(
     **filters: Any,
 ) -> None:
     """Write the current copy, as one snapshot, to standard output or a file."""
-    from ...output.csv_format import CELL_LIMIT
-    from ...output.export import Export, export, format_of
-    from ...output.selection import Selection
+    from ...export.csv_format import CELL_LIMIT
+    from ...export.snapshot import Export, export, format_of
+    from ...reading.selection import Selection
 
     path = None if output == "-" else Path(output)
     selection = Selection.parse(**filters)

@@ -5,7 +5,7 @@ from itertools import chain
 
 import click
 
-from ...output.listing_report import STATUS_NAMES, ListedUrl, host_named, listing, statuses_named
+from ...reports.listing import STATUS_NAMES, ListedUrl, host_named, listing, statuses_named
 from ...store.database import reading
 from ...store.records import Role
 from ..invocation import Invocation, common_options

@@ -17,7 +17,7 @@ def command(
 
     Links that are new on them are fetched too.
     """
-    from ...crawl.commands import Recrawl
+    from ...control.commands import Recrawl
     from ..asking import ask, conclude, host_of, require_store, urls_of
 
     request = Recrawl(urls_of(urls), everything or bool(host and not urls), host and host_of(host))

@@ -13,7 +13,7 @@ def command(invocation: Invocation) -> None:
     Run it after changing a selector, the scope or the reduction, or after an upgrade. It fetches
     nothing and makes no new versions.
     """
-    from ...crawl.commands import Reindex
+    from ...control.commands import Reindex
     from ..asking import ask, conclude, require_store
 
     require_store(invocation)

@@ -17,8 +17,8 @@ def command(invocation: Invocation, urls: tuple[str, ...], purge: bool, page: bo
 
     Its versions stay in the store unless --purge is given. `refreshd add` brings it back.
     """
-    from ....refresh.page.urls import site_of
-    from ...crawl.commands import Remove
+    from ....refresh.urls.parsing import site_of
+    from ...control.commands import Remove
     from ..asking import ask, conclude, require_store, urls_of
     from ..terminal import counted
 

@@ -12,7 +12,7 @@ def command(invocation: Invocation) -> None:
 
     SIGHUP or SIGUSR1 reloads the settings.
     """
-    from ...crawl.service import run_daemon
+    from ...service import run_daemon
     from ..logs import start_logging
 
     start_logging(invocation.verbose, daemon=True)

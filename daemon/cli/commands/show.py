@@ -7,8 +7,8 @@ from datetime import datetime
 
 import click
 
-from ...output.page_report import PageReport, page_report
-from ...output.sites_report import span
+from ...reports.page import PageReport, page_report
+from ...reports.sites import span
 from ...store.database import reading
 from ...store.records import Found, Role
 from ..invocation import Invocation, common_options

@@ -9,7 +9,7 @@ from ..invocation import Invocation, common_options
 from ..terminal import say, say_json, warn
 
 if TYPE_CHECKING:
-    from ...output.simulation import Run
+    from ...simulation.replays import Run
 
 # Fetches per page a day.
 _COMPARED_BUDGETS = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -62,13 +62,13 @@ def command(
     """
     from ....refresh.schedule.explanation import duration_in_words
     from ....refresh.schedule.policies import POLICIES
-    from ...output import policy_plot, simulation, trace_files
+    from ...simulation import policy_plot, replays, trace_files
 
     limits = invocation.settings.refresh
     names = list(dict.fromkeys(policies or (POLICIES if compare else [limits.policy])))
     rates = sorted(set(map(_budget, budgets)))
     for name in names:
-        simulation.policy_named(name)
+        replays.policy_named(name)
     if visits and (len(names) > 1 or len(rates) > 1 or (compare and not rates)):
         raise UsageError("--visits needs one policy and one budget")
     if plot:
@@ -84,7 +84,7 @@ def command(
         rates = [pages * each for each in _COMPARED_BUDGETS] if compare else []
     pairs = [(name, rate) for name in names for rate in rates or [limits.fetches_per_day]]
     runs = []
-    for run, fetched in simulation.simulate(trace, limits, pairs, not from_empty):
+    for run, fetched in replays.simulate(trace, limits, pairs, not from_empty):
         runs.append(run)
         if visits:
             trace_files.write_visits(visits, fetched)

@@ -7,9 +7,9 @@ from datetime import datetime
 
 import click
 
-from ...output.coordinator_report import CoordinatorState
-from ...output.sites_report import span
-from ...output.status_report import StatusReport, status_report
+from ...reports.coordinator import CoordinatorState
+from ...reports.sites import span
+from ...reports.status import StatusReport, status_report
 from ...store.database import reading
 from ..invocation import Invocation, common_options
 from ..sections import say_sections

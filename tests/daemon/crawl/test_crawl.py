@@ -1,7 +1,7 @@
 import time
 
-from refreshd.daemon.crawl.commands import Crawl, Recrawl
-from refreshd.daemon.store import duplicates
+from refreshd.daemon.control.commands import Crawl, Recrawl
+from refreshd.daemon.store.content import duplicates
 from tests.crawling import page, prose
 from tests.server import Reply, Server, in_turn, plain, redirect
 

@@ -4,8 +4,8 @@ import time
 import pytest
 from apscheduler.triggers.interval import IntervalTrigger
 
-from refreshd.daemon.crawl.commands import Add, Crawl, Pause, Recrawl, Reindex, Remove
-from refreshd.daemon.store import runtime
+from refreshd.daemon.control.commands import Add, Crawl, Pause, Recrawl, Reindex, Remove
+from refreshd.daemon.store.crawl import runtime
 from refreshd.daemon.store.database import reading
 from tests.crawling import page, prose
 from tests.server import Server
@@ -121,7 +121,7 @@ def test_removing_an_unknown_url_removes_nothing(crawler, site):
 
 def test_a_timetable_recrawls_what_its_pattern_names(crawler, site, monkeypatch):
     often = IntervalTrigger(seconds=0.2, timezone="UTC")
-    monkeypatch.setattr("refreshd.daemon.crawl.upkeep.cron_trigger", lambda _: often)
+    monkeypatch.setattr("refreshd.daemon.crawl.maintenance.timetable.cron_trigger", lambda _: often)
     crawler.settings |= NEVER
     crawler.crawl(site.url())
     crawler.config.write_text('[[recrawls]]\ncron = "* * * * *"\npattern = "/4"')

@@ -1,7 +1,7 @@
 import time
 from email.utils import formatdate
 
-from refreshd.daemon.crawl.commands import Crawl
+from refreshd.daemon.control.commands import Crawl
 from tests.crawling import page, prose
 from tests.server import Reply, plain
 
@@ -142,7 +142,7 @@ def test_pagerank_weights_a_page_that_many_link_to(crawler, server):
 
 
 def test_a_large_store_is_ranked_in_another_process(crawler, server, monkeypatch):
-    monkeypatch.setattr("refreshd.daemon.crawl.ranker._SMALL", 0)
+    monkeypatch.setattr("refreshd.daemon.crawl.maintenance.ranker._SMALL", 0)
     server["/"] = page("الرئيسية", links=["/a", "/b", "/c"])
     server.default = lambda hit: page(hit.target)
     crawler.crawl(server.url())

@@ -3,7 +3,7 @@
 import itertools
 import time
 
-from refreshd.daemon.crawl.commands import Remove
+from refreshd.daemon.control.commands import Remove
 from refreshd.daemon.store.database import transaction, writing
 from tests.crawling import page, prose
 from tests.server import Reply, Server

@@ -1,6 +1,6 @@
 import pytest
 
-from refreshd.daemon.crawl.commands import Remove
+from refreshd.daemon.control.commands import Remove
 from tests.crawling import page, prose
 from tests.server import Reply, Server, redirect
 

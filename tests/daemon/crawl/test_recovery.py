@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from refreshd.daemon.crawl.commands import Add, Pause, Recrawl, Reindex, Remove
+from refreshd.daemon.control.commands import Add, Pause, Recrawl, Reindex, Remove
 from tests.crawling import page, prose
 from tests.server import Reply, Server, in_turn, plain, redirect
 
@@ -241,7 +241,7 @@ def test_a_reindex_finds_links_that_a_new_seed_has_brought_into_scope(crawler, s
 def test_a_fault_in_taking_a_new_reading_costs_only_that_page(crawler, server, monkeypatch):
     server["/"] = ARTICLE
     crawler.crawl(server.url())
-    monkeypatch.setattr("refreshd.daemon.crawl.copies.Copies.reindex", lambda *_: 1 / 0)
+    monkeypatch.setattr("refreshd.daemon.crawl.corpus.copies.Copies.reindex", lambda *_: 1 / 0)
     assert crawler.ask(Reindex()).counts["failed"] == 1
     crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nignore_selectors = [".x"]')
     with crawler.daemon(**NEVER) as daemon:

@@ -7,9 +7,9 @@ import math
 import random
 
 from refreshd.daemon.api import open_store
-from refreshd.daemon.crawl.commands import Add, Crawl, Pause, Recrawl, Reindex, Remove
+from refreshd.daemon.control.commands import Add, Crawl, Pause, Recrawl, Reindex, Remove
 from tests.crawling import page, prose
-from tests.daemon.output.test_replay import Mirror
+from tests.daemon.reading.test_replay import Mirror
 from tests.inside import FAST
 from tests.server import Reply, Server, redirect
 

@@ -12,7 +12,7 @@ from refreshd.daemon.config.settings import FarmSettings, FetchSettings, Setting
 from refreshd.daemon.fetch.addresses import is_address, is_loopback
 from refreshd.daemon.fetch.pool import FetchPool
 from refreshd.daemon.fetch.records import Lease, Request
-from refreshd.refresh.page.urls import site_of
+from refreshd.refresh.urls.parsing import site_of
 from tests.server import Server
 
 

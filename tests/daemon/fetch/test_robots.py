@@ -12,7 +12,7 @@ from refreshd.daemon.fetch.records import Cause, Returned, RobotsFile
 from refreshd.daemon.fetch.robots import Rules, usable_part
 from refreshd.daemon.fetch.routes import split_url
 from refreshd.daemon.fetch.site import ROBOTS_LIFETIME
-from refreshd.refresh.page.urls import resolve
+from refreshd.refresh.urls.parsing import resolve
 from tests.server import HANG, Reply, in_turn, plain, redirect
 from tests.shared import SHARED, needs_shared
 

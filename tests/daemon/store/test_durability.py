@@ -5,10 +5,11 @@ from contextlib import closing
 import pytest
 
 from benchmarks import kills
-from refreshd.daemon.crawl.commands import Crawl
-from refreshd.daemon.store import check, database, migrations, retention
-from refreshd.daemon.store.backup import back_up
+from refreshd.daemon.control.commands import Crawl
+from refreshd.daemon.store import database, migrations
 from refreshd.daemon.store.database import StoreError, reading, writing
+from refreshd.daemon.store.maintenance import check, retention
+from refreshd.daemon.store.maintenance.backup import back_up
 from tests.crawling import page, prose
 
 

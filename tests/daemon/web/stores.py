@@ -2,18 +2,20 @@
 
 from msgspec.structs import replace
 
-from refreshd.daemon.store import counters, events, meta, pages, runtime, search_index, sites
-from refreshd.daemon.store import versions as version_rows
-from refreshd.daemon.store import visits as visit_log
+from refreshd.daemon.store import meta
+from refreshd.daemon.store.content import events, search_index
+from refreshd.daemon.store.content import versions as version_rows
+from refreshd.daemon.store.crawl import counters, pages, runtime, sites
+from refreshd.daemon.store.crawl import visits as visit_log
+from refreshd.daemon.store.crawl.visits import Outcome, Visit
 from refreshd.daemon.store.records import EventKind, Found, Role, Trouble
-from refreshd.daemon.store.visits import Outcome, Visit
-from refreshd.refresh.address import address_key
-from refreshd.refresh.page.urls import resolve, site_of
 from refreshd.refresh.schedule.budget import Budget
 from refreshd.refresh.schedule.scheduler import Observation, Scheduler
 from refreshd.refresh.schedule.sketch import sign
-from refreshd.refresh.search_terms import search_terms
+from refreshd.refresh.search.terms import search_terms
 from refreshd.refresh.status import Status
+from refreshd.refresh.urls.address import address_key
+from refreshd.refresh.urls.parsing import resolve, site_of
 
 HOUR, DAY = 3600, 86400
 

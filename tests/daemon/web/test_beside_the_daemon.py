@@ -3,7 +3,7 @@ import time
 
 import requests
 
-from refreshd.daemon.output.status_report import status_report
+from refreshd.daemon.reports.status import status_report
 from refreshd.daemon.store.database import reading
 from tests.crawling import page, prose, wait_until
 from tests.server import Reply

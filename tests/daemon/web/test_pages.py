@@ -1,7 +1,7 @@
 import pytest
 
 from refreshd.daemon.errors import UsageError
-from refreshd.daemon.output.listing_report import listing
+from refreshd.daemon.reports.listing import listing
 from refreshd.refresh.status import Status
 
 

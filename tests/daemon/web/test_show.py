@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from refreshd.daemon.errors import RefreshdError
-from refreshd.daemon.store import pages
+from refreshd.daemon.store.crawl import pages
 from refreshd.daemon.store.database import writing
 from refreshd.refresh.status import Status
 from tests.daemon.web.stores import DAY, HOUR, Filler, scrolling

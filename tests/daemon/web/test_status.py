@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from refreshd.daemon.store import counters
+from refreshd.daemon.store.crawl import counters
 from refreshd.daemon.store.database import LOCK, writing
 from refreshd.daemon.store.records import Role, Trouble
 from refreshd.refresh.status import Status

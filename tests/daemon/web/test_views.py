@@ -7,7 +7,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from refreshd.daemon.config.settings import Settings
-from refreshd.daemon.store import versions
+from refreshd.daemon.store.content import versions
 from refreshd.daemon.store.database import DATABASE, writing
 from refreshd.daemon.web.app import create_app
 from tests.daemon.web.stores import MARKUP, VIEWS, Filler, furnish, scrolling

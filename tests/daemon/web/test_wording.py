@@ -3,10 +3,10 @@ from string import Formatter
 import pytest
 
 from refreshd.daemon.fetch.records import Cause
-from refreshd.daemon.output.schedule_report import Errand, Hold
-from refreshd.daemon.output.sites_report import SiteState
+from refreshd.daemon.reports.schedule import Errand, Hold
+from refreshd.daemon.reports.sites import SiteState
+from refreshd.daemon.store.crawl.visits import Outcome
 from refreshd.daemon.store.records import EventKind, Why
-from refreshd.daemon.store.visits import Outcome
 from refreshd.daemon.web.crawled import readable_url
 from refreshd.daemon.web.wording import Wording, catalogue
 from refreshd.refresh.page.findings import Verdict

@@ -1,8 +1,8 @@
 """Pages to test on, and a stand-in for the store that visits them as a worker does."""
 
+from refreshd.refresh.page.content.site_model import SiteModel
 from refreshd.refresh.page.examine import examine, reexamine
 from refreshd.refresh.page.findings import Capture, Content, NeedsBaseline, Rules
-from refreshd.refresh.page.site_model import SiteModel
 
 URL = "http://news.example/local/harbour"
 HEADLINE = "افتتاح الرصيف الجديد في ميناء الصيد"

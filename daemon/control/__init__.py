@@ -1,0 +1,1 @@
+"""Carrying commands to the store's writer."""

@@ -1,0 +1,96 @@
+"""The limit on the collection's size, and which page gives way to a better one."""
+
+import heapq
+
+from ....refresh.status import Status
+from ...store.crawl import pages
+from ...store.records import Found, Page, Role, Why
+from ..context import Context
+from .copies import Copies
+from .site_states import Lane, Lanes
+
+# A newcomer must be clearly better, or pages of like rank would push each other out for ever.
+_MARGIN = 1.1
+_SHORTLIST = 200
+
+
+class Capacity:
+    def __init__(self, context: Context, lanes: Lanes, copies: Copies) -> None:
+        self._context, self._lanes, self._copies = context, lanes, copies
+        self._least: list[tuple[float, int]] = []
+        self.promised = 0  # first visits that are out
+        self._waiting: set[Lane] = set()  # sites whose new pages found no place
+        self._refused_at: set[tuple[int, int]] = set()  # the copies and promises at those times
+
+    @property
+    def is_full(self) -> bool:
+        return self._copies.count >= self._context.settings.crawl.max_pages
+
+    def call_waiting(self) -> None:
+        """Wake the sites that found no place, if they might now."""
+        if not self.promised and self._refused_at - {(self._copies.count, 0)}:
+            self._wake()
+
+    def admits(self, page: Page, limit: int | None = None) -> bool:
+        """Whether there will be a place for the page. If not, its site is woken once there may."""
+        if page.status.has_copy or self._has_place(page, limit):
+            return True
+        self._waiting.add(self._lanes[page.site_id])
+        self._refused_at.add((self._copies.count, self.promised))
+        return False
+
+    def _has_place(self, page: Page, limit: int | None) -> bool:
+        crawl = self._context.settings.crawl
+        if self._copies.count + self.promised < (limit or crawl.max_pages):
+            return True
+        if crawl.when_full == "stop" or self.promised or (limit or 0) not in (0, crawl.max_pages):
+            return False
+        return page.role is not Role.PAGE or self._victim_for(page) is not None
+
+    def make_room(self, page: Page) -> None:
+        """Called before a page joins the copy."""
+        displacing = self._context.settings.crawl.when_full == "displace"
+        if displacing and self.is_full and (victim := self._victim_for(page)):
+            reason = f"the collection is full, and {page.url} matters more"
+            self._copies.erase(self._copies.retire(victim, Status.REMOVED, Why.DISPLACED, reason))
+
+    def forget(self) -> None:
+        """Importances or weights have changed."""
+        self._least.clear()
+        self._wake()
+
+    def _wake(self) -> None:
+        for lane in self._waiting:
+            self._lanes.wake(lane)
+        self._waiting.clear()
+        self._refused_at.clear()
+
+    def _victim_for(self, page: Page) -> Page | None:
+        # A seed, or a new article that has had no time to be linked, counts as above average.
+        favoured = page.found in (Found.NEWS, Found.SEED)
+        importance = 2 * max(page.importance, 1) if favoured else page.importance
+        worth = importance * self._lanes[page.site_id].rules.weight
+        self._least = self._least or self._find_least()
+        while self._least:
+            least, page_id = self._least[0]
+            victim = pages.get(self._context.db, page_id)
+            if victim and victim.listed:
+                return victim if worth > least * _MARGIN else None
+            del self._least[0]
+            self._least = self._least or self._find_least()
+        return None
+
+    def _find_least(self) -> list[tuple[float, int]]:
+        query = (
+            "SELECT importance * ?, id FROM pages INDEXED BY pages_least WHERE site_id = ?"
+            " AND role = 'page' AND status IN ('stored', 'failing') AND depth > 0"
+            " ORDER BY importance LIMIT ?"
+        )
+        rows = (
+            row
+            for lane in self._lanes
+            for row in self._context.db.execute(
+                query, (lane.rules.weight, lane.site.id, _SHORTLIST)
+            )
+        )
+        return heapq.nsmallest(_SHORTLIST, rows)

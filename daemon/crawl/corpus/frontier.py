@@ -1,0 +1,156 @@
+"""Which known pages wait for their first visit, and which the settings rule out."""
+
+from collections import deque
+from collections.abc import Collection, Iterator
+
+from ....refresh.link_sets import unpack_targets
+from ....refresh.status import Status
+from ....refresh.urls.novelty import after_page
+from ....refresh.urls.traps import url_family
+from ...config.filters import exclusion
+from ...store.crawl import families, links, pages
+from ...store.records import Found, Page, Role, Why
+from ..context import Context
+from .copies import Copies
+from .seeding import Seeding
+from .site_states import Lanes
+
+MAX_DETOUR = 2
+MAX_SITEMAP_NESTING = 3
+_MOST_RAISED = 5000
+# One in so many new links into a starved family is still followed, so that it can recover.
+_PROBE = 10
+Skip = tuple[Why, str]
+
+
+class Frontier:
+    def __init__(self, context: Context, lanes: Lanes, seeding: Seeding, copies: Copies) -> None:
+        self._context, self._db, self._lanes = context, context.db, lanes
+        self._seeding, self._copies = seeding, copies
+        self.queued: list[Page] = []  # since the jobs were last told
+        self.deepest = 0  # a running job may go deeper than the settings
+
+    def judge(self, page: Page, objection: Skip | None) -> Page:
+        """Queue a page that has no copy, or skip it with a reason."""
+        if objection:
+            cause, reason = objection
+            skipped = {"status": Status.SKIPPED, "due": None, "missing_since": None}
+            return pages.update(self._db, page, cause=cause, reason=reason, **skipped)
+        self.queued.append(page := pages.update(self._db, page, **pages.REQUEUED))
+        self._lanes.wake(self._lanes[page.site_id])
+        return page
+
+    def objection(self, page: Page) -> Skip | None:
+        settings, site = self._context.settings, self._lanes[page.site_id].site.host
+        if page.found is Found.SEED:
+            return None
+        deepest = max(settings.crawl.max_depth, self.deepest)
+        if page.depth > deepest:
+            return Why.DEPTH, f"its depth is {page.depth}, and crawl.max_depth is {deepest}"
+        if page.role is not Role.PAGE:
+            if not (settings.crawl.feeds if page.role is Role.FEED else settings.crawl.sitemaps):
+                return Why.EXCLUDED, f"crawl.{page.role}s is off"
+            if page.detour > MAX_SITEMAP_NESTING:
+                return Why.DEPTH, f"sitemaps are nested more than {MAX_SITEMAP_NESTING} deep"
+        elif settings.crawl.languages and page.detour > MAX_DETOUR:
+            return Why.LANGUAGE, "only pages in other languages lead to it"
+        elif not self._seeding.scope.covers(page.url, site):
+            return Why.EXCLUDED, "it is outside the seeds' scope"
+        reason = exclusion(settings, site, page.url, use_include=page.role is Role.PAGE)
+        return (Why.EXCLUDED, reason) if reason else None
+
+    def approach(self, page: Page, depth: int, detour: int) -> Page:
+        """Take note of another way to a known page, which may be shorter."""
+        nearer = depth < page.depth
+        page = self._shorten(page, depth, detour)
+        if nearer and page.fetched_at:
+            self.raise_below(page.id, depth)
+        return page
+
+    def raise_below(self, page_id: int, depth: int) -> None:
+        """A page has come nearer to a seed, and so have those that it links to."""
+        waiting, raised = deque([(page_id, depth)]), 0
+        while waiting and raised < _MOST_RAISED:
+            page_id, depth = waiting.popleft()
+            for key in unpack_targets(links.targets(self._db, page_id)):
+                if (child := pages.at(self._db, key)) and child.depth > depth + 1:
+                    self._shorten(child, depth + 1, child.detour)
+                    waiting.append((child.id, depth + 1))
+                    raised += 1
+
+    def reopen(self, site_id: int, cause: str, reason: str = "%") -> None:
+        """Judge again a site's pages that were skipped for this cause."""
+        where = "WHERE site_id = ? AND status = 'skipped' AND cause = ? AND reason LIKE ?"
+        for page in pages.select(self._db, where, site_id, cause, reason):
+            self.judge(page, self.objection(page))
+
+    def review(self, causes: Collection[str]) -> Iterator[None]:
+        """Apply new settings: to pages that wait, and to those left out for one of these causes."""
+        marks = ",".join("?" * len(causes))
+        where = f"status = 'queued' OR (status IN ('skipped', 'failed') AND cause IN ({marks}))"
+        for batch in pages.batches(self._db, 500, where, *causes):
+            for page in batch:
+                if (objection := self.objection(page)) or page.status is not Status.QUEUED:
+                    self.judge(page, objection)
+            yield
+
+    def exclude_stored(self) -> Iterator[None]:
+        """Stop tracking stored pages that an `exclude` pattern now names. Their versions stay."""
+        settings = self._context.settings
+        ids = ",".join(str(lane.site.id) for lane in self._lanes if lane.rules.exclude)
+        where = f"status IN ('stored', 'failing') AND found != 'seed' AND site_id IN ({ids})"
+        for batch in pages.batches(self._db, 500, where) if ids else ():
+            for page in batch:
+                site = self._lanes[page.site_id].site.host
+                if reason := exclusion(settings, site, page.url, use_include=False):
+                    self._copies.retire(page, Status.SKIPPED, Why.EXCLUDED, reason)
+            yield
+
+    def turn_away(self, page: Page) -> bool:
+        """The last check before a fetch: skip a page without a copy that is ruled out by now."""
+        if page.status.has_copy or not (objection := self.objection(page) or self._famine(page)):
+            return False
+        if page.status is Status.GONE:
+            pages.update(self._db, page, due=None, missing_since=None)
+        else:
+            self.judge(page, objection)
+        return True
+
+    def is_barren(self, page: Page, gist: bytes) -> bool:
+        """Count a page's first text for its family, and say whether it had nothing new."""
+        pattern = url_family(page.url)
+        if page.version or page.found is Found.SEED or not families.is_pattern(pattern):
+            return False
+        before = families.get(self._db, page.site_id, pattern)
+        after, barren = after_page(before, page.url, gist)
+        families.put(self._db, page.site_id, pattern, after)
+        if before.starved and not after.starved:
+            self.reopen(page.site_id, Why.STARVED, _starved(pattern))
+        return barren
+
+    def _famine(self, page: Page) -> Skip | None:
+        if page.status is not Status.QUEUED or page.found is Found.SEED:
+            return None
+        if page.found is Found.NEWS and page.id % _PROBE == 0:
+            return None
+        pattern = url_family(page.url)
+        starved = families.get(self._db, page.site_id, pattern).starved
+        return (Why.STARVED, _starved(pattern)) if starved else None
+
+    def _shorten(self, page: Page, depth: int, detour: int) -> Page:
+        depth, detour = min(depth, page.depth), min(detour, page.detour)
+        if (depth, detour) == (page.depth, page.detour) and page.cause != Why.PARTITION:
+            return page
+        page = pages.update(self._db, page, depth=depth, detour=detour)
+        unseen = page.cause == Why.LANGUAGE and page.fetched_at is None
+        waits = page.status is Status.QUEUED or page.cause in (Why.DEPTH, Why.PARTITION)
+        return self.judge(page, self.objection(page)) if waits or unseen else page
+
+
+def is_retired(page: Page) -> bool:
+    """Whether a visit that is under way must be dropped."""
+    return page.status is Status.REMOVED or page.is_alias or page.cause == Why.EXCLUDED
+
+
+def _starved(pattern: str) -> str:
+    return f"pages like {pattern} yield no new text"

@@ -1,0 +1,155 @@
+"""Which page an answer belongs to, when it came from another address or names one as canonical."""
+
+import re
+
+from ....refresh.lifecycle import Setback
+from ....refresh.page.findings import Kind, Verdict
+from ....refresh.status import Status
+from ....refresh.urls.address import address_key
+from ....refresh.urls.parsing import site_of
+from ....refresh.urls.scope import is_home
+from ...store.content import duplicates
+from ...store.crawl import pages
+from ...store.records import Found, Page, Role, Why
+from ...worker.messages import Seen, Text
+from ..context import Context
+from .copies import Copies
+from .failures import Problem
+from .frontier import Frontier
+from .seeding import Seeding
+from .site_states import Lanes
+
+# Divergences under which two texts are one page, and over which they cannot be.
+_ALIKE, _UNRELATED = 0.5, 0.9
+# Such renditions are kept, as near-duplicates, though they name the article as canonical.
+_RENDITION = re.compile(r"(?<![a-z])(?:amp|print(?:able|er|view|page)?)(?![a-z])", re.IGNORECASE)
+
+
+class Moves:
+    def __init__(
+        self, context: Context, lanes: Lanes, seeding: Seeding, copies: Copies, frontier: Frontier
+    ) -> None:
+        self._context, self._db, self._lanes = context, context.db, lanes
+        self._seeding, self._copies, self._frontier = seeding, copies, frontier
+
+    def settle(self, page: Page, seen: Seen) -> Page | Problem:
+        """The page to record a redirected answer under; a retired one if it is not needed."""
+        url = seen.reply.url
+        twin = pages.find(self._db, url)
+        twin = None if twin is None or twin.id == page.id else twin
+        if page.found is Found.SEED and (seen.reply.permanent or not page.status.has_copy):
+            self._seeding.land(page.url, url)
+        if not page.status.has_copy:
+            return self._first_sight(page, url, twin, seen.reply.permanent)
+        if address_key(url) == address_key(page.url):
+            return self._relocate(page, url) if seen.reply.permanent else page
+
+        divergence = seen.fit.divergence if seen.text and seen.fit else 0.0
+        taken = twin is not None and twin.status.has_copy
+        front = is_home(page.url) and (seen.reply.permanent or is_home(url))
+        hub = front or page.role is not Role.PAGE or _is_hub(seen.text)
+        unrelated = page.depth > 0 or divergence > _UNRELATED
+        if seen.text and unrelated and is_home(url) and not is_home(page.url):
+            return Problem(Setback.MISSING, Verdict.NOT_FOUND, "it redirects to the home page")
+        if (taken and divergence > _ALIKE) or (not hub and divergence > _UNRELATED):
+            setback = Setback.MISSING if seen.reply.permanent else Setback.PASSING
+            return Problem(setback, Why.REDIRECT, f"it redirects to another page, {url}")
+        if not seen.reply.permanent:
+            return page
+        if twin and taken and twin.id < page.id:
+            return self.merge(page, twin, Why.MERGED, f"it has moved to {url}")
+        if twin:
+            self.merge(twin, page, Why.MERGED, f"it is the new address of page {page.id}")
+        return self._relocate(page, url)
+
+    def reclaim(self, page: Page) -> None:
+        """A seed that stood for where it redirected has answered for itself."""
+        if page.found is Found.SEED and not page.status.has_copy:
+            pages.point(self._db, address_key(page.url), page.id)
+
+    def canonical(self, page: Page, text: Text) -> Page:
+        """Make one page of a new one and those that differ from it only in their address."""
+        named = pages.find(self._db, text.canonical) if text.canonical else None
+        if named and named.id != page.id:
+            if page.found is not Found.SEED and self._is_same(page, named, text):
+                return self.merge(page, named, Why.MERGED, f"it is the same page as {named.url}")
+            return page
+        for page_id in duplicates.naming_canonical(self._db, address_key(page.url)):
+            other = pages.get(self._db, page_id)
+            if other and other.id != page.id and self._is_same(page, other, text):
+                self.merge(other, page, Why.MERGED, f"it is the same page as {page.url}")
+        return page
+
+    def divert(self, page: Page, to: Page, permanent: bool) -> Page:
+        """Retire a page that was never fetched, and redirects to one that is known."""
+        reason = f"it redirects to {to.url}"
+        now, again = self._context.now, page.cause == Why.REDIRECT
+        if page.found is Found.SEED:
+            # Whatever it stood for before, the user's address now names this page.
+            pages.point(self._db, address_key(page.url), to.id)
+        if permanent or page.found is Found.SEED:
+            page = self.merge(page, to, Why.REDIRECT, reason)
+        else:
+            page = self._copies.retire(page, Status.SKIPPED, Why.REDIRECT, reason)
+        if permanent:
+            return page
+        # A site may send every page to one notice for a while, so it is asked again.
+        if again:
+            return pages.update(self._db, page, missing_since=now)
+        due = now + self._context.settings.refresh.max_interval / 4
+        return pages.update(self._db, page, due=due, fixed=1)
+
+    def merge(self, page: Page, into: Page, cause: Why, reason: str) -> Page:
+        """Retire a page, and let its address stand for another."""
+        for url in (page.url, *self._copies.former_urls(page)):
+            if (holder := pages.find(self._db, url)) and holder.id == page.id:
+                pages.point(self._db, address_key(url), into.id)
+        if page.depth < into.depth:
+            found = Found.SEED if page.found is Found.SEED else into.found
+            into = self._frontier.approach(pages.update(self._db, into, found=found), page.depth, 0)
+            if into.cause == Why.EXCLUDED:
+                self._frontier.judge(into, self._frontier.objection(into))
+        return self._copies.retire(page, Status.SKIPPED, cause, reason)
+
+    def _first_sight(
+        self, page: Page, url: str, twin: Page | None, permanent: bool
+    ) -> Page | Problem:
+        lasting = permanent or page.role is not Role.PAGE
+        lasting |= page.found is Found.SEED and page.version > 0
+        if twin is None and (lasting or address_key(url) == address_key(page.url)):
+            return self._relocate(page, url)
+        if page.version or page.role is not Role.PAGE:
+            return Problem(Setback.MISSING, Why.REDIRECT, f"it redirects to another page, {url}")
+        twin = twin or self._beside(page, url)
+        retired = self.divert(page, twin, permanent)
+        # The answer serves as the other page's visit, which saves fetching it again.
+        twin = pages.get(self._db, twin.id) or retired
+        lacking = twin.status in (Status.QUEUED, Status.FAILED, Status.GONE)
+        return twin if lacking and twin.id not in self._lanes[twin.site_id].held else retired
+
+    def _beside(self, page: Page, url: str) -> Page:
+        """A new page at `url`, found in the same way."""
+        return pages.insert(
+            *(self._db, url, address_key(url), self._lanes.open(site_of(url)).site.id),
+            role=page.role,
+            depth=page.depth,
+            detour=page.detour,
+            found=page.found,
+            priority=page.priority,
+            now=self._context.now,
+        )
+
+    def _relocate(self, page: Page, url: str) -> Page:
+        return self._copies.move(page, url, self._lanes.open(site_of(url)).site.id)
+
+    def _is_same(self, page: Page, other: Page, text: Text) -> bool:
+        if not other.listed or other.site_id != page.site_id:
+            return False
+        if _RENDITION.findall(page.url) != _RENDITION.findall(other.url):
+            return False
+        version = self._copies.current(other)
+        return version is not None and version.digest == text.digest
+
+
+def _is_hub(text: Text | None) -> bool:
+    return text is not None and text.kind is Kind.HUB

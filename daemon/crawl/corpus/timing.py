@@ -1,0 +1,159 @@
+"""When each stored page is due, under the threshold that keeps spending on budget."""
+
+import math
+import random
+from collections.abc import Iterator
+
+import msgspec
+
+from ....refresh.schedule.budget import FALL, NEAR_DEADLINE, RISE, SAMPLE, Budget
+from ....refresh.schedule.scheduler import Scheduler
+from ....refresh.status import Status
+from ...store import meta
+from ...store.crawl import pages
+from ...store.crawl.runtime import Forecast
+from ...store.records import Page
+from ..context import Context
+from .site_states import Lanes
+
+_PROBES = 30
+_SWEEP_STEP = 250
+# A stored due time may be off by this share of its interval: it is worked out again when it comes.
+TOLERANCE = 0.03
+# In thresholds: the least gain of a visit that was asked for.
+_ASKED = 16
+
+
+class Timing:
+    def __init__(self, context: Context, lanes: Lanes) -> None:
+        self._context, self._lanes = context, lanes
+        self.population = self._jumps = 0
+        self.forecast: Forecast | None = None
+        self._build(meta.get(context.db, "budget"))
+
+    def configure(self) -> None:
+        self._build(self.budget.dump())
+
+    def save(self) -> None:
+        meta.put(self._context.db, "budget", self.budget.dump())
+
+    def weight(self, page: Page) -> float:
+        return page.importance * self._lanes[page.site_id].rules.weight
+
+    def due(self, page: Page, outlook: bytes, hinted_at: float | None) -> float:
+        threshold, now = self.budget.threshold, self._context.now
+        due = self.scheduler.next_visit(outlook, threshold, self.weight(page), page.id, now)
+        if hinted_at is None or hinted_at >= due:
+            return due
+        pulled = due - (due - hinted_at) * self._lanes[page.site_id].trust.credence
+        return min(due, max(pulled, (page.fetched_at or 0) + self.scheduler.min_interval))
+
+    def retime(self, page: Page, tolerance: float = 0.0) -> Page:
+        """Bring a stored due time in line with today's threshold, weight and hints."""
+        now = self._context.now
+        if page.due is None:
+            return page
+        if page.fixed or page.outlook is None:
+            # Only a clock that went back leaves a retry further off than this.
+            due = now if page.due > now + self.scheduler.max_interval else page.due
+        else:
+            due = self.due(page, page.outlook, page.hinted_at)
+        if abs(due - page.due) <= tolerance * abs(due - (page.fetched_at or now)):
+            return page
+        self._lanes.wake(self._lanes[page.site_id], due)
+        return pages.update(self._context.db, page, due=due)
+
+    def gain(self, page: Page) -> float:
+        """The worth of visiting a page that is due. It grows with lateness, so none starves."""
+        now, scheduler = self._context.now, self.scheduler
+        assert page.due is not None
+        last = page.fetched_at or page.found_at
+        late = (now - page.due) / max(page.due - last, scheduler.min_interval)
+        least = self.budget.threshold * (1 + late)
+        if page.outlook is None or page.status is not Status.STORED:
+            return least
+        if scheduler.stretch <= 1 and now - last > NEAR_DEADLINE * scheduler.max_interval:
+            return math.inf
+        gain = max(scheduler.gain(page.outlook, now, self.weight(page)), least)
+        # What the user's timetable or a trusted date asks for goes before the routine.
+        asked = page.fixed or page.hinted_at is not None
+        return max(gain, _ASKED * self.budget.threshold) if asked else gain
+
+    def steer(self) -> bool:
+        """Set the threshold, and say whether it has moved enough to call for a sweep."""
+        sample = self._sample()
+        self.budget.steer(self._context.now, sample, self.population, self._reach())
+        forecast = self.budget.forecast(sample, self.population)
+        self.forecast = Forecast(*msgspec.structs.astuple(forecast)) if sample else None
+        threshold, stretch, basis = self._swept()
+        moved = self.budget.threshold / threshold, self.scheduler.stretch / stretch
+        return basis != self._basis() or not all(FALL < ratio < RISE for ratio in moved)
+
+    def sweep(self) -> Iterator[None]:
+        db, jumps = self._context.db, self._jumps
+        began = (self.budget.threshold, self.scheduler.stretch, self._basis())
+        for batch in pages.batches(db, _SWEEP_STEP, "due IS NOT NULL"):
+            for page in batch:
+                self.retime(page, TOLERANCE)
+            yield
+        if jumps == self._jumps:
+            meta.put(db, "swept", msgspec.msgpack.encode(began))
+
+    def distrust(self) -> None:
+        """Have the next steer call for a sweep, since the clock has been set."""
+        self._jumps += 1
+        meta.put(self._context.db, "swept", b"")
+
+    def _reach(self) -> float:
+        """How many requests a second the sites can take, by their delays and answers."""
+        lanes, per_host = self._lanes, self._context.settings.fetch.per_host
+        # A site counts as quick until it is asked: a slow guess would put off the visits that tell.
+        gaps = [
+            lanes.delay(lane) + (lane.latency / per_host if lane.contacted else 0)
+            for lane in lanes
+            if not lane.site.paused
+        ]
+        return sum(1 / max(gap, 0.001) for gap in gaps) or math.inf
+
+    def _swept(self) -> tuple[float, float, str]:
+        saved = meta.get(self._context.db, "swept")
+        return msgspec.msgpack.decode(saved) if saved else (1.0, 1.0, "")
+
+    def _basis(self) -> str:
+        settings = self._context.settings
+        weights = [(site.host, site.weight) for site in settings.sites]
+        return repr((settings.refresh.min_interval, settings.refresh.max_interval, weights))
+
+    def _build(self, state: bytes | None) -> None:
+        refresh = self._context.settings.refresh
+        self.scheduler = Scheduler(refresh.policy, refresh.min_interval, refresh.max_interval)
+        self.budget = Budget(self.scheduler, refresh.fetches_per_day, self._context.now, state)
+
+    def _sample(self) -> list[tuple[bytes, float]]:
+        db = self._context.db
+        (count,) = db.execute(
+            "SELECT total(count) FROM tallies JOIN sites ON id = site_id"
+            " WHERE status = 'stored' AND NOT paused"
+        ).fetchone()
+        self.population = int(count)
+        sample: list[tuple[bytes, float]] = []
+        for where in self._probes():
+            query = f"SELECT outlook, importance, site_id FROM pages WHERE {where}"
+            for outlook, importance, site_id in db.execute(query):
+                lane = self._lanes[site_id]
+                if outlook and not lane.site.paused:
+                    sample.append((outlook, importance * lane.rules.weight))
+            if len(sample) >= SAMPLE:
+                break
+        return sample
+
+    def _probes(self) -> Iterator[str]:
+        if self.population <= 2 * SAMPLE:
+            yield "site_id IN (SELECT id FROM sites) AND status = 'stored'"
+            return
+        # The same draws each time, so that the threshold does not jitter with the sample.
+        chance, last = random.Random(0), pages.last_id(self._context.db)
+        span = 1 << last.bit_length()
+        for _ in range(_PROBES):
+            ids = ",".join(str(chance.randrange(span)) for _ in range(SAMPLE // 2))
+            yield f"id IN ({ids}) AND +status = 'stored'"

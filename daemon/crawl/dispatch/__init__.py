@@ -1,0 +1,1 @@
+"""Choosing the next visit, and the worker that makes it."""

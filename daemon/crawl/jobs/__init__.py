@@ -1,0 +1,1 @@
+"""Doing what a user asked for."""

@@ -1,0 +1,91 @@
+"""When to rank, and what a new ranking does to the frontier and to revisits."""
+
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Generator, Iterator
+
+import numpy as np
+
+from ....mpi.environment import without_launcher
+from ....refresh.status import Status
+from ...store import meta
+from ...store.crawl import counters, job_queue, pages
+from ..corpus.collection import Collection
+from ..corpus.timing import TOLERANCE
+from . import ranking
+
+log = logging.getLogger(__name__)
+
+# Up to so many URLs, ranking takes less time than starting a process.
+_SMALL = 5000
+_GROWTH = 1.5
+_STEP = 200
+_WAIT = 0.25
+
+
+class Ranker:
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._context, self._db = collection.context, collection.context.db
+
+    @property
+    def is_small(self) -> bool:
+        return pages.last_id(self._db) <= _SMALL
+
+    def has_grown(self) -> bool:
+        return self._collection.copies.count > _GROWTH * meta.get(self._db, "ranked pages", 10)
+
+    def run(self) -> Iterator[float | None]:
+        """Rank, if any page's links have changed since the last time."""
+        db, refresh = self._db, self._context.settings.refresh
+        updates = counters.read(db).get("links.updated", 0) + self._context.counts["links.updated"]
+        if updates == meta.get(db, "ranked links", 0):
+            return
+        meta.put(db, "ranked pages", max(self._collection.copies.count, 10))
+        young_since = self._context.now - refresh.max_interval / 10
+        if self.is_small:
+            changes = ranking.rank(db, young_since)
+        else:
+            changes = yield from self._rank_elsewhere(young_since)
+        for start in range(0, len(changes), _STEP):
+            for page_id, importance in changes[start : start + _STEP].tolist():
+                self._apply(page_id, importance)
+            yield None
+        self._collection.capacity.forget()
+        meta.put(db, "ranked links", updates)
+
+    def _rank_elsewhere(self, young_since: float) -> Generator[float | None, None, np.ndarray]:
+        folder = self._context.settings.store
+        command = [sys.executable, "-P", "-m", ranking.__name__, folder, repr(young_since)]
+        with tempfile.TemporaryFile(dir=folder) as output:
+            child = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                env=without_launcher(os.environ),
+                start_new_session=True,
+            )
+            try:
+                while child.poll() is None:
+                    yield _WAIT
+            finally:
+                child.kill()
+                child.wait()
+            if child.returncode:
+                log.warning("ranking failed with status %d; the old ranks stay", child.returncode)
+                return np.empty(0, ranking.CHANGE)
+            output.seek(0)
+            return np.frombuffer(output.read(), ranking.CHANGE)
+
+    def _apply(self, page_id: int, importance: float) -> None:
+        page = pages.get(self._db, page_id)
+        assert page is not None
+        priority = page.priority * importance / page.importance
+        page = pages.update(self._db, page, importance=importance, priority=priority)
+        if page.status is Status.QUEUED:
+            job_queue.reorder(self._db, page.id, priority)
+        else:
+            self._collection.timing.retime(page, TOLERANCE)

@@ -1,0 +1,107 @@
+"""Reading every stored body again, across the farm."""
+
+from collections import deque
+
+from ....refresh.schedule.sketch import SCHEME
+from ...control.commands import Answer
+from ...fetch.records import Failed
+from ...store import meta
+from ...store.crawl import pages
+from ...store.records import Page
+from ...worker.messages import Rejected, Result, Seen
+from ..corpus.collection import Collection
+from ..dispatch.tasks import Tasks
+from ..dispatch.workers import Crew
+
+_PER_WORKER, _STEP = 8, 200
+
+
+class Reindexing:
+    def __init__(self, collection: Collection, crew: Crew, tasks: Tasks) -> None:
+        self._context, self._db = collection.context, collection.context.db
+        self._recorder, self._crew, self._tasks = collection.recorder, crew, tasks
+        self._copies = collection.copies
+        self._answers: list[Answer] = []
+        self._next: deque[int] = deque()
+        self._reached = self._out = 0
+        if not self._copies.count:
+            meta.put(self._db, "sketches", self._sketches())
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether the stored sketches can no longer be compared with new ones."""
+        return not self._answers and meta.get(self._db, "sketches") != self._sketches()
+
+    def start(self, answer: Answer) -> None:
+        """Begin, or begin again for all who wait, since the settings may have changed."""
+        self._answers.append(answer)
+        self._next.clear()
+        self._reached = 0
+        self._crew.configure()  # workers forget which links they have reported
+        for each in self._answers:
+            each.counts = {"reindexed": 0, "unchanged": 0, "failed": 0}
+            each.left = self._copies.count
+
+    def cancel(self, answer: Answer) -> None:
+        self._answers = [each for each in self._answers if each is not answer]
+
+    def advance(self) -> None:
+        if not self._answers:
+            return
+        for _ in range(_PER_WORKER * len(self._crew.hands) - self._out):
+            if not self._refill():
+                break
+            page = pages.get(self._db, self._next.popleft())
+            if page and page.listed:
+                if self._tasks.reindex(page):
+                    self._out += 1
+                else:
+                    self._next.append(page.id)
+        if not self._out and not self._refill():
+            meta.put(self._db, "sketches", self._sketches())
+            for answer in self._answers:
+                answer.done, answer.left = True, 0
+            self._answers = []
+
+    def record(self, page: Page, result: Result, rank: int) -> bool | Failed | Rejected:
+        """Store a page's new reading, and say whether its text differs."""
+        outcome = result.outcome
+        page = pages.update(self._db, page, strikes=0)
+        if isinstance(outcome, Failed | Rejected):
+            return outcome
+        assert isinstance(outcome, Seen) and result.reread
+        if not page.listed:
+            return False
+        if outcome.links:
+            self._recorder.relink(page, outcome.links, rank)
+        return self._recorder.reread(page, result.reread)
+
+    def finish(self, page: Page, differs: bool | Failed | Rejected) -> None:
+        self._out -= 1
+        for answer in self._answers:
+            answer.left = max(answer.left - 1, 0)
+            if isinstance(differs, bool):
+                answer.count("reindexed" if differs else "unchanged")
+            else:
+                answer.count("failed")
+                answer.note(f"{page.url} keeps its text: {differs.reason}")
+
+    def abandon(self, page: Page, again: bool) -> None:
+        """The worker that had the page was lost."""
+        self._out -= 1
+        if again:
+            self._next.append(page.id)
+        for answer in () if again else self._answers:
+            answer.count("failed")
+
+    def _refill(self) -> bool:
+        """Line up more pages in good time, so that one that is being fetched holds up no other."""
+        if len(self._next) < _STEP:
+            query = "SELECT id FROM copies WHERE id > ? ORDER BY id LIMIT ?"
+            ids = [page_id for (page_id,) in self._db.execute(query, (self._reached, _STEP))]
+            self._next += ids
+            self._reached = max(ids, default=self._reached)
+        return bool(self._next)
+
+    def _sketches(self) -> str:
+        return f"{SCHEME} {self._context.settings.refresh.reduction}"

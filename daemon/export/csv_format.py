@@ -1,0 +1,57 @@
+"""CSV that a spreadsheet opens as Arabic, and in which it finds no formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import msgspec
+
+from ..reading.records import ExportedPage
+
+# Excel's limit, in UTF-16 units. It spills a longer cell over the rows below.
+CELL_LIMIT = 32_767
+_FORMULA = re.compile(r"\A(?=[\t\r]|\s*[=+\-@＝＋－＠])")
+# Where the list separator is a semicolon, as in many Arabic locales, Excel disregards our quotes,
+# and starts a cell after each semicolon and line break. A mere dash or sign is left alone there.
+_INNER_FORMULA = re.compile(
+    r"""(?<=[;\t\r\n])(?=[ "]*(?:=|[+\-@][^\n;]{0,200}?[A-Za-z.\d][(|!]))"""
+)
+
+
+def write_csv(pages: Iterable[ExportedPage], out: BinaryIO) -> int:
+    """Returns how many pages had a cell cut short."""
+    line = io.StringIO()
+    writer = csv.writer(line)
+
+    def write(cells: Iterable[object]) -> None:
+        writer.writerow(cells)
+        out.write(line.getvalue().encode())
+        line.seek(0)
+        line.truncate()
+
+    # Without the mark, Excel reads the file in the system's legacy encoding.
+    line.write("\N{BYTE ORDER MARK}")
+    write((*ExportedPage.__struct_fields__, "truncated"))
+    cut = 0
+    for page in pages:
+        whole = [_inert(value) for value in msgspec.structs.astuple(page)]
+        cells = [_fitted(cell) for cell in whole]
+        cut += cells != whole
+        write((*cells, "true" if cells != whole else "false"))
+    return cut
+
+
+def _inert(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(value)
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    return _FORMULA.sub("'", _INNER_FORMULA.sub("'", value))
+
+
+def _fitted(cell: str) -> str:
+    if len(cell) <= CELL_LIMIT // 2:
+        return cell
+    return cell.encode("utf-16-le")[: 2 * CELL_LIMIT].decode("utf-16-le", "ignore")

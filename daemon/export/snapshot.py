@@ -1,0 +1,113 @@
+"""Writing one snapshot of the copy to a file or a pipe."""
+
+import gzip
+import importlib.util
+import os
+import sqlite3
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from ..atomic import replacing
+from ..errors import RefreshdError, UsageError
+from ..reading.copies import export_rows, exported
+from ..reading.json_lines import json_line
+from ..reading.selection import Selection
+from ..store.database import DATABASE, LOCK, connect_reader
+from .csv_format import write_csv
+from .spool import in_snapshot, spooled
+
+_SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".warc": "warc"}
+
+
+@dataclass(frozen=True)
+class Export:
+    format: str
+    output: Path | None  # None is standard output
+    selection: Selection
+    duplicates: bool
+    all_versions: bool
+
+
+def format_of(output: Path | None) -> str:
+    """The format that a file's name suggests."""
+    name = output.name.lower().removesuffix(".gz") if output else ""
+    return _SUFFIXES.get(os.path.splitext(name)[1], "jsonl")
+
+
+def export(store: Path, job: Export) -> int:
+    """Returns how many pages did not fit the format whole."""
+    _check(store, job)
+    try:
+        with _opened(job.output) as (out, may_block):
+            return _write(store, job, out, may_block)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        where = job.output or "standard output"
+        raise RefreshdError(f"cannot write to {where}: {error.strerror or error}") from error
+
+
+def _check(store: Path, job: Export) -> None:
+    if job.all_versions and job.format != "warc":
+        raise UsageError("--all-versions needs --format warc")
+    if job.format == "parquet" and importlib.util.find_spec("pyarrow") is None:
+        raise UsageError("Parquet needs pyarrow: pip install 'refreshd[parquet]'")
+    if job.output is None:
+        if job.format in ("parquet", "warc") and sys.stdout.isatty():
+            raise UsageError(f"{job.format} is not for a terminal; give --output FILE, or a pipe")
+    else:
+        folder, name = os.path.split(os.path.realpath(job.output))
+        if folder == os.path.realpath(store) and name.startswith((DATABASE, LOCK)):
+            raise UsageError(f"{job.output} is a file of the store itself")
+    connect_reader(store).close()
+
+
+@contextmanager
+def _opened(output: Path | None) -> Iterator[tuple[BinaryIO, bool]]:
+    """Where to write, and whether a reader at the other end can hold the writing up."""
+    if output is None:
+        # Its own buffer, so that what a full disk refused is not tried again at exit.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as out:
+            yield out, not out.seekable()
+    elif str(output).startswith(("/dev/std", "/dev/fd/")) or (
+        output.exists() and not output.is_file()
+    ):
+        with open(output, "ab") as out:
+            yield out, not out.seekable()
+    else:
+        with replacing(output) as out:
+            yield out, False
+
+
+def _write(store: Path, job: Export, out: BinaryIO, may_block: bool) -> int:
+    compressed = job.output is not None and job.output.suffix.lower() == ".gz"
+    source = spooled if may_block else in_snapshot
+    if job.format == "warc":
+        from .warc_format import warc_rows, write_warc
+
+        def captures(db: sqlite3.Connection) -> Generator[tuple, None, None]:
+            return warc_rows(db, job.selection, job.duplicates, job.all_versions)
+
+        with closing(source(store, captures)) as rows:
+            write_warc(rows, out, compressed)
+        return 0
+
+    read = partial(export_rows, selection=job.selection, duplicates=job.duplicates)
+    with ExitStack() as stack:
+        pages = map(exported, stack.enter_context(closing(source(store, read))))
+        if compressed:
+            out = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 6, out)))
+        if job.format == "csv":
+            return write_csv(pages, out)
+        if job.format == "parquet":
+            from .parquet_format import write_parquet
+
+            write_parquet(pages, out)
+        else:
+            out.writelines(f"{json_line(page)}\n".encode() for page in pages)
+    return 0

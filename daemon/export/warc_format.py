@@ -1,0 +1,141 @@
+"""WARC 1.1: a response for each stored body, and a revisit for each visit that found no change."""
+
+import io
+import math
+import sqlite3
+import uuid
+from collections.abc import Generator, Iterator
+from importlib.metadata import version as release
+from typing import Any, BinaryIO, NamedTuple
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from ..reading.copies import select
+from ..reading.selection import Selection
+from ..reading.times import rfc3339
+from ..store import meta
+from ..store.content import cursors
+from ..store.crawl import visits
+from ..store.packing import decompress, unpack
+
+_PROFILES = "http://netpreserve.org/warc/1.1/revisit"
+# A body is stored decoded and whole, so these no longer describe it.
+_OF_THE_WIRE = {"content-encoding", "content-length", "transfer-encoding"}
+_DESCRIPTION = (
+    "Bodies are stored without their content encoding, and with a selection of their headers. "
+    "A revisit marked Refreshd-Unchanged: text had the same main text, "
+    "though perhaps not the same bytes."
+)
+
+
+class _Stamp(NamedTuple):
+    store_id: str
+    cursor: int
+
+
+class _Capture(NamedTuple):
+    page_id: int
+    version: int
+    url: str
+    time: float
+    content_type: str | None
+    headers: bytes
+    body: bytes
+    revisits: list[tuple[str, visits.Visit]]
+
+
+def warc_rows(
+    db: sqlite3.Connection, selection: Selection, duplicates: bool, all_versions: bool
+) -> Generator[tuple, None, None]:
+    """Rows for `write_warc`: the snapshot's stamp, then captures."""
+    yield _Stamp(meta.store_id(db), cursors.latest(db))
+    for page_id, url, latest in select(db, "p.id, p.url, p.version", selection, duplicates):
+        unchanged = list(_unchanged_visits(db, page_id, url))
+        for row in db.execute(
+            "SELECT page_id, version, url, time, content_type, headers, body FROM bodies"
+            " JOIN versions USING (page_id, version) WHERE page_id = ? AND version >= ?"
+            " ORDER BY version",
+            (page_id, 0 if all_versions else latest),
+        ):
+            yield _Capture(*row, revisits=[each for each in unchanged if each[1].version == row[1]])
+
+
+def write_warc(rows: Iterator[Any], out: BinaryIO, gzip: bool) -> None:
+    writer: Any = WARCWriter(out, gzip=gzip, warc_version="1.1")
+    stamp: _Stamp = next(rows)
+    fields = {
+        "software": f"refreshd/{release('refreshd')}",
+        "format": "WARC File Format 1.1",
+        "description": _DESCRIPTION,
+        "refreshd-store-id": stamp.store_id,
+        "refreshd-cursor": str(stamp.cursor),
+    }
+    writer.write_record(writer.create_warcinfo_record(None, fields))
+    for capture in rows:
+        response = _response(writer, stamp, capture)
+        writer.write_record(response)
+        for url, visit in capture.revisits:
+            writer.write_record(_revisit(writer, response.rec_headers, url, visit))
+
+
+def _response(writer: Any, stamp: _Stamp, capture: _Capture) -> Any:
+    body = decompress(capture.body)
+    stored = unpack(capture.headers, list[tuple[str, str]])
+    headers = [(name, value) for name, value in stored if name not in _OF_THE_WIRE]
+    if capture.content_type and "content-type" not in dict(headers):
+        headers.append(("content-type", capture.content_type))
+    headers.append(("content-length", str(len(body))))
+    return writer.create_warc_record(
+        capture.url,
+        "response",
+        payload=io.BytesIO(body),
+        length=len(body),
+        http_headers=StatusAndHeaders("200 OK", headers, protocol="HTTP/1.1"),
+        warc_headers_dict={
+            "WARC-Record-ID": _record_id(stamp.store_id, capture.page_id, capture.time),
+            "WARC-Date": rfc3339(capture.time),
+            "Refreshd-Page-Id": str(capture.page_id),
+            "Refreshd-Version": str(capture.version),
+        },
+    )
+
+
+def _revisit(writer: Any, original: Any, url: str, visit: visits.Visit) -> Any:
+    fields = {
+        "WARC-Record-ID": _record_id(original["WARC-Record-ID"], visit.time),
+        "WARC-Date": rfc3339(visit.time),
+        "WARC-Profile": f"{_PROFILES}/server-not-modified",
+        "WARC-Refers-To": original["WARC-Record-ID"],
+        "WARC-Refers-To-Target-URI": original["WARC-Target-URI"],
+        "WARC-Refers-To-Date": original["WARC-Date"],
+        "WARC-Payload-Digest": original["WARC-Payload-Digest"],
+    }
+    if visit.http_status != 304:
+        fields["WARC-Profile"] = f"{_PROFILES}/identical-payload-digest"
+        fields["Refreshd-Unchanged"] = "text"
+    return writer.create_warc_record(url, "revisit", warc_headers_dict=fields)
+
+
+def _record_id(*parts: object) -> str:
+    """The same in every export, so that an archive can tell the records that it has."""
+    return f"<{uuid.uuid5(uuid.NAMESPACE_URL, repr(parts)).urn}>"
+
+
+def _unchanged_visits(
+    db: sqlite3.Connection, page_id: int, url: str
+) -> Iterator[tuple[str, visits.Visit]]:
+    """Each with the URL that the page had when the visit ended."""
+    row = db.execute("SELECT visits FROM states WHERE page_id = ?", (page_id,)).fetchone()
+    logged = visits.read(row[0]) if row else []
+    if not logged:
+        return
+    moves = db.execute(
+        "SELECT time, previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
+        " ORDER BY cursor",
+        (page_id,),
+    ).fetchall()
+    following = [*(visit.time for visit in logged[1:]), math.inf]
+    for visit, until in zip(logged, following, strict=True):
+        if visit.outcome is visits.Outcome.UNCHANGED:
+            yield next((former for time, former in moves if time >= until), url), visit

@@ -1,1 +1,0 @@
-"""Exports, diffs and webhooks."""

@@ -1,0 +1,169 @@
+"""Reading the change feed."""
+
+import sqlite3
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from ...refresh.search.query import Phrase, phrase_of
+from ...refresh.search.terms import terms_of
+from ..errors import UsageError
+from ..store import meta
+from ..store.content import cursors, events
+from ..store.database import reading, snapshot
+from ..store.packing import unpack
+from ..store.records import EventKind
+from .records import Change, Passage
+from .selection import Names, host_patterns, listed, names, site_ids
+from .times import rfc3339
+
+POLL = 0.25
+_BATCH = 200
+_BATCH_BYTES = 4_000_000
+_COLUMNS = "cursor, kind, page_id, url, previous_url, title, time, version, divergence, edit"
+_START_OVER = "start again from a new export"
+
+
+class CursorError(UsageError):
+    """The feed cannot go on from this cursor without leaving changes out."""
+
+
+@dataclass(frozen=True)
+class Interest:
+    """Which changes are wanted."""
+
+    hosts: tuple[str, ...] = ()
+    kinds: tuple[EventKind, ...] = ()
+    keywords: tuple[Phrase, ...] = ()
+
+    @classmethod
+    def parse(cls, host: Names = None, kind: Names = None, keyword: Names = None) -> Self:
+        kinds = [name.lower() for name in names(kind)]
+        if unknown := [name for name in kinds if name not in tuple(EventKind)]:
+            raise UsageError(f"no change is of kind {unknown[0]!r}; use {', '.join(EventKind)}")
+        keywords = {typed: phrase_of(typed) for typed in listed(keyword)}
+        if empty := [typed for typed, phrase in keywords.items() if not phrase.words]:
+            raise UsageError(f"the keyword {empty[0]!r} has no letter or digit")
+        return cls(host_patterns(host), tuple(map(EventKind, kinds)), tuple(keywords.values()))
+
+    def condition(self, db: sqlite3.Connection) -> str:
+        """All but the keywords, as SQL over `events`."""
+        terms = ["1"]
+        if self.hosts:
+            terms.append(f"site_id IN ({site_ids(db, self.hosts)})")
+        if self.kinds:
+            terms.append(f"kind IN ({', '.join(repr(kind.value) for kind in self.kinds)})")
+        return " AND ".join(terms)
+
+    def mentioned_in(self, change: Change) -> bool:
+        if not self.keywords:
+            return True
+        texts = (change.title or "", *(each.text for each in change.added + change.removed))
+        stems = " \n ".join(terms_of(text).stems for text in texts)
+        return any(keyword.occurs_in(stems) for keyword in self.keywords)
+
+
+class Batch(NamedTuple):
+    changes: list[Change]
+    reached: int  # every wanted change up to this cursor is here, or came before
+    store_id: str
+    caught_up: bool
+
+
+def read_batch(
+    db: sqlite3.Connection, since: int | None, interest: Interest, store_id: str | None = None
+) -> Batch:
+    """The next few changes after a cursor, or from the oldest that is kept."""
+    with snapshot(db):
+        own_id, latest = meta.store_id(db), cursors.latest(db)
+        if store_id not in (None, own_id):
+            raise CursorError(
+                f"the cursor is from the store {store_id!r}, but this is {own_id!r}; {_START_OVER}"
+            )
+        if since is not None:
+            _check(db, since, latest)
+        query = (
+            f"SELECT {_COLUMNS} FROM events WHERE cursor > ? AND {interest.condition(db)}"
+            " ORDER BY cursor"
+        )
+        rows, size, reached = [], 0, latest
+        with closing(db.execute(query, (since or 0,))) as found:
+            for row in found:
+                rows.append(row)
+                size += len(row[-1])
+                if len(rows) == _BATCH or size > _BATCH_BYTES:
+                    reached = row[0]
+                    break
+    changes = filter(interest.mentioned_in, (_change(own_id, row) for row in rows))
+    return Batch(list(changes), reached, own_id, reached == latest)
+
+
+def batches(
+    folder: Path, since: int | None, interest: Interest, store_id: str | None
+) -> Generator[Batch, None, None]:
+    """Batches without end. No transaction is open between them."""
+    while True:
+        # A connection that was kept would go on reading a store that has since been replaced.
+        with reading(folder) as db:
+            batch = read_batch(db, since, interest, store_id)
+        yield batch
+        since, store_id = batch.reached, batch.store_id
+        if batch.caught_up:
+            time.sleep(POLL)
+
+
+def newest(
+    db: sqlite3.Connection, limit: int, interest: Interest, page_id: int | None = None
+) -> list[Change]:
+    page = "" if page_id is None else f" AND page_id = {page_id:d}"
+    query = (
+        f"SELECT {_COLUMNS} FROM events WHERE {interest.condition(db)}{page}"
+        " ORDER BY cursor DESC LIMIT ?"
+    )
+    store_id = meta.store_id(db)
+    return [_change(store_id, row) for row in db.execute(query, (limit,))]
+
+
+def _check(db: sqlite3.Connection, since: int, latest: int) -> None:
+    if since < 0:
+        raise UsageError(f"a cursor is 0 or more, not {since}")
+    if (kept := cursors.at_or_before(db, since)) != since:
+        raise CursorError(
+            f"cursor {since} was undone: this store was restored from a backup that ended at "
+            f"cursor {kept}; {_START_OVER}"
+        )
+    if since > latest:
+        raise CursorError(
+            f"cursor {since} is past this store's last change, {latest}: it is from another store, "
+            f"or this one was restored from a backup; {_START_OVER}"
+        )
+    if since < (pruned := cursors.pruned(db)):
+        raise CursorError(
+            f"cursor {since} is too old: the changes up to {pruned} were pruned "
+            f"(retention.events); {_START_OVER}"
+        )
+
+
+def _change(store_id: str, row: tuple) -> Change:
+    cursor, kind, page_id, url, previous_url, title, moment, version, divergence, packed = row
+    edit = unpack(packed, events.Edit)
+    return Change(
+        *(
+            cursor,
+            store_id,
+            kind,
+            page_id,
+            url,
+            previous_url,
+            title,
+            rfc3339(float(moment)),
+            version,
+        ),
+        divergence,
+        edit.passage_ids,
+        added=[Passage(*pair) for pair in edit.added],
+        removed=[Passage(*pair) for pair in edit.removed],
+    )

@@ -1,0 +1,1 @@
+"""Explaining the crawler's state."""

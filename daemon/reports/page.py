@@ -1,0 +1,168 @@
+"""All that is known of one URL, whether or not it has a copy."""
+
+import sqlite3
+
+from msgspec import Struct
+
+from ...refresh.page.text.passages import passage_ids
+from ...refresh.status import Status
+from ...refresh.urls.parsing import InvalidUrl, parse_seed
+from ..config.settings import Settings
+from ..config.sites import site_settings
+from ..errors import RefreshdError, UsageError
+from ..reading.times import rfc3339
+from ..store.content import versions
+from ..store.crawl import pages, visits
+from ..store.database import snapshot
+from ..store.records import Found, Page, Role, Site
+from ..store.rows import columns, record
+from .schedule import NO_VISIT, Timing, timing
+
+
+class UnknownUrl(RefreshdError):
+    pass
+
+
+class VisitReport(Struct, frozen=True):
+    time: str
+    outcome: str
+    http_status: int | None
+    divergence: float | None
+    version: int | None
+
+
+class VersionReport(Struct, frozen=True):
+    version: int
+    time: str
+    title: str | None
+    divergence: float | None
+
+
+class PageReport(Struct, frozen=True, kw_only=True):
+    """The fields of an exported page, then the rest."""
+
+    id: int | None = None  # None for a link that was never admitted
+    url: str
+    title: str | None = None
+    text: str | None = None
+    passage_ids: list[str] | None = None
+    language: str | None = None
+    published: str | None = None
+    version: int | None = None
+    fetched_at: str | None = None
+    changed_at: str | None = None
+    next_visit: str | None = None
+    duplicate_of: int | None = None
+
+    host: str
+    role: Role = Role.PAGE
+    status: Status
+    cause: str | None
+    reason: str | None
+    previous_urls: list[str] = []
+    duplicate_of_url: str | None = None
+    depth: int | None = None
+    found: Found | None = None
+    found_at: str
+    weight: float | None = None  # its importance times its site's weight
+    schedule: Timing = NO_VISIT
+    visits: list[VisitReport] = []  # oldest first, as are the versions
+    versions: list[VersionReport] = []
+
+
+def page_report(
+    db: sqlite3.Connection, settings: Settings, wanted: str | int, now: float
+) -> PageReport:
+    """By id, or by a URL as a person types it, at any address that the page has had."""
+    with snapshot(db):
+        if isinstance(wanted, int):
+            if page := pages.get(db, wanted):
+                return _report(db, settings, page, now)
+            raise UnknownUrl(f"no page has the id {wanted}")
+        try:
+            url = parse_seed(wanted)
+        except InvalidUrl as error:
+            if refused := _refusal(db, wanted):
+                return refused
+            raise UsageError(f'"{wanted}": {error}') from None
+        # A bare domain is read as https, though the site may have been crawled over http.
+        urls = [url] if "://" in wanted else [url, url.replace("https://", "http://", 1)]
+        for each in urls:
+            if page := pages.find(db, each):
+                return _report(db, settings, page, now)
+            if refused := _refusal(db, each):
+                return refused
+    raise UnknownUrl(f"{url} is not known to this store; `refreshd pages` lists what is")
+
+
+def _refusal(db: sqlite3.Connection, url: str) -> PageReport | None:
+    query = "SELECT url, host, cause, reason, time FROM refusals WHERE url = ?"
+    row = db.execute(query, (url.encode(errors="replace").decode(),)).fetchone()
+    if row is None:
+        return None
+    url, host, cause, reason, time = row
+    return PageReport(
+        url=url,
+        host=host,
+        status=Status.SKIPPED,
+        cause=cause,
+        reason=reason,
+        found_at=rfc3339(float(time)),
+    )
+
+
+def _report(db: sqlite3.Connection, settings: Settings, page: Page, now: float) -> PageReport:
+    row = db.execute(f"SELECT {columns(Site)} FROM sites WHERE id = ?", (page.site_id,)).fetchone()
+    site, state = record(Site, row), pages.state(db, page.id)
+    copy = versions.get(db, page.id, page.version)
+    original = pages.get(db, page.duplicate_of) if page.duplicate_of else None
+    weight = page.importance * site_settings(settings, site.host).weight
+    return PageReport(
+        id=page.id,
+        url=page.url,
+        title=copy.title if copy else None,
+        text="\n".join(copy.passages) if copy else None,
+        passage_ids=passage_ids(page.id, copy.passages) if copy else None,
+        language=copy.language if copy else None,
+        published=copy.published if copy else None,
+        version=copy.version if copy else None,
+        fetched_at=rfc3339(page.fetched_at),
+        changed_at=rfc3339(page.changed_at),
+        next_visit=rfc3339(page.due),
+        duplicate_of=page.duplicate_of,
+        host=site.host,
+        role=page.role,
+        status=page.status,
+        cause=page.cause,
+        reason=page.reason,
+        previous_urls=_previous_urls(db, page),
+        duplicate_of_url=original.url if original else None,
+        depth=page.depth,
+        found=page.found,
+        found_at=rfc3339(page.found_at),
+        weight=weight,
+        schedule=timing(db, settings, site, page, state, weight, now),
+        visits=[
+            VisitReport(
+                rfc3339(v.time), v.outcome.label, v.http_status, v.divergence, v.version or None
+            )
+            for v in visits.read(state.visits)
+        ],
+        versions=_versions(db, page),
+    )
+
+
+def _previous_urls(db: sqlite3.Connection, page: Page) -> list[str]:
+    rows = db.execute(
+        "SELECT previous_url FROM events WHERE page_id = ? AND previous_url != ? ORDER BY cursor",
+        (page.id, page.url),
+    )
+    return list(dict.fromkeys(url for (url,) in rows))
+
+
+def _versions(db: sqlite3.Connection, page: Page) -> list[VersionReport]:
+    rows = db.execute(
+        "SELECT version, time, title, divergence FROM versions WHERE page_id = ? ORDER BY version",
+        (page.id,),
+    )
+    return [VersionReport(number, rfc3339(float(time)), *rest) for number, time, *rest in rows]

@@ -1,0 +1,197 @@
+"""How each site is doing: which are stale, blocked, failing or silent, and why."""
+
+import math
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...refresh.status import Status
+from ..config.settings import DAY, FetchSettings, RefreshSettings, Settings
+from ..config.sites import site_settings
+from ..reading.times import rfc3339
+from ..store.crawl import sites
+from ..store.database import writer_pid
+from ..store.records import Role, Site
+from .coordinator import limits_in_force
+
+_DEFAULT_DELAY = FetchSettings().delay
+_LEAST_GRACE = 5.0
+_LONGEST_QUIET = 7 * DAY
+
+
+class SiteState(StrEnum):
+    """From the most pressing to the least."""
+
+    BLOCKED = "blocked"
+    FAILING = "failing"
+    MISSING = "missing"  # so many pages are missing that none is called gone
+    STALE = "stale"  # visits are long overdue
+    EMPTY = "empty"  # all its pages were skipped
+    SILENT = "silent"  # it answers, and has long had nothing new
+    PAUSED = "paused"
+    OK = "ok"
+
+
+class Counts(Struct, frozen=True):
+    """URLs by status. Feeds and sitemaps are counted apart from pages."""
+
+    pages: int  # in the current copy: stored, or failing with their good copy kept
+    failing: int
+    queued: int
+    failed: int
+    skipped: int
+    gone: int
+    removed: int
+    feeds: int
+    sitemaps: int
+
+    @property
+    def revisited(self) -> int:
+        return self.pages + self.feeds + self.sitemaps
+
+
+class SiteReport(Struct, frozen=True):
+    host: str
+    state: SiteState
+    reason: str | None
+    counts: Counts
+    overdue: int  # visits that are late by more than the grace
+    late_by: float  # of the oldest of them
+    delay: float
+    round_time: float  # what one visit to each of its pages takes at that delay
+    too_slow: bool  # a round takes longer than max_interval
+    succeeded_at: str | None
+    changed_at: str | None
+    waits_until: str | None
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.state is not SiteState.OK or self.too_slow
+
+
+Tally = Counter[tuple[str, str]]
+
+
+def site_reports(db: sqlite3.Connection, settings: Settings, now: float) -> list[SiteReport]:
+    """Every site that is tracked or paused, those in the worst state first."""
+    tallies, limits = _tallies(db), limits_in_force(db, settings)
+    running = writer_pid(settings.store) is not None
+    reports = [
+        _report(
+            db, site if running else _at_next_run(site, settings), tallies[site.id], limits, now
+        )
+        for site in sites.every(db)
+        if not site.removed
+        and (site.paused or any(status != Status.REMOVED for _, status in tallies[site.id]))
+    ]
+    order = list(SiteState)
+    return sorted(reports, key=lambda report: (order.index(report.state), -report.counts.pages))
+
+
+def total_counts(db: sqlite3.Connection) -> Counts:
+    rows = db.execute("SELECT role, status, sum(count) FROM tallies GROUP BY role, status")
+    return _counts(Counter({(role, status): count for role, status, count in rows}))
+
+
+def count_states(reports: Iterable[SiteReport]) -> dict[SiteState, int]:
+    found = Counter(report.state for report in reports)
+    return {state: found[state] for state in SiteState}
+
+
+def span(seconds: float) -> str:
+    """A length of time, rounded, as the settings write it."""
+    units = (("d", DAY), ("h", 3600), ("m", 60))
+    unit, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
+    return f"{seconds / size:.2g}{unit}" if seconds < 10 * size else f"{seconds / size:.0f}{unit}"
+
+
+def _tallies(db: sqlite3.Connection) -> defaultdict[int, Tally]:
+    tallies: defaultdict[int, Tally] = defaultdict(Counter)
+    for site_id, role, status, count in db.execute("SELECT * FROM tallies WHERE count > 0"):
+        tallies[site_id][role, status] = count
+    return tallies
+
+
+def _counts(tally: Tally) -> Counts:
+    def copies(role: Role) -> int:
+        return tally[role, Status.STORED] + tally[role, Status.FAILING]
+
+    return Counts(
+        pages=copies(Role.PAGE),
+        failing=tally[Role.PAGE, Status.FAILING],
+        queued=tally[Role.PAGE, Status.QUEUED],
+        failed=tally[Role.PAGE, Status.FAILED],
+        skipped=tally[Role.PAGE, Status.SKIPPED],
+        gone=tally[Role.PAGE, Status.GONE],
+        removed=tally[Role.PAGE, Status.REMOVED],
+        feeds=copies(Role.FEED),
+        sitemaps=copies(Role.SITEMAP),
+    )
+
+
+def _at_next_run(site: Site, settings: Settings) -> Site:
+    """A delay that the user has set counts, though the last run may not have had it."""
+    delay = site_settings(settings, site.host).delay
+    if delay is None and settings.fetch.delay != _DEFAULT_DELAY:
+        delay = settings.fetch.delay
+    return replace(site, delay=max(site.delay, delay or 0))
+
+
+def _report(
+    db: sqlite3.Connection, site: Site, tally: Tally, limits: RefreshSettings, now: float
+) -> SiteReport:
+    counts = _counts(tally)
+    # The geometric mean of the bounds suits any time scale: about eight hours by default.
+    grace = max(_LEAST_GRACE, math.sqrt(limits.min_interval * limits.max_interval))
+    late = "FROM pages WHERE site_id = ?1 AND due < ?2"
+    overdue, oldest = db.execute(
+        f"SELECT (SELECT count(*) {late}), (SELECT min(due) {late})", (site.id, now - grace)
+    ).fetchone()
+    late_by = now - oldest if overdue else 0.0
+    quiet = (site.succeeded_at or 0) - (site.changed_at or now)
+
+    state, reason = SiteState.OK, None
+    if site.paused:
+        state, reason = SiteState.PAUSED, "held by `refreshd pause`"
+    elif site.trouble:
+        state, reason = SiteState(site.trouble), site.reason
+    elif counts.failing * 2 > counts.pages:
+        state, reason = SiteState.FAILING, _a_reason(db, site, Status.FAILING)
+    elif counts.failed and not counts.pages:
+        state, reason = SiteState.FAILING, _a_reason(db, site, Status.FAILED)
+    elif counts.skipped and not (counts.pages or counts.queued):
+        state, reason = SiteState.EMPTY, _a_reason(db, site, Status.SKIPPED)
+    elif overdue:
+        state, reason = SiteState.STALE, f"{overdue:,} overdue, by up to {span(late_by)}"
+    elif counts.pages and quiet > min(limits.max_interval, _LONGEST_QUIET):
+        state, reason = SiteState.SILENT, f"answers, but nothing new or changed in {span(quiet)}"
+
+    round_time = counts.revisited * site.delay
+    return SiteReport(
+        host=site.host,
+        state=state,
+        reason=reason,
+        counts=counts,
+        overdue=overdue,
+        late_by=late_by,
+        delay=site.delay,
+        round_time=round_time,
+        too_slow=round_time > limits.max_interval,
+        succeeded_at=rfc3339(site.succeeded_at),
+        changed_at=rfc3339(site.changed_at),
+        waits_until=rfc3339(site.next_allowed) if site.next_allowed > now + site.delay else None,
+    )
+
+
+def _a_reason(db: sqlite3.Connection, site: Site, status: Status) -> str | None:
+    """Why the page nearest to the seed has this status."""
+    row = db.execute(
+        "SELECT reason FROM pages WHERE site_id = ? AND status = ? AND role = 'page'"
+        " ORDER BY depth LIMIT 1",
+        (site.id, status),
+    ).fetchone()
+    return row and row[0]

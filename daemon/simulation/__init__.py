@@ -1,0 +1,1 @@
+"""Replaying traces under the revisit policies."""

@@ -1,0 +1,1 @@
+"""Pushing the change feed to others, each from its own cursor."""

@@ -1,0 +1,75 @@
+"""How far each webhook has got: a small file each, as the database has only one writer."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Struct
+
+from ..atomic import replacing
+from ..config.settings import WebhookSettings
+
+FOLDER = "webhooks"
+
+
+class Progress(Struct, frozen=True):
+    store_id: str
+    cursor: int  # every wanted change up to here was accepted
+    missed: int = 0  # changes pruned before they could be sent, and not yet owned up to
+    last_error: str | None = None
+    answer_time: float = 0.0  # how long the receiver took to accept, or had taken when we left
+
+
+def label(hook: WebhookSettings) -> str:
+    """As much of its URL as is safe to show."""
+    parts = urlsplit(hook.url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def path_of(store: str, hook: WebhookSettings) -> Path:
+    """Named by hashes, since a webhook's URL is often a secret."""
+    filters = [sorted(each) for each in (hook.hosts, hook.keywords, hook.kinds)]
+    return Path(store, FOLDER, f"{_digest(hook.url)}-{_digest(filters)}.json")
+
+
+def load(path: Path, store_id: str) -> Progress | None:
+    try:
+        progress = msgspec.json.decode(path.read_bytes(), type=Progress)
+    except FileNotFoundError:
+        return None
+    except (OSError, msgspec.DecodeError):
+        progress = None
+    # With no cursor to trust, repeats are the lesser harm.
+    return progress if progress and progress.store_id == store_id else Progress(store_id, 0)
+
+
+def save(path: Path, progress: Progress) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with replacing(path) as file:
+        file.write(msgspec.json.encode(progress))
+
+
+def enrol(
+    new: Iterable[Path], configured: Collection[Path], store_id: str, latest: int
+) -> dict[Path, Progress]:
+    """Where each webhook starts. A new URL starts now; a known one with new filters goes on."""
+    starts, superseded = {}, set()
+    for path in new:
+        earlier = set(path.parent.glob(f"{path.name.partition('-')[0]}-*.json")) - set(configured)
+        superseded |= earlier
+        inherited = filter(None, (load(each, store_id) for each in earlier))
+        start = load(path, store_id) or min(
+            inherited, key=lambda each: each.cursor, default=Progress(store_id, latest)
+        )
+        # The database may have been put back to an earlier state.
+        starts[path] = msgspec.structs.replace(start, cursor=min(max(start.cursor, 0), latest))
+        save(path, starts[path])
+    for path in superseded:
+        path.unlink(missing_ok=True)
+    return starts
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value)).hexdigest()[:16]

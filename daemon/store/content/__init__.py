@@ -1,0 +1,1 @@
+"""What was read of pages: versions, events, duplicates and the search index."""

@@ -1,0 +1,59 @@
+"""Writing the change feed. Each event commits together with the change that it reports."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ....refresh.page.text.passages import passage_ids
+from ..packing import pack, unpack
+from ..records import EventKind, Page
+
+
+class Edit(Struct, frozen=True, array_like=True):
+    """The `edit` column. `added` and `removed` are pairs of id and text."""
+
+    passage_ids: list[str]
+    added: list[tuple[str, str]]
+    removed: list[tuple[str, str]]
+
+
+def edit_between(page_id: int, old: Sequence[str], new: Sequence[str]) -> Edit:
+    before = dict(zip(passage_ids(page_id, old), old, strict=True))
+    after = dict(zip(passage_ids(page_id, new), new, strict=True))
+    return Edit(
+        list(after),
+        [passage for passage in after.items() if passage[0] not in before],
+        [passage for passage in before.items() if passage[0] not in after],
+    )
+
+
+def append(
+    db: sqlite3.Connection,
+    kind: EventKind,
+    page: Page,
+    title: str | None,
+    edit: Edit,
+    now: float,
+    *,
+    divergence: float | None = None,
+    previous_url: str | None = None,
+) -> None:
+    db.execute(
+        "INSERT INTO events (kind, page_id, site_id, url, previous_url, title, time, version,"
+        " divergence, edit) VALUES (?,?,?,?,?,?,?,?,?,?)",
+        (
+            *(kind, page.id, page.site_id, page.url, previous_url, title),
+            *(now, page.version, divergence, pack(edit)),
+        ),
+    )
+
+
+def erase(db: sqlite3.Connection, page_id: int) -> None:
+    """Take the text out of a page's events. The rows stay, so that the feed has no hole."""
+    query = "SELECT cursor, edit FROM events WHERE page_id = ?"
+    for cursor, packed in db.execute(query, (page_id,)).fetchall():
+        edit = unpack(packed, Edit)
+        added, removed = ([(id_, "") for id_, _ in each] for each in (edit.added, edit.removed))
+        blank = pack(Edit(edit.passage_ids, added, removed))
+        db.execute("UPDATE events SET title = NULL, edit = ? WHERE cursor = ?", (blank, cursor))

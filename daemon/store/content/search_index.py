@@ -1,0 +1,99 @@
+"""Keeping the full-text index in step with the copy, inside the writer's transaction."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from ....refresh.search.terms import unpack_terms
+
+_TABLES = ("search_words", "search_stems")
+_MERGE_STEP = 200  # pages of the index
+_FILLER_BYTES = 1 << 24
+
+
+def index(db: sqlite3.Connection, page_id: int, terms: bytes) -> None:
+    """Make the page findable by these terms, and by no earlier ones."""
+    old = _entry(db, page_id)
+    if old == terms:
+        return
+    db.execute("INSERT OR REPLACE INTO search_entries VALUES (?, ?)", (page_id, terms))
+    if old is not None:
+        _tell(db, "delete", page_id, old)
+    _tell(db, None, page_id, terms)
+
+
+def unindex(db: sqlite3.Connection, page_id: int) -> None:
+    if (old := _entry(db, page_id)) is not None:
+        db.execute("DELETE FROM search_entries WHERE page_id = ?", (page_id,))
+        _tell(db, "delete", page_id, old)
+
+
+def problems(db: sqlite3.Connection) -> list[str]:
+    """How the index differs from the copy. A reading connection will do."""
+    checks = {
+        "pages are missing from the search index": (
+            "SELECT id FROM copies EXCEPT SELECT page_id FROM search_entries"
+        ),
+        "search entries belong to no stored page": (
+            "SELECT page_id FROM search_entries EXCEPT SELECT id FROM copies"
+        ),
+    }
+    for table in _TABLES:
+        rows, entries = f"SELECT id FROM {table}_docsize", "SELECT page_id FROM search_entries"
+        checks[f"search entries are missing from {table}"] = f"{entries} EXCEPT {rows}"
+        checks[f"rows of {table} have no search entry"] = f"{rows} EXCEPT {entries}"
+    return [
+        f"{count} {fault}"
+        for fault, query in checks.items()
+        if (count := db.execute(f"SELECT count(*) FROM ({query})").fetchone()[0])
+    ]
+
+
+def scrubbing(db: sqlite3.Connection) -> Iterator[None]:
+    """Leave no word of an unindexed page in the database file.
+
+    That rewrites the whole index, so it works in short steps. Between them the caller may commit,
+    and index other pages.
+    """
+    erasure = ("OFF", "ON", "FAST")[db.execute("PRAGMA secure_delete").fetchone()[0]]
+    db.execute("PRAGMA secure_delete = ON")
+    # FTS5 deletes by writing the terms again, as tombstones, and only a full merge drops both.
+    # A savepoint makes it write those that it still holds in memory.
+    db.execute("SAVEPOINT flush")
+    db.execute("RELEASE flush")
+    for table in _TABLES:
+        command = f"INSERT INTO {table} ({table}, rank) VALUES (?, ?)"
+        db.execute(command, ("usermerge", 2))
+        # A negative amount starts the full merge. A step that writes less than it may is the last.
+        db.execute(command, ("merge", -_MERGE_STEP))
+        written = _MERGE_STEP
+        while written >= _MERGE_STEP:
+            yield
+            before = db.total_changes
+            db.execute(command, ("merge", _MERGE_STEP))
+            written = db.total_changes - before
+    _overwrite_free_pages(db)
+    db.execute(f"PRAGMA secure_delete = {erasure}")
+
+
+def _overwrite_free_pages(db: sqlite3.Connection) -> None:
+    """Earlier merges left their input in free pages. Freeing them again erases it."""
+    page_bytes = db.execute("PRAGMA page_size").fetchone()[0]
+    filler = 0
+    while free := db.execute("PRAGMA freelist_count").fetchone()[0]:
+        filler -= 1
+        size = min(free * page_bytes, _FILLER_BYTES)
+        db.execute("INSERT INTO search_entries VALUES (?, zeroblob(?))", (filler, size))
+    db.execute("DELETE FROM search_entries WHERE page_id < 0")
+
+
+def _entry(db: sqlite3.Connection, page_id: int) -> bytes | None:
+    row = db.execute("SELECT terms FROM search_entries WHERE page_id = ?", (page_id,)).fetchone()
+    return None if row is None else row[0]
+
+
+def _tell(db: sqlite3.Connection, command: str | None, page_id: int, terms: bytes) -> None:
+    for table, title, text in zip(_TABLES, *unpack_terms(terms), strict=True):
+        db.execute(
+            f"INSERT INTO {table} ({table}, rowid, title, text) VALUES (?,?,?,?)",
+            (command, page_id, title, text),
+        )

@@ -1,0 +1,1 @@
+"""The crawler's own state: URLs, sites, links, jobs and counts."""

@@ -1,0 +1,40 @@
+"""Copying a store, also while it is being written."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from ..content import cursors
+from ..database import DATABASE, StoreError, explained, reading
+
+_WEBHOOKS = "webhooks"
+
+
+def back_up(folder: str, destination: Path) -> None:
+    """Make `destination` a store of its own. It appears whole or not at all."""
+    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
+        raise StoreError(f"{destination} exists already; name a new or empty folder")
+    with reading(folder) as db:
+        try:
+            destination.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=destination, prefix=".backup-") as draft:
+                _copy(db, Path(folder), Path(draft), destination)
+                for name in sorted(os.listdir(draft), key=DATABASE.__eq__):
+                    os.rename(Path(draft, name), destination / name)
+        except OSError as error:
+            raise StoreError(f"cannot write {destination}: {error.strerror or error}") from error
+
+
+def _copy(db: sqlite3.Connection, folder: Path, draft: Path, shown: Path) -> None:
+    # The webhooks' cursors go first: one that is behind the copy only repeats a delivery.
+    if (folder / _WEBHOOKS).is_dir():
+        (draft / _WEBHOOKS).mkdir()
+        for cursor in (folder / _WEBHOOKS).glob("*.json"):
+            shutil.copy(cursor, draft / _WEBHOOKS)
+    with explained(shown), closing(sqlite3.connect(draft / DATABASE)) as copy:
+        db.backup(copy)
+        cursors.mark_backup(copy)
+        copy.commit()

@@ -1,0 +1,80 @@
+"""Keeping the disk bounded. Pruning works in short steps, and yields between them."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import astuple
+
+from ...config.settings import DAY, RetentionSettings
+from .. import meta
+from ..content import versions
+from ..crawl import pages
+from ..database import DATABASE
+
+_STEP = 500
+_ACTIVITY_MINUTES = 60 * 24 * 60
+_LARGE_LOG = 64_000_000
+
+
+class Limits(msgspec.Struct, frozen=True):
+    versions: int = 50
+    bodies: int = 3
+    visits: int = 50
+    events: float = 90 * DAY
+
+
+def settle_limits(db: sqlite3.Connection, wanted: RetentionSettings) -> Limits:
+    """A raised limit stays until a lower one is named, as a run may lack the user's settings."""
+    last = msgspec.json.decode(meta.get(db, "retention", b"{}"), type=Limits)
+    columns = zip(astuple(wanted), astuple(last), astuple(Limits()), strict=True)
+    limits = Limits(*(named or max(earlier, default) for named, earlier, default in columns))
+    meta.put(db, "retention", msgspec.json.encode(limits))
+    return limits
+
+
+def prune_events(db: sqlite3.Connection, before: float) -> Iterator[None]:
+    """Drop old events from the front only, so that the feed never has a hole."""
+    while True:
+        last = None
+        query = "SELECT cursor, time FROM events ORDER BY cursor LIMIT ?"
+        for cursor, time in db.execute(query, (_STEP,)).fetchall():
+            if time >= before:
+                break
+            last = cursor
+        if last is None:
+            return
+        db.execute("DELETE FROM events WHERE cursor <= ?", (last,))
+        yield
+
+
+def prune_activity(db: sqlite3.Connection, now: float) -> None:
+    db.execute("DELETE FROM activity WHERE minute < ?", (now // 60 - _ACTIVITY_MINUTES,))
+
+
+def trim_versions(db: sqlite3.Connection, texts: int, bodies: int) -> Iterator[None]:
+    """Apply limits that have been lowered. A new version trims its own page."""
+    for batch in pages.batches(db, _STEP, "version > ?", min(texts, bodies)):
+        for page in batch:
+            versions.trim(db, page.id, page.version, texts, bodies)
+        yield
+
+
+def checkpoint(db: sqlite3.Connection, folder: str, force: bool = False) -> int:
+    """Empty a large write-ahead log if readers allow, and return its size. Not in a transaction."""
+    log = Path(folder, f"{DATABASE}-wal")
+    if force or _size(log) > _LARGE_LOG:
+        (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
+        db.execute("PRAGMA busy_timeout = 250")
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        db.execute(f"PRAGMA busy_timeout = {patience}")
+    return _size(log)
+
+
+def _size(path: Path) -> int:
+    try:
+        return os.stat(path).st_size
+    except FileNotFoundError:
+        return 0

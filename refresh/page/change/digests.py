@@ -1,0 +1,45 @@
+"""What one visit leaves for the next, so that most visits settle without the stored body."""
+
+from msgspec import DecodeError, Struct, msgpack
+
+from ..content.plan import Plan
+
+
+class Memo(Struct, frozen=True, array_like=True):
+    """Digests of the page at several depths, and what has been learned of it."""
+
+    recipe: int
+    digest: bytes
+    """Of the compared text. It alone says whether the page changed."""
+    body: int
+    size: int
+    """Characters of content."""
+    plan: Plan | None = None
+    """None for what is not HTML, which needs none of the fields below."""
+    visible: int = 0
+    selected: int = 0
+    """Of the content as written, before masking and folding."""
+    fringe: int = 0
+    """Of that part of the compared text which may prove to rotate."""
+    count: int = 0
+    """How many passages are compared."""
+    left_out: bytes = b""
+    """Marks of the prose that the plan leaves out."""
+    strikes: dict[int, int] = {}
+    """For slots of the fringe, on how many visits in a row each has been replaced."""
+    shortfalls: int = 0
+    """On how many visits in a row most of the content has been missing."""
+
+    def dump(self) -> bytes:
+        return msgpack.encode(self)
+
+
+_DECODER = msgpack.Decoder(Memo)
+
+
+def load_memo(stored: bytes) -> Memo | None:
+    """None for one that another release wrote in another form."""
+    try:
+        return _DECODER.decode(stored)
+    except DecodeError:
+        return None

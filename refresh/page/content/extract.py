@@ -1,0 +1,140 @@
+"""What one plan makes of a page. Each step is taken when it is first asked for."""
+
+from bisect import bisect_left
+from functools import cached_property
+
+from ...arabic.language import detect_language
+from ..findings import Document, Kind, Link
+from ..html.html_page import HtmlPage
+from ..html.links import canonical, page_links
+from ..html.metadata import published, title_of
+from ..html.outline import SENTENCE, Block, enclosing_article
+from ..html.zones import Zone
+from ..html.zoning import Survey
+from ..text.text_forms import Passage, compared_digest, read_line, short_digest, text_digest
+from ..version import recipe_of
+from .masking import passages_of
+from .peripheral import fringe_slots
+from .plan import Plan, Selection, select
+
+
+class Extract:
+    def __init__(self, page: HtmlPage, survey: Survey, plan: Plan, selection: Selection) -> None:
+        self.page = page
+        self.survey = survey
+        self.plan = plan
+        self.selection = selection
+        self.blocks = [survey.blocks[index] for index in selection.content]
+        self.problems = list(page.markup.problems)
+        if page.rules.content_selector and not survey.outline.chosen:
+            self.problems.append(
+                f"content_selector {page.rules.content_selector!r} matches no text"
+            )
+
+    def replanned(self, plan: Plan) -> "Extract":
+        """The same blocks, under a plan that mutes others of them."""
+        return Extract(self.page, self.survey, plan, self.selection)
+
+    @cached_property
+    def selected_digest(self) -> int:
+        markup = self.page.markup
+        titles = (markup.title, markup.meta.get("og:title", ""))
+        return short_digest([*titles, *(block.text for block in self.blocks)])
+
+    @property
+    def headline(self) -> int | None:
+        return self.page.headline(self.plan.opened)
+
+    @cached_property
+    def title(self) -> str | None:
+        index = self.headline
+        return title_of(self.page.markup, None if index is None else self.survey.blocks[index])
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        guarded = self.plan.is_hub or self.survey.outline.chosen
+        fringe = frozenset[int]() if guarded else fringe_slots(self.blocks)
+        above = 0 if self.survey.outline.chosen else self._above()
+        return passages_of(self.blocks, above, fringe, self.plan.muted, self.page.rules.exact)
+
+    def _above(self) -> int:
+        """How many blocks stand before the headline or, without one, before the first text."""
+        if self.headline is not None:
+            return bisect_left(self.selection.content, self.headline)
+        starts = (i for i, b in enumerate(self.blocks) if b.is_heading or len(b.text) >= SENTENCE)
+        return next(starts, 0)
+
+    @cached_property
+    def digest(self) -> bytes:
+        return text_digest(self.compared_title, self.passages, self.plan.is_hub)
+
+    @cached_property
+    def fringe_digest(self) -> int:
+        return compared_digest(p.compared for p in self.passages if p.in_fringe and p.compared)
+
+    @cached_property
+    def compared_title(self) -> str:
+        return read_line(self.title or "", self.page.rules.exact).compared
+
+    @property
+    def size(self) -> int:
+        return sum(len(passage.compared) for passage in self.passages)
+
+    @property
+    def count(self) -> int:
+        return sum(bool(passage.compared) for passage in self.passages)
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        page = self.page
+        if "nofollow" in page.directives:
+            return ()
+        content = set(self.selection.content)
+        if self.plan.is_hub:
+            # A picture's link comes before the headline that it belongs to.
+            zones = self.survey.zones(self.plan.opened)
+            content.update(index for index, zone in enumerate(zones) if zone <= Zone.TEASERS)
+        anchors = self.survey.outline.anchors
+        own = (href for href, block in anchors if block in content)
+        links, problem = page_links(page.markup, page.resolver, own, (href for href, _ in anchors))
+        if problem:
+            self.problems.append(problem)
+        return links
+
+    def document(self) -> Document:
+        page, passages = self.page, self.passages
+        texts = tuple(passage.text for passage in passages)
+        return Document(
+            kind=Kind.HUB if self.plan.is_hub else Kind.ARTICLE,
+            encoding=page.encoding,
+            title=self.title,
+            language=detect_language("\n".join(texts), page.markup.declared_language),
+            published=published(page.markup, page.url, self._near_headline()),
+            canonical=canonical(page.markup, page.resolver),
+            passages=texts,
+            compared=tuple(passage.compared for passage in passages),
+            digest=self.digest,
+            recipe=f"{recipe_of(page.rules):08x}",
+        )
+
+    def _near_headline(self) -> list[Block]:
+        """Where an article's date line may be, the likeliest first."""
+        if self.plan.is_hub or not self.blocks:
+            return []
+        content, survey = self.selection.content, self.survey
+        zones = survey.zones(self.plan.opened)
+        start = content[0] if self.headline is None else self.headline
+        following = range(start, min(start + 12, len(zones)))
+        indexes = dict.fromkeys([*following, *content[:12], *content[-4:]])
+        near = [survey.blocks[index] for index in indexes if zones[index] <= Zone.DOUBTFUL]
+        # The article's own footer or bar of buttons may hold the date too.
+        edges = (start + 1, start + 2, content[-1] + 1, content[-1] + 2)
+        article = enclosing_article(survey.blocks[start].box)
+        return near + [survey.blocks[index] for index in edges if article and index < article.end]
+
+
+def read(page: HtmlPage, plan: Plan) -> Extract | None:
+    """None if the plan is for another layout."""
+    survey = page.survey_for(plan.opened)
+    selection = select(survey, plan)
+    return None if selection is None else Extract(page, survey, plan, selection)

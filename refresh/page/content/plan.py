@@ -1,0 +1,145 @@
+"""A page's plan: the few choices that turn its blocks into its content, the same on every visit."""
+
+import re
+
+from msgspec import Struct
+
+from ..html.outline import SENTENCE, Block, Box
+from ..html.zones import Zone
+from ..html.zoning import Survey
+from ..text.phrases import phrases, plain
+
+_FIGURE = re.compile(r"\W*\d[\d.,٫٬]*\W*")
+_JSON = ('{"', '{ "', '[{"')
+_LISTS = frozenset(("ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "thead", "tr"))
+_WRITING = frozenset(
+    ("p", "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "figure", "figcaption")
+)
+
+
+class Plan(Struct, frozen=True, array_like=True):
+    """Paths and slots are the hashes of `Box.path`."""
+
+    is_hub: bool
+    region: int = 0
+    """The path of the element that holds the content. That of the body is 0."""
+    opened: frozenset[int] = frozenset()
+    """Paths of boxes that hold content in spite of their names."""
+    added: frozenset[int] = frozenset()
+    """Slots that are content though they lie outside the region, or in a doubtful part of it."""
+    muted: frozenset[int] = frozenset()
+    """Slots of the content that proved to rotate. They are kept, but not compared."""
+    cleared: frozenset[int] = frozenset()
+    """Slots outside the content whose prose has changed, and proved to be no content."""
+
+
+class Selection(Struct, frozen=True):
+    """Indexes of blocks, in order."""
+
+    content: list[int]
+    doubtful: list[int]
+    """Text that the plan leaves out, though nothing marks it as chrome or as a list of links."""
+
+
+def select(survey: Survey, plan: Plan) -> Selection | None:
+    """Apply a plan. None if its region is not on the page."""
+    blocks = survey.blocks
+    zones = survey.zones(plan.opened)
+    if chosen := survey.outline.chosen:
+        indexes = sorted({index for box in chosen for index in range(box.start, box.end)})
+        return Selection([index for index in indexes if zones[index] is not Zone.IGNORED], [])
+
+    regions = [box for box in survey.outline.boxes if box.path == plan.region]
+    if not regions:
+        return None
+    inside = [False] * len(blocks)
+    for box in regions:
+        inside[box.start : box.end] = [True] * (box.end - box.start)
+    around = _paths_around(regions[0])
+
+    content, doubtful = [], []
+    limit = Zone.TEASERS if plan.is_hub else Zone.DOUBTFUL
+    link_lists = set[int]() if plan.is_hub else _link_lists(blocks, zones)
+    for index, (block, zone) in enumerate(zip(blocks, zones, strict=True)):
+        slot = block.box.path
+        if zone > limit:
+            if slot in plan.added and block.box.tag == "h1" and zone is not Zone.IGNORED:
+                content.append(index)
+        elif plan.is_hub or (slot in plan.added and index not in link_lists):
+            content.append(index)
+        elif index in link_lists or (block.text.startswith(_JSON) and block.box.tag != "pre"):
+            continue
+        elif zone is Zone.BODY and (
+            inside[index]
+            or _is_loose_paragraph(block, around)
+            or (index > regions[0].start and _is_postscript(block, around))
+        ):
+            content.append(index)
+        else:
+            doubtful.append(index)
+    return Selection(content, doubtful)
+
+
+def _paths_around(region: Box) -> set[int]:
+    paths, box = set[int](), region.parent
+    while box:
+        paths.add(box.path)
+        box = box.parent
+    return paths
+
+
+def _is_loose_paragraph(block: Block, around: set[int]) -> bool:
+    """A paragraph beside the region and in no box of its own, as a lead or a postscript is."""
+    box = block.box
+    is_loose = box.tag == "p" and box.parent is not None and box.parent.path in around
+    return is_loose and block.text.count(" ") >= 2 and not block.is_link
+
+
+def _is_postscript(block: Block, around: set[int]) -> bool:
+    """A list, a caption, a quotation or a last word after the region, in no box of its own."""
+    box: Box | None = block.box
+    if block.linked or block.box.tag not in _WRITING:
+        return False
+    while box and box.tag in _WRITING:
+        box = box.parent
+    return box is not None and box.path in around
+
+
+def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:
+    """The blocks of boxes that are mostly links, but not links that stand among paragraphs."""
+    found: set[int] = set()
+    verdicts: dict[int, bool] = {}
+    # Links above the page's first heading and sentence are its menu, whatever holds them.
+    starts = (i for i, b in enumerate(blocks) if b.box.tag == "h1" or b.unlinked >= SENTENCE)
+    start = next(starts, 0)
+    for index, block in enumerate(blocks):
+        if not block.is_link or zones[index] > Zone.DOUBTFUL or block.box.tag == "h1":
+            continue
+        if index < start and not _is_data(block):
+            found.add(index)
+            continue
+        box = block.box
+        while box.parent and (box.tag in _LISTS or box.end - box.start == 1):
+            box = box.parent
+        if (is_list := verdicts.get(id(box))) is None:
+            members = [i for i in range(box.start, box.end) if zones[i] <= Zone.DOUBTFUL]
+            linked = sum(blocks[i].linked for i in members)
+            unlinked = sum(blocks[i].unlinked for i in members)
+            is_list = verdicts[id(box)] = linked > unlinked and not any(
+                blocks[i].box.tag == "h1" or blocks[i].unlinked > 120 for i in members
+            )
+            if is_list and not _is_appendix(blocks, box):
+                found.update(i for i in members if not _is_data(blocks[i]))
+    return found
+
+
+def _is_data(block: Block) -> bool:
+    """A row is data, though its name be a link, if it has a figure or much else beside that."""
+    return block.box.tag == "tr" and (
+        not block.is_link or any(map(_FIGURE.fullmatch, block.parts[1:]))
+    )
+
+
+def _is_appendix(blocks: list[Block], box: Box) -> bool:
+    labels = (b.text for b in blocks[max(box.start - 1, 0) : box.start + 1] if b.is_heading)
+    return any(phrases("appendices").match(plain(label)) for label in labels)

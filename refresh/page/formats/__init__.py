@@ -1,0 +1,1 @@
+"""Telling a response's format, and opening it."""

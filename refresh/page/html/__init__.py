@@ -1,0 +1,1 @@
+"""From HTML to blocks, links and metadata."""

@@ -1,0 +1,1 @@
+"""A page's text, whatever its format."""

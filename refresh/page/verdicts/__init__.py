@@ -1,0 +1,1 @@
+"""Why a response is not taken as content."""

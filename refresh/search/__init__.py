@@ -1,0 +1,1 @@
+"""Queries, search terms and snippets."""

@@ -1,0 +1,86 @@
+"""What a URL alone says: that it is not worth a request, or which generated family it is of."""
+
+import re
+from collections import Counter
+
+from .parsing import url_key
+
+# An Arabic letter takes six characters once escaped, so a headline as a slug can pass 1,000.
+MAX_URL_LENGTH = 4096
+MAX_SEGMENTS = 24
+MAX_PARAMETERS = 32
+MAX_REPEATS = 3
+
+_EXTENSIONS = {
+    "an image": "avif bmp eps gif heic ico jfif jpeg jpg png psd svg svgz tif tiff webp",
+    "audio": "aac amr flac m3u m4a mid mp3 oga ogg opus ra ram wav wma",
+    "a video": "3gp avi flv m3u8 m4v mkv mov mp4 mpeg mpg ogv rm rmvb swf webm wmv",
+    "a document": "bok chm djvu doc docx epub mobi odp ods odt pdf pps ppsx ppt pptx rtf xls xlsx",
+    "an archive": "7z bz2 iso rar tar tgz xz zip zst",
+    "a program": "apk bin deb dll dmg exe ipa jar msi rpm wasm",
+    "a script, style or font": "css eot js mjs otf ttf woff woff2",
+}
+_FILE_KINDS = {name: kind for kind, names in _EXTENSIONS.items() for name in names.split()}
+
+_NUMBER = re.compile(r"(?:%D9%A[0-9]|%DB%B[0-9]|[0-9])+|(%[0-9A-F]{2})")
+_TOKEN = re.compile(r"(?<![%\w])(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{15,}(?!\w)", re.IGNORECASE)
+_MONTH = re.compile(
+    r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?=[-_/]?\{n\}|/|$)",
+    re.IGNORECASE,
+)
+# Parameters by which one script serves a whole site: their value is part of the route.
+_ROUTES = frozenset(["act", "action", "do", "mod", "module", "op", "option", "task", "view"])
+
+
+def refusal(url: str) -> str | None:
+    """Why a resolved URL should not be requested, if the URL alone rules it out."""
+    if len(url) > MAX_URL_LENGTH:
+        return f"the URL is longer than {MAX_URL_LENGTH} characters"
+    address, _, query = url.partition("?")
+    segments = [segment for segment in address.split("/")[3:] if segment]
+    if len(segments) > MAX_SEGMENTS:
+        return f"the path is more than {MAX_SEGMENTS} folders deep"
+    if _repeats(segments):
+        return "the path repeats itself"
+    if query.count("&") >= MAX_PARAMETERS:
+        return f"the query has more than {MAX_PARAMETERS} parameters"
+    if _repeats([parameter for parameter in query.split("&") if parameter]):
+        return "the query repeats itself"
+    if segments and not address.endswith("/"):
+        name, _, extension = segments[-1].partition(";")[0].lower().rpartition(".")
+        kind = _FILE_KINDS.get(extension)
+        if extension == "gz" and name.endswith(".tar"):
+            kind = "an archive"
+        if name and kind:
+            return f"not a page but {kind} (.{extension})"
+    return None
+
+
+def _repeats(parts: list[str]) -> bool:
+    """Whether a part comes back as it does where a relative link lengthens its own page's URL."""
+    if len(parts) - len(set(parts)) < MAX_REPEATS - 1:
+        return False
+    # Numbers repeat by chance, as in /2011/11/11/11, so they get more room.
+    return any(
+        count >= (2 * MAX_REPEATS if part.isdigit() else MAX_REPEATS + (len(part) < 3))
+        for part, count in Counter(parts).items()
+    )
+
+
+def url_family(url: str) -> str:
+    """The pattern that a generated URL shares with its siblings: `site/calendar/{n}?day=*`."""
+    address, _, query = url_key(url).partition("?")
+    site, _, path = address.partition("//")[2].partition("/")
+    path = _NUMBER.sub(lambda number: number[1] or "{n}", _TOKEN.sub("{id}", path))
+    family = f"{site}/{_MONTH.sub('{month}', path)}"
+    if not query:
+        return family
+    return f"{family}?{'&'.join(dict.fromkeys(map(_parameter_family, query.split('&'))))}"
+
+
+def _parameter_family(parameter: str) -> str:
+    name, equals, value = parameter.partition("=")
+    if name.lower() in _ROUTES and value.replace("_", "").isalpha():
+        return parameter
+    return _NUMBER.sub(lambda number: number[1] or "{n}", name) + ("=*" if equals else "")

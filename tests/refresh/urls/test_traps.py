@@ -1,0 +1,54 @@
+import pytest
+
+from refreshd.refresh.urls.parsing import resolve
+from refreshd.refresh.urls.traps import refusal, url_family
+
+SITE = "https://news.example"
+
+
+@pytest.mark.parametrize(
+    ("reference", "reason"),
+    [
+        ("/" + "a" * 5000, "longer than"),
+        ("/" + "/".join(f"f{n}" for n in range(30)), "folders deep"),
+        ("/news/more/news/more/news/more", "path repeats"),
+        ("/?" + "&".join(f"p{n}=1" for n in range(40)), "parameters"),
+        ("/?lang=ar&lang=ar&lang=ar", "query repeats"),
+        ("/photo.JPG?w=300", "an image"),
+        ("/report.pdf;v=1", "a document"),
+        ("/site.tar.gz", "an archive"),
+    ],
+    ids=range(8),
+)
+def test_a_url_that_cannot_be_a_page_is_refused_with_its_reason(reference, reason):
+    assert reason in refusal(resolve(reference, SITE))
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "/",
+        "/2011/11/11/11",
+        "/" + "عنوان-" * 60,
+        "/sitemap.xml.gz",
+        "/node.js/",
+        "/view?file=a.pdf",
+    ],
+    ids=range(6),
+)
+def test_an_unusual_page_is_not_refused(reference):
+    assert refusal(resolve(reference, SITE)) is None
+
+
+@pytest.mark.parametrize(
+    ("references", "family"),
+    [
+        (["/cal/2024/03?day=1", "/cal/٢٠٣١/١٢?day=30&utm_source=x"], "/cal/{n}/{n}?day=*"),
+        (["/events/march-2024", "/events/Dec-2031"], "/events/{month}-{n}"),
+        (["/s/0123456789abcdef01", "/s/fedcba9876543210ab"], "/s/{id}"),
+        (["/?action=calendar&m=1", "/?m=2&action=calendar"], "/?action=calendar&m=*"),
+        (["/م/1", "/م/22"], "/%D9%85/{n}"),
+    ],
+)
+def test_generated_urls_share_a_family(references, family):
+    assert {url_family(resolve(each, SITE)) for each in references} == {f"news.example{family}"}
