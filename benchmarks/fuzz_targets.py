@@ -145,7 +145,7 @@ def _pages(data: bytes) -> None:
 
 
 def _robots(data: bytes) -> None:
-    rules = robots.Rules(robots.usable_part(data))
+    rules = robots.RobotsRules(robots.usable_part(data))
     for target in ("/", "/%D9%85?a=1", "/" + "a" * 2000):
         rules.allows(target)
 

@@ -1,18 +1,18 @@
 """A large store of small pages, filled through the store's own code without fetching."""
 
 import random
-import sqlite3
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 from refreshd.daemon.store import meta
+from refreshd.daemon.store.connection import Database
 from refreshd.daemon.store.content import duplicates, events, search_index, versions
-from refreshd.daemon.store.content.versions import Body
+from refreshd.daemon.store.content.versions import BodyRow
 from refreshd.daemon.store.crawl import links, pages, seeds, sites, visits
 from refreshd.daemon.store.database import transaction, writing
 from refreshd.daemon.store.packing import compress
-from refreshd.daemon.store.records import EventKind, Found, Page, Role, State
+from refreshd.daemon.store.records import EventKind, Found, PageRow, Role, StateRow
 from refreshd.refresh.link_sets import pack_targets, sift
 from refreshd.refresh.page.findings import Link
 from refreshd.refresh.page.text.passages import passage_keys
@@ -36,7 +36,7 @@ class Kind(NamedTuple):
     title: str
     passages: list[str]
     terms: bytes
-    body: Body
+    body: BodyRow
     fit: Fit
 
 
@@ -92,13 +92,13 @@ def _kind(number: int, chance: random.Random, now: float) -> Kind:
         fit = scheduler.observe(history, Observation(now - day * _DAY, signature))
         history = fit.history
     assert fit is not None
-    body = Body("text/html", (), compress(html_page(title, *passages).encode()))
+    body = BodyRow("text/html", (), compress(html_page(title, *passages).encode()))
     return Kind(title, passages, search_terms(title, passages), body, fit)
 
 
 def _store(
-    db: sqlite3.Connection,
-    page: Page,
+    db: Database,
+    page: PageRow,
     kind: Kind,
     found: list[Link],
     chance: random.Random,
@@ -116,13 +116,16 @@ def _store(
     )
     keys = passage_keys(kind.passages, kind.passages)
     about = (page.id, 1, fetched, page.url, kind.title, "ar", None, None, "", chance.randbytes(16))
-    versions.put(db, versions.Version(*about, kind.passages, keys))
+    versions.put(db, versions.VersionRow(*about, kind.passages, keys))
     versions.put_body(db, page.id, 1, kind.body)
     edit = events.edit_between(page.id, (), kind.passages)
     events.append(db, EventKind.ADDED, page, kind.title, edit, fetched)
     search_index.index(db, page.id, kind.terms)
     duplicates.enter(db, page.id, chance.randbytes(4 * HASHES), None)
     links.put(db, page.id, sift(found, b"")[1], pack_targets(found))
-    logged = visits.append(b"", visits.Visit(fetched, visits.Outcome.NEW, 200, None, 1), 1) * 8
-    state = State('"1"', memo=chance.randbytes(200), history=fit.history, visits=logged)
+    logged = (
+        visits.append(b"", visits.VisitLogEntry(fetched, visits.VisitOutcome.NEW, 200, None, 1), 1)
+        * 8
+    )
+    state = StateRow('"1"', memo=chance.randbytes(200), history=fit.history, visits=logged)
     pages.put_state(db, page.id, state)

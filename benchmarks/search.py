@@ -8,7 +8,6 @@ often as they occur, so they are commoner than what people look for. A --store i
 
 import argparse
 import random
-import sqlite3
 import statistics
 import tempfile
 import time
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from refreshd.daemon.api import Store, open_store
+from refreshd.daemon.store.connection import Database
 from refreshd.daemon.store.content import search_index, versions
 from refreshd.daemon.store.crawl import pages, sites
 from refreshd.daemon.store.database import reading, transaction, writing
@@ -65,8 +65,8 @@ def build(folder: Path, count: int, text: list[str]) -> None:
 
 
 def add_page(
-    db: sqlite3.Connection, number: int, site_id: int, text: list[str], chance: random.Random
-) -> versions.Version:
+    db: Database, number: int, site_id: int, text: list[str], chance: random.Random
+) -> versions.VersionRow:
     passages, words = [], 0
     while words < PAGE_WORDS:
         passages.append(chance.choice(text))
@@ -78,7 +78,7 @@ def add_page(
     pages.update(db, page, status=Status.STORED, version=1, changed_at=now, duplicate_of=original)
     title = " ".join(passages[0].split()[:8])
     published = f"{chance.randrange(2015, 2025)}-{chance.randrange(1, 13):02}-15"
-    version = versions.Version(
+    version = versions.VersionRow(
         page.id, 1, now, url, title, "ar", published, None, "", b"", passages, b""
     )
     versions.put(db, version)

@@ -1,7 +1,6 @@
 """Read a store from Python, beside a running daemon or without one."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -19,6 +18,7 @@ from .reading.history import NotFound
 from .reading.records import Change, Diff, ExportedPage, Hit, Page, Passage, Version
 from .reading.selection import Day, Names, Selection, count
 from .store import meta
+from .store.connection import Database
 from .store.content import cursors
 from .store.database import StoreError, connect_reader, explained, snapshot
 
@@ -177,7 +177,7 @@ class Store:
             return history.diff(db, page, old, new)
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _connection(self) -> Iterator[Database]:
         try:
             db = self._idle.pop()
         except IndexError:

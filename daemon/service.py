@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -15,11 +14,12 @@ from msgspec.structs import replace
 from ..mpi.farm import Farm, FarmError
 from ..mpi.launch import open_farm
 from .config.settings import Settings
-from .control.commands import Answer, Edit, Request, Work
+from .control.commands import CommandReply, Edit, Request, Work
 from .control.inbox import hand_over
 from .crawl.context import Context
 from .errors import RefreshdError
 from .notify import Notifier
+from .store.connection import Database
 from .store.database import StoreBusy, transaction, writing
 from .worker import ENTRY
 
@@ -88,7 +88,9 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
         log.info("stopped")
 
 
-def perform(settings: Settings, request: Request, progress: Callable[[Answer], None]) -> Answer:
+def perform(
+    settings: Settings, request: Request, progress: Callable[[CommandReply], None]
+) -> CommandReply:
     """Do what a command asks: here, or through the process that is writing to the store."""
     while True:
         try:
@@ -103,10 +105,10 @@ def perform(settings: Settings, request: Request, progress: Callable[[Answer], N
                 return answer
 
 
-def _edit(db: sqlite3.Connection, settings: Settings, edit: Edit) -> Answer:
+def _edit(db: Database, settings: Settings, edit: Edit) -> CommandReply:
     from .crawl.corpus.collection import Collection
 
-    answer = Answer()
+    answer = CommandReply()
     with transaction(db):
         collection = Collection(Context(db, settings))
         collection.seeding.follow_settings()
@@ -116,8 +118,8 @@ def _edit(db: sqlite3.Connection, settings: Settings, edit: Edit) -> Answer:
 
 
 def _work(
-    db: sqlite3.Connection, settings: Settings, work: Work, progress: Callable[[Answer], None]
-) -> Answer:
+    db: Database, settings: Settings, work: Work, progress: Callable[[CommandReply], None]
+) -> CommandReply:
     signals = Signals()
     signals.install()
     with _farm(settings, signals) as farm:

@@ -5,7 +5,7 @@ import sys
 
 from .peer import MASTER, Peer
 from .process import die_with_parent, exit_now, ignore_masters_signals
-from .timing import Timing
+from .timing import FarmTimeouts
 from .wire import Doorbell, SocketWire
 
 
@@ -21,7 +21,7 @@ def main(descriptor: str, entry: str, version: str) -> None:
     connection.set_inheritable(False)
     wire = SocketWire(Doorbell())
     wire.attach(MASTER, connection)
-    _Child(wire, entry, version, Timing()).serve()
+    _Child(wire, entry, version, FarmTimeouts()).serve()
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ class Farm(Protocol):
         ...
 
 
-class Link(Protocol):
+class WorkerLink(Protocol):
     def receive(self, timeout: float) -> list[bytes]:
         """The payloads that have arrived, in order. Raises LinkClosed."""
         ...

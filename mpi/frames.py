@@ -5,7 +5,7 @@ Frames are MessagePack, checked against these types. Nothing from a peer is ever
 
 import msgspec
 
-from .timing import Timing
+from .timing import FarmTimeouts
 
 
 class _Frame(msgspec.Struct, frozen=True, tag=True, array_like=True):
@@ -23,7 +23,7 @@ class Start(_Frame, frozen=True):
     """Run a worker under this id. `max_bytes` is set where the peer must watch its own size."""
 
     worker: int
-    timing: Timing
+    timing: FarmTimeouts
     max_bytes: int | None
 
 

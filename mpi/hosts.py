@@ -13,7 +13,7 @@ import psutil
 from .environment import without_launcher
 from .peer import MASTER, Peer, outgrown
 from .process import ONE_BLAS_THREAD
-from .timing import Timing
+from .timing import FarmTimeouts
 from .wire import Doorbell, SocketWire, Wire
 
 _STDERR = 2
@@ -71,7 +71,7 @@ class ThreadHost(Host):
         with connection, contextlib.closing(Doorbell()) as bell:
             wire = SocketWire(bell)
             wire.attach(MASTER, connection)
-            Peer(wire, self._entry, self._version, Timing()).serve()
+            Peer(wire, self._entry, self._version, FarmTimeouts()).serve()
 
 
 class ProcessHost(Host):

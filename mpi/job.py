@@ -8,7 +8,7 @@ from .environment import Launch
 from .farm import FarmError
 from .hosts import Host, ProcessHost
 from .master import Master
-from .timing import Timing
+from .timing import FarmTimeouts
 from .wire import SocketWire
 from .world import World
 
@@ -18,17 +18,17 @@ log = logging.getLogger(__name__)
 _SMALL_WORLD = 4
 
 
-class Job:
+class MpiJob:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
-        self._timing = Timing.from_environment()
+        self._timing = FarmTimeouts.from_environment()
         self._world = World(launch, self._timing)
         self._master: Master | None = None
         self._status = 1
         self._finalized = False
         atexit.register(self.finish)
 
-    def open(self, entry: str, max_worker_bytes: int, version: str, timing: Timing) -> Master:
+    def open(self, entry: str, max_worker_bytes: int, version: str, timing: FarmTimeouts) -> Master:
         if self._master:
             raise FarmError("the ranks of an MPI job can serve only one farm")
         bell = self._world.bell

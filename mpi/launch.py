@@ -18,8 +18,8 @@ from .environment import Launch, launched
 
 if TYPE_CHECKING:
     from .farm import Farm
-    from .job import Job
-    from .timing import Timing
+    from .job import MpiJob
+    from .timing import FarmTimeouts
 
 __all__ = ["Launch", "launched", "meet_ranks", "open_farm", "release_ranks", "serve_rank"]
 
@@ -36,7 +36,11 @@ def meet_ranks() -> None:
 
 
 def open_farm(
-    entry: str, workers: int, max_worker_bytes: int, version: str, timing: "Timing | None" = None
+    entry: str,
+    workers: int,
+    max_worker_bytes: int,
+    version: str,
+    timing: "FarmTimeouts | None" = None,
 ) -> "Farm":
     """Start workers that each call `entry`, a "module:function", with their link.
 
@@ -45,10 +49,10 @@ def open_farm(
     """
     from .hosts import ProcessHost, ThreadHost
     from .master import Master
-    from .timing import Timing
+    from .timing import FarmTimeouts
     from .wire import Doorbell, SocketWire
 
-    timing = timing or Timing.from_environment()
+    timing = timing or FarmTimeouts.from_environment()
     launch = launched()
     if launch and launch.size > 1:
         return _job(launch).open(entry, max_worker_bytes, version, timing)
@@ -88,7 +92,7 @@ def release_ranks(status: int) -> None:
 
 
 @functools.cache
-def _job(launch: Launch) -> "Job":
-    from .job import Job
+def _job(launch: Launch) -> "MpiJob":
+    from .job import MpiJob
 
-    return Job(launch)
+    return MpiJob(launch)

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator
 from .channel import Channel
 from .farm import LinkClosed
 from .frames import Packet
-from .timing import AwakeClock, Timing, elapsed
+from .timing import AwakeClock, FarmTimeouts, elapsed
 
 
-class WorkerLink:
+class PeerLink:
     def __init__(
         self,
         worker: int,
         lock: threading.RLock,
         transmit: Callable[[Packet], None],
         clock: AwakeClock,
-        timing: Timing,
+        timing: FarmTimeouts,
     ) -> None:
         self.channel = Channel(worker)
         self.closed: str | None = None

@@ -9,8 +9,8 @@ from typing import Self
 from .farm import Event, FarmError, Joined, Lost, Traffic
 from .hosts import Host
 from .process import MASTERS_SIGNALS
-from .rank_state import Seat, State
-from .timing import AwakeClock, Timing
+from .rank_state import Phase, RankState
+from .timing import AwakeClock, FarmTimeouts
 from .wire import Doorbell
 
 
@@ -20,7 +20,7 @@ class Master:
         hosts: Sequence[Host],
         bell: Doorbell,
         version: str,
-        timing: Timing,
+        timing: FarmTimeouts,
         on_close: Callable[[int, bool], None] | None = None,
     ) -> None:
         """`bell` is that of the hosts' wires. `on_close` gets the status, and whether all left."""
@@ -33,11 +33,12 @@ class Master:
         self._clock = AwakeClock()
         self._lock = threading.Lock()
         ids = itertools.count(1)
-        self._seats = {
-            host.rank: Seat(host, version, timing, self._clock, ids, self._report) for host in hosts
+        self._ranks = {
+            host.rank: RankState(host, version, timing, self._clock, ids, self._report)
+            for host in hosts
         }
         self._wires = list(dict.fromkeys(host.wire for host in hosts))
-        self._workers: dict[int, Seat] = {}
+        self._workers: dict[int, RankState] = {}
         self._events: list[Event] = []
         self._error: FarmError | None = None
         self._next_round = 0.0
@@ -52,8 +53,8 @@ class Master:
 
     def send(self, worker: int, payload: bytes) -> None:
         with self._lock:
-            if seat := self._workers.get(worker):
-                seat.send(payload)
+            if each := self._workers.get(worker):
+                each.send(payload)
 
     def poll(self, timeout: float) -> list[Event]:
         if self._closes_at is not None:
@@ -72,8 +73,8 @@ class Master:
         self._news.ring()
 
     def traffic(self) -> Traffic:
-        seats = self._seats.values()
-        return Traffic(sum(seat.sent for seat in seats), sum(seat.received for seat in seats))
+        ranks = self._ranks.values()
+        return Traffic(sum(each.sent for each in ranks), sum(each.received for each in ranks))
 
     def close(self, status: int = 0, deadline: float = 10) -> None:
         with self._lock:
@@ -92,7 +93,7 @@ class Master:
 
     def _report(self, event: Event) -> None:
         if isinstance(event, Joined):
-            self._workers[event.worker] = self._seats[event.rank]
+            self._workers[event.worker] = self._ranks[event.rank]
         elif isinstance(event, Lost):
             self._workers.pop(event.worker, None)
         if not self._events:
@@ -109,15 +110,15 @@ class Master:
         try:
             while self._closes_at is None:
                 self._turn()
-                self._wait(min(self._next_round, *(seat.due for seat in self._seats.values())))
+                self._wait(min(self._next_round, *(each.due for each in self._ranks.values())))
             self._see_off(self._closes_at)
         except Exception as error:
             self._fail(FarmError(f"the farm's transport failed: {' '.join(str(error).split())}"))
         finally:
             with self._lock:
                 self._workers.clear()
-                for seat in self._seats.values():
-                    seat.host.stop()
+                for each in self._ranks.values():
+                    each.host.stop()
 
     def _wait(self, until: float) -> None:
         with self._lock:
@@ -131,35 +132,35 @@ class Master:
             for wire in self._wires:
                 for rank, data in wire.exchange():
                     try:
-                        self._seats[rank].handle(data)
+                        self._ranks[rank].handle(data)
                     except FarmError as error:
                         self._fail(error)
-            now, seats = self._clock.now, self._seats.values()
+            now, ranks = self._clock.now, self._ranks.values()
             if everyone := now >= self._next_round:
                 self._next_round = now + self._timing.heartbeat
-            for seat in seats:
-                if everyone or now >= seat.due:
-                    seat.supervise()
-            if not any(seat.hopeful for seat in seats):
-                last = max(seats, key=lambda seat: seat.host.rank)
+            for each in ranks:
+                if everyone or now >= each.due:
+                    each.supervise()
+            if not any(each.hopeful for each in ranks):
+                last = max(ranks, key=lambda each: each.host.rank)
                 self._fail(
                     FarmError(f"no worker can run; that of rank {last.host.rank} {last.trouble}")
                 )
 
     def _see_off(self, deadline: float) -> None:
-        seats = self._seats.values()
+        ranks = self._ranks.values()
         with self._lock:
-            for seat in seats:
-                seat.close(deadline - self._clock.now)
+            for each in ranks:
+                each.close(deadline - self._clock.now)
         while self._clock.now < deadline and any(
-            seat.state not in (State.LEFT, State.MISSING) for seat in seats
+            each.state not in (Phase.LEFT, Phase.MISSING) for each in ranks
         ):
             self._wait(deadline)
             self._turn()
         with self._lock:
             self._all_left = all(
-                seat.state is State.LEFT or seat.host.replaceable for seat in seats
+                each.state is Phase.LEFT or each.host.replaceable for each in ranks
             )
             if self._all_left:
-                for seat in seats:
-                    seat.release()
+                for each in ranks:
+                    each.release()

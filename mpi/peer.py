@@ -24,8 +24,8 @@ from .frames import (
     decode,
     encode,
 )
-from .link import WorkerLink
-from .timing import AwakeClock, Timing, elapsed
+from .link import PeerLink
+from .timing import AwakeClock, FarmTimeouts, elapsed
 from .wire import Wire
 
 MASTER = 0
@@ -34,7 +34,7 @@ MASTER = 0
 class Peer:
     """`serve` runs the workers, one after another. A thread keeps in touch with the master."""
 
-    def __init__(self, wire: Wire, entry: str, version: str, timing: Timing) -> None:
+    def __init__(self, wire: Wire, entry: str, version: str, timing: FarmTimeouts) -> None:
         self._wire = wire
         self._entry = entry
         self._version = version
@@ -44,7 +44,7 @@ class Peer:
         self._clock = AwakeClock()
         self._order: Start | None = None
         self._max_bytes: int | None = None
-        self._link: WorkerLink | None = None
+        self._link: PeerLink | None = None
         self._quit: Quit | None = None
         self._next_ping = 0.0
         self._heard: float | None = None
@@ -87,7 +87,7 @@ class Peer:
 
     def _run_worker(self, order: Start) -> None:
         try:
-            function: Callable[[WorkerLink], object] = pkgutil.resolve_name(self._entry)
+            function: Callable[[PeerLink], object] = pkgutil.resolve_name(self._entry)
             function(self._join(order))
             reason = "stopped by itself"
         except BaseException as error:
@@ -98,15 +98,15 @@ class Peer:
             else:
                 self._send(Quit(order.worker, reason))
 
-    def _join(self, order: Start) -> WorkerLink:
+    def _join(self, order: Start) -> PeerLink:
         with self._lock:
             if self._close or self._ended:
                 raise LinkClosed("the farm has closed")
-            self._link = WorkerLink(order.worker, self._lock, self._send, self._clock, self._timing)
+            self._link = PeerLink(order.worker, self._lock, self._send, self._clock, self._timing)
             self._ping()
             return self._link
 
-    def _give_up(self, link: WorkerLink, reason: str) -> None:
+    def _give_up(self, link: PeerLink, reason: str) -> None:
         if not link.closed:
             link.close(reason)
             self._quit = Quit(link.channel.worker, reason)

@@ -11,7 +11,7 @@ from .environment import Launch
 from .farm import FarmError
 from .peer import Peer, outgrown
 from .process import ONE_BLAS_THREAD, exit_now, release_memory
-from .timing import Timing
+from .timing import FarmTimeouts
 from .world import World
 
 
@@ -20,7 +20,9 @@ class _Hung(BaseException):
 
 
 class _Rank(Peer):
-    def __init__(self, rank: int, world: World, entry: str, version: str, timing: Timing) -> None:
+    def __init__(
+        self, rank: int, world: World, entry: str, version: str, timing: FarmTimeouts
+    ) -> None:
         super().__init__(world, entry, version, timing)
         self._rank = rank
         signal.signal(signal.SIGUSR2, self._interrupt)
@@ -51,7 +53,7 @@ class _Rank(Peer):
 def serve(launch: Launch, entry: str, version: str) -> int:
     os.environ.update(ONE_BLAS_THREAD)
     try:
-        timing = Timing.from_environment()
+        timing = FarmTimeouts.from_environment()
         world = World(launch, timing)
     except FarmError as error:
         # The launcher may kill rank 0 before it has said the same, and it may be this machine only.

@@ -24,7 +24,7 @@ from .frames import (
     encode,
 )
 from .hosts import Host
-from .timing import AwakeClock, Timing
+from .timing import AwakeClock, FarmTimeouts
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ _MAX_BARREN = 8
 _SAME_RELEASE = "install the same release on every machine"
 
 
-class State(enum.Enum):
+class Phase(enum.Enum):
     VACANT = enum.auto()  # the host is to be started
     AWAITED = enum.auto()  # its Hello is due
     FREE = enum.auto()  # it is to be told to run a worker
@@ -45,18 +45,18 @@ class State(enum.Enum):
     LEFT = enum.auto()
 
 
-class Seat:
+class RankState:
     def __init__(
         self,
         host: Host,
         version: str,
-        timing: Timing,
+        timing: FarmTimeouts,
         clock: AwakeClock,
         ids: Iterator[int],
         report: Callable[[Event], None],
     ) -> None:
         self.host = host
-        self.state = State.VACANT if host.started_by_master else State.AWAITED
+        self.state = Phase.VACANT if host.started_by_master else Phase.AWAITED
         self.due = 0.0 if host.started_by_master else timing.start
         """When the present state runs out."""
         self.trouble = ""
@@ -77,8 +77,8 @@ class Seat:
     @property
     def hopeful(self) -> bool:
         """Whether a worker is here, or can be expected."""
-        if self.state in (State.WORKING, State.MISSING):
-            return self.state is State.WORKING
+        if self.state in (Phase.WORKING, Phase.MISSING):
+            return self.state is Phase.WORKING
         return self._unjoined < _MAX_UNJOINED and self._barren < _MAX_BARREN
 
     def send(self, payload: bytes) -> None:
@@ -105,7 +105,7 @@ class Seat:
         else:
             self.host.wire.hurry()
             self._act_on(frame)
-        if self.state is State.WORKING:
+        if self.state is Phase.WORKING:
             self.due = self._clock.now + self._timing.silence
 
     def supervise(self) -> None:
@@ -117,27 +117,27 @@ class Seat:
         if self._clock.now < self.due:
             return
         match self.state:
-            case State.VACANT:
+            case Phase.VACANT:
                 self._start_host()
-            case State.FREE:
+            case Phase.FREE:
                 self._channel = Channel(next(self._ids))
                 self._transmit(Start(self._channel.worker, self._timing, self.host.own_limit))
-                self._enter(State.STARTING, self._timing.start)
-            case State.WORKING:
+                self._enter(Phase.STARTING, self._timing.start)
+            case Phase.WORKING:
                 silence = f"{self._timing.silence:g} s"
                 self._fail(f"silent for {silence}: frozen, stuck or cut off", responsive=False)
-            case State.AWAITED if self.trouble and not self.host.replaceable:
-                self._enter(State.MISSING)
-            case State.AWAITED | State.STARTING:
+            case Phase.AWAITED if self.trouble and not self.host.replaceable:
+                self._enter(Phase.MISSING)
+            case Phase.AWAITED | Phase.STARTING:
                 self._fail(f"did not start within {self._timing.start:g} s", responsive=False)
 
     def close(self, deadline: float) -> None:
         self._closing = True
         self.due = math.inf
-        if self.state is State.VACANT or (
-            self.host.replaceable and self.state is not State.WORKING
+        if self.state is Phase.VACANT or (
+            self.host.replaceable and self.state is not Phase.WORKING
         ):
-            self._enter(State.LEFT)
+            self._enter(Phase.LEFT)
         else:
             self._transmit(Close(deadline))
 
@@ -145,7 +145,7 @@ class Seat:
         self._transmit(Release())
 
     def _start_host(self) -> None:
-        self._enter(State.AWAITED, self._timing.start)
+        self._enter(Phase.AWAITED, self._timing.start)
         try:
             self.host.start()
         except OSError as error:
@@ -153,17 +153,17 @@ class Seat:
 
     def _answer(self, ping: Ping) -> None:
         ours = ping.worker == self._channel.worker
-        if ours and self.state is State.STARTING:
-            self.state = State.WORKING
+        if ours and self.state is Phase.STARTING:
+            self.state = Phase.WORKING
             self._unjoined = 0
             self._report(Joined(self._channel.worker, self.host.rank, self._machine))
-        self._transmit(Pong(ping.worker, ping.stamp, ours and self.state is State.WORKING))
+        self._transmit(Pong(ping.worker, ping.stamp, ours and self.state is Phase.WORKING))
 
     def _act_on(self, frame: Frame) -> None:
-        current = self._channel.worker if self.state in (State.STARTING, State.WORKING) else None
+        current = self._channel.worker if self.state in (Phase.STARTING, Phase.WORKING) else None
         match frame:
             case Bye():
-                self._enter(State.LEFT)
+                self._enter(Phase.LEFT)
             case _ if self._closing:
                 pass
             case Packet() if frame.worker == current:
@@ -179,19 +179,19 @@ class Seat:
                         f"rank {self.host.rank} on {frame.machine} runs version {frame.version}, "
                         f"but rank 0 runs {self._version}: {_SAME_RELEASE}"
                     )
-                if self.state in (State.AWAITED, State.MISSING):
+                if self.state in (Phase.AWAITED, Phase.MISSING):
                     self._machine = frame.machine
-                    self._enter(State.FREE, self._retry_at - self._clock.now)
+                    self._enter(Phase.FREE, self._retry_at - self._clock.now)
 
     def _fail(self, reason: str, responsive: bool) -> None:
         if self.host.replaceable:
             self.host.stop()
         if self._closing:
-            self._enter(State.LEFT)
+            self._enter(Phase.LEFT)
             return
-        if self.state is State.VACANT:
+        if self.state is Phase.VACANT:
             return  # the rest of what a killed process had sent
-        if self.state is State.WORKING:
+        if self.state is Phase.WORKING:
             self._report(Lost(self._channel.worker, reason))
         else:
             self._unjoined += 1
@@ -204,13 +204,13 @@ class Seat:
         self._barren += 1
         self._retry_at = self._clock.now + pause
         if self.host.replaceable:
-            self._enter(State.VACANT, pause)
+            self._enter(Phase.VACANT, pause)
         elif responsive:
-            self._enter(State.AWAITED, self._timing.silence)
+            self._enter(Phase.AWAITED, self._timing.silence)
         else:
-            self._enter(State.MISSING)
+            self._enter(Phase.MISSING)
 
-    def _enter(self, state: State, seconds: float = math.inf) -> None:
+    def _enter(self, state: Phase, seconds: float = math.inf) -> None:
         self.state = state
         self.due = self._clock.now + seconds
 

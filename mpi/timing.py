@@ -11,7 +11,7 @@ from .farm import FarmError
 SCALE_VARIABLE = "REFRESHD_TIMEOUT_SCALE"
 
 
-class Timing(Struct, frozen=True):
+class FarmTimeouts(Struct, frozen=True):
     """Seconds. `trust` must end well before `silence`, or two workers could share a task."""
 
     heartbeat: float = 1.0
@@ -23,15 +23,15 @@ class Timing(Struct, frozen=True):
     first_retry: float = 0.1
     last_retry: float = 30.0
 
-    def scaled(self, factor: float) -> "Timing":
+    def scaled(self, factor: float) -> "FarmTimeouts":
         """All timeouts times `factor`, but starting and leaving get no faster for being hurried."""
-        scaled = Timing(*(seconds * factor for seconds in structs.astuple(self)))
+        scaled = FarmTimeouts(*(seconds * factor for seconds in structs.astuple(self)))
         return structs.replace(
             scaled, start=max(self.start, scaled.start), leave=max(self.leave, scaled.leave)
         )
 
     @classmethod
-    def from_environment(cls) -> "Timing":
+    def from_environment(cls) -> "FarmTimeouts":
         text = os.environ.get(SCALE_VARIABLE) or "1"
         try:
             factor = float(text)
@@ -53,7 +53,7 @@ class AwakeClock:
         self.now = 0.0
         self._ticked = time.monotonic()
 
-    def tick(self, timing: Timing) -> None:
+    def tick(self, timing: FarmTimeouts) -> None:
         ticked = time.monotonic()
         self.now += min(ticked - self._ticked, 2 * timing.heartbeat)
         self._ticked = ticked

@@ -14,7 +14,7 @@ from .deadline import killed_after
 from .environment import Launch, Launcher
 from .farm import FarmError
 from .process import MASTERS_SIGNALS, die_with_parent, exit_now
-from .timing import Timing
+from .timing import FarmTimeouts
 from .wire import Doorbell, Watch
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _REMEDIES = {
 class World:
     """This process's membership of the job, which it can take up only once."""
 
-    def __init__(self, launch: Launch, timing: Timing) -> None:
+    def __init__(self, launch: Launch, timing: FarmTimeouts) -> None:
         _configure(launch)
         self._name = f"refreshd: rank {launch.rank}"
         self._timing = timing

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...refresh.urls.parsing import InvalidUrl, parse_seed
 from ..config.sites import parse_host_pattern
-from ..control.commands import Answer, Edit, Pause, Request
+from ..control.commands import CommandReply, Edit, Pause, Request
 from ..errors import RefreshdError, UsageError
 from ..service import perform
 from ..store.database import reading
@@ -46,7 +46,7 @@ def require_store(invocation: Invocation) -> None:
         pass
 
 
-def ask(invocation: Invocation, request: Request) -> Answer:
+def ask(invocation: Invocation, request: Request) -> CommandReply:
     with progress(bar=not (isinstance(request, Edit) or invocation.verbose)) as show:
         answer = perform(invocation.settings, request, show)
     for note in answer.notes:
@@ -54,7 +54,7 @@ def ask(invocation: Invocation, request: Request) -> Answer:
     return answer
 
 
-def conclude(invocation: Invocation, answer: Answer, summary: str | None = None) -> None:
+def conclude(invocation: Invocation, answer: CommandReply, summary: str | None = None) -> None:
     """Print the result, or fail with its error."""
     counts = answer.counts
     if answer.error is None or (summary is None and any(counts.values())):

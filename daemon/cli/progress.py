@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..control.commands import Answer
+from ..control.commands import CommandReply
 from .terminal import warn
 
 _LINE_EVERY = 15.0
 
 
 @contextmanager
-def progress(bar: bool) -> Iterator[Callable[[Answer], None]]:
+def progress(bar: bool) -> Iterator[Callable[[CommandReply], None]]:
     if not bar or not sys.stderr.isatty():
         yield _lines()
         return
@@ -23,7 +23,7 @@ def progress(bar: bool) -> Iterator[Callable[[Answer], None]]:
     columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
     with tqdm(unit=" pages", leave=False, ncols=columns - 1, nrows=24, miniters=0) as meter:
 
-        def show(answer: Answer) -> None:
+        def show(answer: CommandReply) -> None:
             done = sum(answer.counts.values())
             meter.total = done + answer.left
             meter.update(done - meter.n)
@@ -31,10 +31,10 @@ def progress(bar: bool) -> Iterator[Callable[[Answer], None]]:
         yield show
 
 
-def _lines() -> Callable[[Answer], None]:
+def _lines() -> Callable[[CommandReply], None]:
     said = time.monotonic()
 
-    def show(answer: Answer) -> None:
+    def show(answer: CommandReply) -> None:
         nonlocal said
         if time.monotonic() - said >= _LINE_EVERY and answer.left:
             said = time.monotonic()

@@ -49,7 +49,7 @@ _ADDRESS = re.compile(
 _SAMPLE = 200
 
 
-class Entry(NamedTuple):
+class SeedEntry(NamedTuple):
     line: int
     text: str
     doubt: str | None = None  # why the text cannot be taken as it stands
@@ -74,7 +74,7 @@ def is_heading(text: str) -> bool:
     return 0 < len(words) <= 2 and not looks_like_url(text) and _rank(text) < len(_HEADINGS)
 
 
-def table_entries(lines: list[str], is_sheet: bool) -> list[Entry]:
+def table_entries(lines: list[str], is_sheet: bool) -> list[SeedEntry]:
     """The address column of each row; nothing if the lines are not a table."""
     delimiters = _DELIMITERS
     if declared := re.match(r'"?sep=(.)"?\W*$', lines[0], re.IGNORECASE):  # Excel's hint
@@ -164,21 +164,21 @@ def _is_table(rows: list[_Row], delimiter: str, is_sheet: bool) -> bool:
     )
 
 
-def _entry(row: _Row, column: int, heading: list[str] | None, delimiter: str) -> Entry:
+def _entry(row: _Row, column: int, heading: list[str] | None, delimiter: str) -> SeedEntry:
     text = row.cells[column] if column < len(row.cells) else ""
     addresses = [cell for cell in row.cells if looks_like_url(cell)]
     if text and not looks_like_url(text) and len(addresses) == 1 and "://" in addresses[0]:
-        return Entry(row.line, addresses[0])  # an unquoted delimiter in a name shifted the row
+        return SeedEntry(row.line, addresses[0])  # an unquoted delimiter in a name shifted the row
     if not text and len(row.cells) > 1:
-        return Entry(row.line, next(filter(None, row.cells)), "it is not in the address column")
+        return SeedEntry(row.line, next(filter(None, row.cells)), "it is not in the address column")
     if len(row.cells) == 1:
-        return Entry(row.line, row.cells[0])
+        return SeedEntry(row.line, row.cells[0])
     if heading and any(row.cells[len(heading) :]) and not text.endswith("/"):
         doubt = f"the row has more cells than the header; quote a cell that holds {delimiter!r}"
-        return Entry(row.line, text, doubt)
+        return SeedEntry(row.line, text, doubt)
     if re.search(r"\shttps?://", text):
-        return Entry(row.line, text, "the cell holds several addresses; give each a row")
-    return Entry(row.line, text)
+        return SeedEntry(row.line, text, "the cell holds several addresses; give each a row")
+    return SeedEntry(row.line, text)
 
 
 def _words(text: str) -> list[str]:

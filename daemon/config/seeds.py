@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...refresh.urls.parsing import parse_seed
-from .seed_table import Entry, is_heading, looks_like_url, table_entries, unwrapped
+from .seed_table import SeedEntry, is_heading, looks_like_url, table_entries, unwrapped
 from .text_file import read_text, without_marks
 
 _BULLET = re.compile("^(?:[-*\N{BULLET}\N{EN DASH}]|\\d+ ?[.)-])\\s+")
@@ -45,7 +45,7 @@ def _uncommented(line: str) -> str:
     return "" if unwrapped(line).startswith("#") and not heads_columns else line
 
 
-def _list_entries(lines: list[str]) -> Iterator[Entry]:
+def _list_entries(lines: list[str]) -> Iterator[SeedEntry]:
     texts = [unwrapped(_BULLET.sub("", re.split(r"\s#", line)[0].strip())) for line in lines]
     # What stands above a heading is a title, unless it may be an address.
     preamble = list(takewhile(lambda text: "." not in text and "/" not in text, texts))
@@ -56,9 +56,9 @@ def _list_entries(lines: list[str]) -> Iterator[Entry]:
         words = [word for word in map(unwrapped, _GAP.split(text)) if word]
         addresses = [word for word in words if looks_like_url(word)]
         if not addresses or not _plainly(words, addresses):
-            yield Entry(number, text, "it holds a space; write %20, or put # before a note")
+            yield SeedEntry(number, text, "it holds a space; write %20, or put # before a note")
         else:
-            yield from (Entry(number, address) for address in addresses)
+            yield from (SeedEntry(number, address) for address in addresses)
 
 
 def _plainly(words: list[str], addresses: list[str]) -> bool:
@@ -74,7 +74,7 @@ def _ends_there(address: str, following: str) -> bool:
     return bool(_SITE_ONLY.fullmatch(address)) or following in ("-", "|") or following[0] == "("
 
 
-def _seed(entry: Entry) -> str:
+def _seed(entry: SeedEntry) -> str:
     if re.search("[\x00-\x08\x0e-\x1f]", entry.text):
         raise ValueError("it holds a control character")
     if "://" not in entry.text and not any(map(looks_like_url, entry.text.split()[:1])):

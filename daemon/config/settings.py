@@ -57,7 +57,7 @@ class FarmSettings(Section, frozen=True):
 
 
 class RetentionSettings(Section, frozen=True):
-    """What a limit that is not named comes to depends on the store: see store/maintenance/retention.py."""
+    """What a limit that is not named comes to depends on the store: see `settle_limits`."""
 
     versions: Positive | None = None
     bodies: Positive | None = None

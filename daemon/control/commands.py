@@ -39,7 +39,7 @@ Work = Crawl | Recrawl | Reindex
 Request = Edit | Work
 
 
-class Answer(Struct):
+class CommandReply(Struct):
     """How far a request has come."""
 
     done: bool = False

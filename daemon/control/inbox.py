@@ -15,7 +15,7 @@ import msgspec
 
 from ..errors import RefreshdError
 from ..store.database import writer_pid
-from .commands import Answer, Request
+from .commands import CommandReply, Request
 
 FOLDER = "inbox"
 _POLL = 0.03
@@ -27,16 +27,16 @@ class Inbox:
     def __init__(self, store: str) -> None:
         self._folder = Path(store, FOLDER)
         self._folder.mkdir(exist_ok=True)
-        self._open: dict[Path, tuple[Answer, bytes]] = {}
+        self._open: dict[Path, tuple[CommandReply, bytes]] = {}
 
-    def arrivals(self) -> Iterator[tuple[Request, Answer]]:
+    def arrivals(self) -> Iterator[tuple[Request, CommandReply]]:
         for path in sorted(self._folder.glob("*.request")):
             if path in self._open:
                 continue
             if not _is_awaited(path):
                 _discard(path)
                 continue
-            answer = Answer()
+            answer = CommandReply()
             self._open[path] = (answer, b"")
             try:
                 yield msgspec.json.decode(path.read_bytes(), type=Request), answer
@@ -44,7 +44,7 @@ class Inbox:
                 answer.done = True
                 answer.error = "the running refreshd cannot read this request; restart it"
 
-    def departures(self) -> Iterator[Answer]:
+    def departures(self) -> Iterator[CommandReply]:
         """The answers that nobody waits for any more."""
         for path in [path for path in self._open if not _is_awaited(path)]:
             _discard(path)
@@ -60,7 +60,9 @@ class Inbox:
                 self._open[path] = (answer, text)
 
 
-def hand_over(store: str, request: Request, progress: Callable[[Answer], None]) -> Answer | None:
+def hand_over(
+    store: str, request: Request, progress: Callable[[CommandReply], None]
+) -> CommandReply | None:
     """Have the writer do the work. None if it went away first."""
     path = Path(store, FOLDER, f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.request")
     draft = path.with_suffix(".new")
@@ -81,11 +83,11 @@ def hand_over(store: str, request: Request, progress: Callable[[Answer], None]) 
         raise RefreshdError(f"cannot write to the store {store}: {error.strerror}") from error
 
 
-def _await(store: str, path: Path, progress: Callable[[Answer], None]) -> Answer | None:
+def _await(store: str, path: Path, progress: Callable[[CommandReply], None]) -> CommandReply | None:
     while True:
         served = writer_pid(store) is not None
         if path.exists():
-            answer = msgspec.json.decode(path.read_bytes(), type=Answer)
+            answer = msgspec.json.decode(path.read_bytes(), type=CommandReply)
             if answer.done:
                 return answer
             progress(answer)

@@ -1,17 +1,17 @@
 """What the coordinator's parts share."""
 
-import sqlite3
 import time
 from collections import Counter
 from dataclasses import dataclass, field
 
 from ..config.settings import Settings
+from ..store.connection import Database
 from ..store.maintenance.retention import Limits
 
 
 @dataclass
 class Context:
-    db: sqlite3.Connection
+    db: Database
     settings: Settings  # replaced by a reload
     keep: Limits = field(default_factory=Limits)
     now: float = field(default_factory=time.time)  # set once in each turn of the loop

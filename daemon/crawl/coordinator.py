@@ -3,14 +3,14 @@
 import itertools
 import logging
 import math
-import sqlite3
 import time
 
 from ...mpi.farm import Event, Farm, Joined, Lost
 from ..config.settings import Settings
-from ..control.commands import Answer, Crawl, Recrawl, Reindex, Request
+from ..control.commands import CommandReply, Crawl, Recrawl, Reindex, Request
 from ..control.inbox import Inbox
 from ..store import meta
+from ..store.connection import Database
 from ..store.crawl import counters, runtime
 from ..store.database import transaction
 from ..store.maintenance import retention
@@ -22,12 +22,12 @@ from .dispatch.crossover import cross_over
 from .dispatch.dispatcher import Dispatcher
 from .dispatch.leases import Leases
 from .dispatch.tasks import Tasks
-from .dispatch.workers import Crew
+from .dispatch.workers import WorkerPool
 from .jobs.tracker import Jobs
-from .maintenance.periodic import Chores
+from .maintenance.periodic import PeriodicRunner
 from .maintenance.reindexing import Reindexing
-from .maintenance.timetable import Upkeep
-from .results.handler import Intake
+from .maintenance.timetable import Maintenance
+from .results.handler import ResultHandler
 from .results.losses import Losses, resume
 
 log = logging.getLogger(__name__)
@@ -40,9 +40,7 @@ _HUGE_LOG = 1_000_000_000
 
 
 class Coordinator:
-    def __init__(
-        self, db: sqlite3.Connection, settings: Settings, farm: Farm, daemon: bool
-    ) -> None:
+    def __init__(self, db: Database, settings: Settings, farm: Farm, daemon: bool) -> None:
         self.context = context = Context(db, settings)
         self._db, self._farm, self._daemon = db, farm, daemon
         self._clock, self._inbox = Clock(), Inbox(settings.store)
@@ -63,16 +61,16 @@ class Coordinator:
 
     def _assemble(self) -> None:
         parts = self._collection = Collection(self.context)
-        crew = self._crew = Crew(self.context, self._farm)
+        crew = self._crew = WorkerPool(self.context, self._farm)
         leases = self._leases = Leases(parts, crew)
         tasks = Tasks(parts, crew, leases, self._farm.fragile)
         jobs = self._jobs = Jobs(parts)
         self._reindexing = Reindexing(parts, crew, tasks)
-        self._intake = Intake(parts, crew, leases, tasks, jobs, self._reindexing)
+        self._intake = ResultHandler(parts, crew, leases, tasks, jobs, self._reindexing)
         self._losses = Losses(parts, crew, leases, tasks, jobs, self._reindexing)
         self._dispatcher = Dispatcher(parts, leases, tasks, jobs, self._daemon)
-        self._chores = Chores(self._farm.wake)
-        self._upkeep = Upkeep(parts, self._chores, self._daemon)
+        self._chores = PeriodicRunner(self._farm.wake)
+        self._upkeep = Maintenance(parts, self._chores, self._daemon)
 
     @property
     def has_seeds(self) -> bool:
@@ -83,9 +81,9 @@ class Coordinator:
         facts = f"{self._collection.copies.count:,} pages; {workers}"
         return "; ".join([facts, *self.context.warnings.values()])
 
-    def submit(self, request: Request) -> Answer:
+    def submit(self, request: Request) -> CommandReply:
         """Start a job. Its answer fills in as the loop turns."""
-        answer = Answer()
+        answer = CommandReply()
         with transaction(self._db):
             self._start(request, answer)
         self._wait = 0.0
@@ -190,7 +188,7 @@ class Coordinator:
         for request, answer in self._inbox.arrivals():
             self._start(request, answer)
 
-    def _start(self, request: Request, answer: Answer) -> None:
+    def _start(self, request: Request, answer: CommandReply) -> None:
         if isinstance(request, Reindex):
             self._reindexing.start(answer)
         elif isinstance(request, Crawl | Recrawl):
@@ -203,7 +201,7 @@ class Coordinator:
     def _check_sketches(self) -> None:
         if self._daemon and self._reindexing.is_needed:
             log.info("the stored sketches were made under other settings; reindexing")
-            self._reindexing.start(Answer())
+            self._reindexing.start(CommandReply())
 
     def _mind_jump(self, jump: float) -> None:
         way = "forward" if jump > 0 else "back"

@@ -34,7 +34,7 @@ class Moment(Struct, frozen=True):
     turn: int  # how many requests pages of this kind have had
 
 
-class Reply(Struct, frozen=True):
+class DemoResponse(Struct, frozen=True):
     body: bytes
     content_type: str = "text/html; charset=utf-8"
     status: int = 200
@@ -56,7 +56,7 @@ class Pages:
             return self._fixed[path].kind
         return _ROUTES.get(path, PageKind.MISSING)
 
-    def reply(self, path: str, moment: Moment) -> Reply:
+    def reply(self, path: str, moment: Moment) -> DemoResponse:
         if path in self._fixed:
             return self._fixed_page(self._fixed[path], moment)
         if found := _ARTICLE.fullmatch(path):
@@ -72,11 +72,11 @@ class Pages:
                 return self._sitemap(moment.age)
             case PageKind.ROBOTS:
                 rules = f"User-agent: *\nDisallow: /admin/\n\nSitemap: {self._origin}/sitemap.xml\n"
-                return Reply(rules.encode(), "text/plain")
+                return DemoResponse(rules.encode(), "text/plain")
             case _:
                 return self._missing(404)
 
-    def _headlines(self, economy: bool, moment: Moment) -> Reply:
+    def _headlines(self, economy: bool, moment: Moment) -> DemoResponse:
         articles = (a for a in self._latest(moment.age) if a.economy or not economy)
         items = "".join(
             f'<li><h2><a href="{article.path}">{article.title}</a></h2>'
@@ -84,9 +84,9 @@ class Pages:
             for article in islice(articles, HEADLINES)
         )
         title = self._labels["economy" if economy else "front"]
-        return Reply(self._html(title, f"<h1>{title}</h1><ul>{items}</ul>").encode())
+        return DemoResponse(self._html(title, f"<h1>{title}</h1><ul>{items}</ul>").encode())
 
-    def _article(self, number: int, moment: Moment) -> Reply:
+    def _article(self, number: int, moment: Moment) -> DemoResponse:
         numbers = self._news.numbers(moment.age)
         if number not in numbers:
             return self._missing(404 if number > numbers[0] else 410)
@@ -95,7 +95,7 @@ class Pages:
         head = f'<meta property="article:published_time" content="{published}">'
         return self._noisy(article.title, article.paragraphs, moment, head)
 
-    def _fixed_page(self, page: FixedPage, moment: Moment) -> Reply:
+    def _fixed_page(self, page: FixedPage, moment: Moment) -> DemoResponse:
         if page.kind is PageKind.NOISY:
             return self._noisy(page.title, page.paragraphs, moment)
         paragraphs = list(page.paragraphs)
@@ -103,14 +103,16 @@ class Pages:
             paragraphs.insert(len(paragraphs) // 2, self._news.saying(moment.turn))
         main = _prose(page.title, paragraphs)
         if page.kind is not PageKind.LEGACY:
-            return Reply(self._html(page.title, main).encode())
+            return DemoResponse(self._html(page.title, main).encode())
         others = [p for p in self._fixed.values() if p.kind is page.kind and p is not page]
         main += f"<nav>{_links((other.path, other.title) for other in others)}</nav>"
         # As on many old sites, only a meta tag names the encoding.
         html = self._html(page.title, main, charset="windows-1256")
-        return Reply(html.encode("windows-1256"), "text/html")
+        return DemoResponse(html.encode("windows-1256"), "text/html")
 
-    def _noisy(self, title: str, text: Iterable[str], moment: Moment, head: str = "") -> Reply:
+    def _noisy(
+        self, title: str, text: Iterable[str], moment: Moment, head: str = ""
+    ) -> DemoResponse:
         chance = random.Random(f"{moment.age} {moment.turn}")
         views = self._labels["views"].format(count=120 + int(7 * moment.age) + moment.turn)
         ago = self._labels["ago"].format(count=11 + int(moment.age) % 49)
@@ -124,9 +126,9 @@ class Pages:
         clock = f"{now.day} {self._news.words.months[now.month - 1]} {now:%Y - %H:%M:%S}"
         head += f'<meta name="csrf-token" content="{chance.getrandbits(96):024x}">'
         html = self._html(title, _prose(title, text, meta), head=head, clock=clock, aside=box)
-        return Reply(html.encode())
+        return DemoResponse(html.encode())
 
-    def _prices(self, age: float) -> Reply:
+    def _prices(self, age: float) -> DemoResponse:
         heads = "".join(f"<th>{self._labels[name]}</th>" for name in ("good", "buy", "sell"))
         rows = "".join(
             f"<tr><td>{good}</td><td>{buying:.2f}</td><td>{selling:.2f}</td></tr>\n"
@@ -134,9 +136,9 @@ class Pages:
         )
         title, lead = self._labels["prices"], self._labels["prices_lead"]
         main = f"<h1>{title}</h1><p>{lead}</p><table><tr>{heads}</tr>\n{rows}</table>"
-        return Reply(self._html(title, main).encode())
+        return DemoResponse(self._html(title, main).encode())
 
-    def _feed(self, age: float) -> Reply:
+    def _feed(self, age: float) -> DemoResponse:
         items = "".join(
             f"<item><title>{article.title}</title><link>{self._origin}{article.path}</link>"
             f"<pubDate>{format_datetime(self._time(article.published))}</pubDate></item>\n"
@@ -147,9 +149,9 @@ class Pages:
             f"<link>{self._origin}/</link><description>{self._labels['front']}</description>\n"
             f"{items}</channel></rss>"
         )
-        return Reply(feed.encode(), "application/rss+xml")
+        return DemoResponse(feed.encode(), "application/rss+xml")
 
-    def _sitemap(self, age: float) -> Reply:
+    def _sitemap(self, age: float) -> DemoResponse:
         entries = [f"<url><loc>{self._origin}{path}</loc></url>\n" for path in self._fixed]
         entries += (
             f"<url><loc>{self._origin}{article.path}</loc>"
@@ -157,11 +159,13 @@ class Pages:
             for article in islice(self._latest(age), 50)
         )
         opening = '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n'
-        return Reply(f"{_PROLOG}{opening}{''.join(entries)}</urlset>".encode(), "application/xml")
+        return DemoResponse(
+            f"{_PROLOG}{opening}{''.join(entries)}</urlset>".encode(), "application/xml"
+        )
 
-    def _missing(self, status: int) -> Reply:
+    def _missing(self, status: int) -> DemoResponse:
         title = self._labels["missing"]
-        return Reply(self._html(title, f"<h1>{title}</h1>").encode(), status=status)
+        return DemoResponse(self._html(title, f"<h1>{title}</h1>").encode(), status=status)
 
     def _html(
         self,

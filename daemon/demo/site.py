@@ -15,15 +15,15 @@ from msgspec import Struct
 
 from ..errors import RefreshdError
 from .newsroom import Newsroom, PageKind
-from .pages import Moment, Pages, Reply
+from .pages import DemoResponse, Moment, Pages
 
-__all__ = ["Hit", "LivingSite", "PageKind"]
+__all__ = ["LivingSite", "LoggedRequest", "PageKind"]
 
 LOG_LENGTH = 10_000
 _WITH_ETAG = {PageKind.STATIC, PageKind.PRICES, PageKind.FEED}
 
 
-class Hit(Struct, frozen=True):
+class LoggedRequest(Struct, frozen=True):
     time: float  # seconds since the site opened
     path: str
     kind: PageKind
@@ -54,7 +54,7 @@ class LivingSite:
         self._pages = Pages(self.url, self.newsroom, self._opened_at, pace)
         self._pace, self._clock, self._opened = pace, clock, clock()
         self._lock = threading.Lock()
-        self._log: deque[Hit] = deque(maxlen=LOG_LENGTH)
+        self._log: deque[LoggedRequest] = deque(maxlen=LOG_LENGTH)
         self._turns: Counter[PageKind] = Counter()
         self._visits: Counter[PageKind] = Counter()
 
@@ -91,12 +91,14 @@ class LivingSite:
             return self._visits.copy()
 
     @property
-    def requests(self) -> list[Hit]:
+    def requests(self) -> list[LoggedRequest]:
         """The latest `LOG_LENGTH` requests, oldest first."""
         with self._lock:
             return list(self._log)
 
-    def answer(self, path: str, known_etag: str | None, agent: str) -> tuple[Reply, str | None]:
+    def answer(
+        self, path: str, known_etag: str | None, agent: str
+    ) -> tuple[DemoResponse, str | None]:
         """The reply to one request, and its ETag."""
         kind = self._pages.kind_of(path)
         with self._lock:
@@ -106,8 +108,8 @@ class LivingSite:
             reply = self._pages.reply(path, Moment(elapsed * self._pace, self._turns[kind]))
             etag = f'"{xxhash.xxh64_hexdigest(reply.body)}"' if kind in _WITH_ETAG else None
             if etag and etag == known_etag:
-                reply = Reply(b"", reply.content_type, 304)
-            self._log.append(Hit(elapsed, path[:200], kind, reply.status))
+                reply = DemoResponse(b"", reply.content_type, 304)
+            self._log.append(LoggedRequest(elapsed, path[:200], kind, reply.status))
         return reply, etag
 
 

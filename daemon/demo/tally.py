@@ -1,15 +1,15 @@
 """What the daemon has made of the living site, from its store and the site's own log."""
 
-import sqlite3
 import statistics
 from collections import defaultdict
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from ..store.connection import Database
 from ..store.content import versions
 from ..store.crawl import pages
-from ..store.records import Page
+from ..store.records import PageRow
 from .newsroom import Article, Newsroom, PageKind
 from .site import LivingSite
 
@@ -37,8 +37,8 @@ class Tally(Struct, frozen=True):
     false_changes: int
 
 
-def take_tally(db: sqlite3.Connection, site: LivingSite) -> Tally:
-    by_kind: dict[PageKind, list[Page]] = defaultdict(list)
+def take_tally(db: Database, site: LivingSite) -> Tally:
+    by_kind: dict[PageKind, list[PageRow]] = defaultdict(list)
     stored = {}
     for page in pages.select(db, "WHERE version > 0"):
         by_kind[site.kind_of(page.url)].append(page)
@@ -74,7 +74,7 @@ def take_tally(db: sqlite3.Connection, site: LivingSite) -> Tally:
     )
 
 
-def _of_kind(kind: PageKind, copies: list[Page], visits: int) -> KindTally:
+def _of_kind(kind: PageKind, copies: list[PageRow], visits: int) -> KindTally:
     waits = [max(page.due - page.fetched_at, 0) for page in copies if page.due and page.fetched_at]
     changes = sum(page.version - 1 for page in copies)
     return KindTally(
@@ -82,13 +82,11 @@ def _of_kind(kind: PageKind, copies: list[Page], visits: int) -> KindTally:
     )
 
 
-def _first_copied(db: sqlite3.Connection, page: Page) -> float:
+def _first_copied(db: Database, page: PageRow) -> float:
     return db.execute("SELECT min(time) FROM versions WHERE page_id = ?", (page.id,)).fetchone()[0]
 
 
-def _corrections_copied(
-    db: sqlite3.Connection, page: Page, article: Article, news: Newsroom
-) -> int:
+def _corrections_copied(db: Database, page: PageRow, article: Article, news: Newsroom) -> int:
     """How many of its corrections the article had had when it read as the copy does."""
     copy = versions.get(db, page.id, page.version)
     for count, age in enumerate(article.corrections, 1):

@@ -3,7 +3,6 @@
 import gzip
 import importlib.util
 import os
-import sqlite3
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -17,6 +16,7 @@ from ..errors import RefreshdError, UsageError
 from ..reading.copies import export_rows, exported
 from ..reading.json_lines import json_line
 from ..reading.selection import Selection
+from ..store.connection import Database
 from ..store.database import DATABASE, LOCK, connect_reader
 from .csv_format import write_csv
 from .spool import in_snapshot, spooled
@@ -90,7 +90,7 @@ def _write(store: Path, job: Export, out: BinaryIO, may_block: bool) -> int:
     if job.format == "warc":
         from .warc_format import warc_rows, write_warc
 
-        def captures(db: sqlite3.Connection) -> Generator[tuple, None, None]:
+        def captures(db: Database) -> Generator[tuple, None, None]:
             return warc_rows(db, job.selection, job.duplicates, job.all_versions)
 
         with closing(source(store, captures)) as rows:

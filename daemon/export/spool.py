@@ -6,7 +6,6 @@ store is being written to, a thread moves the remaining rows to an unnamed file 
 """
 
 import pickle
-import sqlite3
 import tempfile
 import threading
 from collections.abc import Callable, Generator, Iterator
@@ -14,10 +13,11 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO, Generic, TypeVar
 
+from ..store.connection import Database
 from ..store.database import DATABASE, StoreError, reading, snapshot
 
 Row = TypeVar("Row", bound=tuple)
-Reader = Callable[[sqlite3.Connection], Generator[Row, None, None]]
+Reader = Callable[[Database], Generator[Row, None, None]]
 
 _PATIENCE = 1.0
 

@@ -2,7 +2,6 @@
 
 import io
 import math
-import sqlite3
 import uuid
 from collections.abc import Generator, Iterator
 from importlib.metadata import version as release
@@ -15,6 +14,7 @@ from ..reading.copies import select
 from ..reading.selection import Selection
 from ..reading.times import rfc3339
 from ..store import meta
+from ..store.connection import Database
 from ..store.content import cursors
 from ..store.crawl import visits
 from ..store.packing import decompress, unpack
@@ -42,11 +42,11 @@ class _Capture(NamedTuple):
     content_type: str | None
     headers: bytes
     body: bytes
-    revisits: list[tuple[str, visits.Visit]]
+    revisits: list[tuple[str, visits.VisitLogEntry]]
 
 
 def warc_rows(
-    db: sqlite3.Connection, selection: Selection, duplicates: bool, all_versions: bool
+    db: Database, selection: Selection, duplicates: bool, all_versions: bool
 ) -> Generator[tuple, None, None]:
     """Rows for `write_warc`: the snapshot's stamp, then captures."""
     yield _Stamp(meta.store_id(db), cursors.latest(db))
@@ -101,7 +101,7 @@ def _response(writer: Any, stamp: _Stamp, capture: _Capture) -> Any:
     )
 
 
-def _revisit(writer: Any, original: Any, url: str, visit: visits.Visit) -> Any:
+def _revisit(writer: Any, original: Any, url: str, visit: visits.VisitLogEntry) -> Any:
     fields = {
         "WARC-Record-ID": _record_id(original["WARC-Record-ID"], visit.time),
         "WARC-Date": rfc3339(visit.time),
@@ -123,8 +123,8 @@ def _record_id(*parts: object) -> str:
 
 
 def _unchanged_visits(
-    db: sqlite3.Connection, page_id: int, url: str
-) -> Iterator[tuple[str, visits.Visit]]:
+    db: Database, page_id: int, url: str
+) -> Iterator[tuple[str, visits.VisitLogEntry]]:
     """Each with the URL that the page had when the visit ended."""
     row = db.execute("SELECT visits FROM states WHERE page_id = ?", (page_id,)).fetchone()
     logged = visits.read(row[0]) if row else []
@@ -137,5 +137,5 @@ def _unchanged_visits(
     ).fetchall()
     following = [*(visit.time for visit in logged[1:]), math.inf]
     for visit, until in zip(logged, following, strict=True):
-        if visit.outcome is visits.Outcome.UNCHANGED:
+        if visit.outcome is visits.VisitOutcome.UNCHANGED:
             yield next((former for time, former in moves if time >= until), url), visit

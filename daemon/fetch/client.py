@@ -20,7 +20,7 @@ from .deadline import Deadline
 from .errors import NETWORK_ERRORS, FetchError, StaleConnection, Withdrawn, explain
 from .head import BoundedResponse
 from .records import Cause
-from .resolver import Resolver, known_addresses
+from .resolver import DnsResolver, known_addresses
 from .robots import AGENT
 from .routes import Route, Router, split_url
 
@@ -48,7 +48,7 @@ class Exchange:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class HttpAnswer:
     status: int
     headers: Mapping[str, str]
     # Repeats of a header are joined in `headers`, which would ruin this one.
@@ -70,7 +70,7 @@ def _as_utf8(values: Mapping[str, str]) -> dict[str, str]:
 class Client:
     def __init__(self, settings: FetchSettings, may_fetch: Callable[[], bool]) -> None:
         self._may_fetch = may_fetch
-        self._resolver = Resolver()
+        self._resolver = DnsResolver()
         self._idle = IdleConnections()
         self._deadlines: set[Deadline] = set()
         self._aborted = False
@@ -109,7 +109,7 @@ class Client:
             deadline.expire()
         self._idle.drop_older_than(0)
 
-    def get(self, exchange: Exchange) -> Answer:
+    def get(self, exchange: Exchange) -> HttpAnswer:
         """Raises FetchError, StaleConnection or Withdrawn."""
         deadline = Deadline(self._timeout)
         self._deadlines.add(deadline)
@@ -127,7 +127,7 @@ class Client:
         finally:
             self._deadlines.discard(deadline)
 
-    def _get(self, exchange: Exchange, deadline: Deadline) -> Answer:
+    def _get(self, exchange: Exchange, deadline: Deadline) -> HttpAnswer:
         origin = split_url(exchange.url)[0]
         route = self._router.route(origin, exchange.site.proxy, exchange.ca_pem)
         request = self._prepare(exchange, origin)
@@ -197,7 +197,7 @@ class Client:
 
     def _read(
         self, exchange: Exchange, response: requests.Response, deadline: Deadline
-    ) -> tuple[Answer, bool]:
+    ) -> tuple[HttpAnswer, bool]:
         raw: BoundedResponse = response.raw
         headers = dict(response.headers.lower_items())
         if set_cookies := raw.fields.get("set-cookie"):
@@ -220,4 +220,4 @@ class Client:
         locations = raw.fields.get("location")
         location = locations[0].encode("latin-1") if locations else None
         reusable = body.drained and not raw.will_close
-        return Answer(status, headers, location, content, body.framed), reusable
+        return HttpAnswer(status, headers, location, content, body.framed), reusable

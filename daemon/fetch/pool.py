@@ -10,8 +10,8 @@ from collections.abc import Callable
 from ..config.settings import Settings
 from .client import Client
 from .records import Cause, Failed, Fetched, Lease, Outcome, Request, Returned
-from .turns import Lane, Turns
-from .visit import Visit
+from .turns import SiteQueue, Turns
+from .visit import Fetch
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class FetchPool:
     def submit(self, site: str, request: Request) -> None:
         with self._changed:
             lane = self._turns.lane(site)
-            visit = Visit(lane.site, request)
+            visit = Fetch(lane.site, request)
             if self._threads:
                 lane.visits.add(visit)
                 if self._closing or lane.site.admits is None:
@@ -126,7 +126,7 @@ class FetchPool:
                     self._changed.notify()
                     self._hire()
 
-    def _reschedule(self, lane: Lane) -> None:
+    def _reschedule(self, lane: SiteQueue) -> None:
         before = self._turns.next_time()
         self._turns.schedule(lane, time.monotonic())
         if self._turns.returns or self._turns.next_time() != before:
@@ -145,7 +145,7 @@ class FetchPool:
                 else:
                     self._turns.finish(lane, visit, outcome is not None, time.monotonic())
 
-    def _next_turn(self) -> tuple[Lane | None, Visit] | None:
+    def _next_turn(self) -> tuple[SiteQueue | None, Fetch] | None:
         """A visit to advance on a lane, or to hand back; None when this thread is to end."""
         turns = self._turns
         with self._changed:
@@ -166,7 +166,7 @@ class FetchPool:
             self._changed.notify()
         return None
 
-    def _step(self, lane: Lane, visit: Visit) -> Outcome | None:
+    def _step(self, lane: SiteQueue, visit: Fetch) -> Outcome | None:
         def sent() -> None:
             if lane.opening is visit:
                 with self._changed:
@@ -181,7 +181,7 @@ class FetchPool:
             log.error("%s while fetching from %s:\n%s", kind, lane.site.name, where)
             return Failed(f"internal error: {kind}", Cause.INTERNAL, True)
 
-    def _report(self, visit: Visit, outcome: Outcome) -> None:
+    def _report(self, visit: Fetch, outcome: Outcome) -> None:
         try:
             self._deliver(visit.result(outcome))
         except Exception:

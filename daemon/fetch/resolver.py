@@ -41,7 +41,7 @@ class _Lookup:
     expires: float = float("inf")
 
 
-class Resolver:
+class DnsResolver:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._lookups: dict[str, _Lookup] = {}

@@ -98,7 +98,7 @@ def _records(body: bytes) -> Iterator[tuple[str, bytes]]:
             yield "blank", b""
 
 
-class Rules:
+class RobotsRules:
     def __init__(self, body: bytes, agent: str = AGENT) -> None:
         own = agent.lower().encode()
         rules: dict[bytes, list[_Rule]] = {}

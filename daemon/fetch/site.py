@@ -12,7 +12,7 @@ from ..config.sites import site_settings
 from .cookies import Cookies
 from .pace import Pace
 from .records import HostReport, Lease, RobotsFile
-from .robots import Rules
+from .robots import RobotsRules
 
 ROBOTS_LIFETIME = 86400.0
 # How long the last good rules serve before a robots.txt that failed is tried again.
@@ -24,7 +24,7 @@ class _Robots:
     body: bytes
     fetched: float
     expires: float
-    rules: Rules
+    rules: RobotsRules
 
 
 class Site:
@@ -113,6 +113,6 @@ class Site:
     def _keep(self, origin: str, body: bytes, fetched: float) -> None:
         known = self._robots.get(origin)
         if known is None or known.body != body:
-            known = self._robots[origin] = _Robots(body, fetched, 0.0, Rules(body))
+            known = self._robots[origin] = _Robots(body, fetched, 0.0, RobotsRules(body))
         known.fetched, known.expires = fetched, fetched + ROBOTS_LIFETIME
         self.pace.crawl_delay = max(each.rules.crawl_delay for each in self._robots.values())

@@ -10,7 +10,7 @@ from ...refresh.urls.parsing import site_of
 from ..config.settings import Settings
 from .pace import NEVER
 from .site import Site
-from .visit import Visit
+from .visit import Fetch
 
 # Work is handed back rather than held through a longer pause.
 MAX_HELD_PAUSE = 5.0
@@ -20,44 +20,44 @@ _TRANSIT = 0.1
 
 
 @dataclass(eq=False)
-class Lane:
+class SiteQueue:
     site: Site
-    queue: deque[Visit] = field(default_factory=deque)
+    queue: deque[Fetch] = field(default_factory=deque)
     # Visits that need this site for a robots.txt: its own, or one that redirects here.
-    errands: deque[Visit] = field(default_factory=deque)
+    errands: deque[Fetch] = field(default_factory=deque)
     # The visit that is fetching this site's robots.txt, for which the others wait.
-    scout: Visit | None = None
+    scout: Fetch | None = None
     # Submitted and not yet delivered; and of those, the ones recalled in mid-request.
-    visits: set[Visit] = field(default_factory=set)
-    recalled: set[Visit] = field(default_factory=set)
+    visits: set[Fetch] = field(default_factory=set)
+    recalled: set[Fetch] = field(default_factory=set)
     running: int = 0
     # The visit whose request is yet to be written; the gap can't be timed before it is.
-    opening: Visit | None = None
+    opening: Fetch | None = None
     due: float | None = None
 
 
 class Turns:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.lanes: OrderedDict[str, Lane] = OrderedDict()
+        self.lanes: OrderedDict[str, SiteQueue] = OrderedDict()
         # Visits to be handed back untried.
-        self.returns: deque[Visit] = deque()
-        self._heap: list[tuple[float, int, Lane]] = []
+        self.returns: deque[Fetch] = deque()
+        self._heap: list[tuple[float, int, SiteQueue]] = []
         self._order = itertools.count()
         self._chance = random.Random()
 
-    def lane(self, site: str) -> Lane:
+    def lane(self, site: str) -> SiteQueue:
         if site not in self.lanes:
             if len(self.lanes) >= MAX_SITES:
                 self._forget_one()
-            self.lanes[site] = Lane(Site(site, self.settings, self._chance))
+            self.lanes[site] = SiteQueue(Site(site, self.settings, self._chance))
         self.lanes.move_to_end(site)
         return self.lanes[site]
 
     def next_time(self) -> float | None:
         return self._heap[0][0] if self._heap else None
 
-    def schedule(self, lane: Lane, now: float) -> None:
+    def schedule(self, lane: SiteQueue, now: float) -> None:
         """To be called after any change to a lane."""
         if not lane.running and lane.site.pace.paused_until - now > MAX_HELD_PAUSE:
             self._hand_back_paused(lane, now)
@@ -67,7 +67,7 @@ class Turns:
                 lane.due = due
                 heapq.heappush(self._heap, (due, next(self._order), lane))
 
-    def take(self, now: float) -> tuple[Lane, Visit] | None:
+    def take(self, now: float) -> tuple[SiteQueue, Fetch] | None:
         while self._heap and self._heap[0][0] <= now:
             due, _, lane = heapq.heappop(self._heap)
             if due != lane.due:
@@ -79,13 +79,13 @@ class Turns:
                 return lane, visit
         return None
 
-    def sent(self, lane: Lane, visit: Visit, now: float) -> None:
+    def sent(self, lane: SiteQueue, visit: Fetch, now: float) -> None:
         if lane.opening is visit:
             lane.opening = None
             lane.site.pace.presumed_contact = now + _TRANSIT
             self.schedule(lane, now)
 
-    def finish(self, lane: Lane, visit: Visit, ended: bool, now: float) -> None:
+    def finish(self, lane: SiteQueue, visit: Fetch, ended: bool, now: float) -> None:
         """The visit's step on this lane is over; unless it has ended, it wants another."""
         lane.running -= 1
         if not lane.running:
@@ -107,12 +107,12 @@ class Turns:
         for each in {lane, home, onward or home}:
             self.schedule(each, now)
 
-    def forget(self, visit: Visit) -> None:
+    def forget(self, visit: Fetch) -> None:
         if home := self.lanes.get(visit.site.name):
             home.visits.discard(visit)
             home.recalled.discard(visit)
 
-    def recall(self, lane: Lane) -> None:
+    def recall(self, lane: SiteQueue) -> None:
         lane.recalled |= lane.visits
         if (scout := lane.scout) and scout.robots_url:
             at = self.lanes.get(site_of(scout.robots_url))
@@ -122,12 +122,12 @@ class Turns:
         self.returns += lane.queue
         lane.queue.clear()
 
-    def _can_start(self, lane: Lane) -> bool:
+    def _can_start(self, lane: SiteQueue) -> bool:
         waiting = lane.errands or (lane.queue and lane.scout is None)
         room = 1 if lane.site.pace.failing else self.settings.fetch.per_host
         return bool(waiting) and lane.running < room and not lane.opening
 
-    def _start(self, lane: Lane, now: float) -> Visit | None:
+    def _start(self, lane: SiteQueue, now: float) -> Fetch | None:
         if not self._can_start(lane) or lane.site.pace.ready_at > now:
             return None
         if lane.errands:
@@ -141,13 +141,13 @@ class Turns:
             lane.opening = visit
         return visit
 
-    def _hand_back(self, visit: Visit) -> None:
+    def _hand_back(self, visit: Fetch) -> None:
         home = self.lanes[visit.site.name]
         if home.scout is visit:
             home.scout = None
         self.returns.append(visit)
 
-    def _hand_back_paused(self, lane: Lane, now: float) -> None:
+    def _hand_back_paused(self, lane: SiteQueue, now: float) -> None:
         while lane.errands:
             visit = lane.errands.popleft()
             self._hand_back(visit)

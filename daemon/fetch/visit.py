@@ -13,7 +13,7 @@ from ...refresh.urls.parsing import InvalidUrl, resolve, site_of
 from ...refresh.urls.traps import MAX_URL_LENGTH
 from . import media, robots
 from .body import Body
-from .client import Answer, Client, Exchange
+from .client import Client, Exchange, HttpAnswer
 from .errors import FetchError, StaleConnection, Withdrawn
 from .pace import retry_after
 from .records import Cause, Fetched, Outcome, Redirected, Request, Response, Returned
@@ -43,7 +43,7 @@ _SAFE_HEADERS = {
 }
 
 
-class Visit:
+class Fetch:
     def __init__(self, site: Site, request: Request) -> None:
         self.site = site
         self._request = request
@@ -173,7 +173,7 @@ class Visit:
                 self.site.pace.host_failed(now, str(error), at_once=True)
         raise error
 
-    def _exchange(self, client: Client, at: Site, sent: Callable[[], None], url: str) -> Answer:
+    def _exchange(self, client: Client, at: Site, sent: Callable[[], None], url: str) -> HttpAnswer:
         first = self.robots_url is None and url == self._request.url
         settings = at.settings
         if url.startswith("http:") and self._request.url.startswith("https:"):
@@ -225,7 +225,7 @@ class Visit:
             elif error.failed.transient and not self.robots_url:
                 at.pace.page_failed(time.monotonic(), exchange.url, str(error))
 
-    def _judge_answer(self, at: Site, exchange: Exchange, answer: Answer) -> None:
+    def _judge_answer(self, at: Site, exchange: Exchange, answer: HttpAnswer) -> None:
         now, status = time.monotonic(), answer.status
         wait = retry_after(answer.headers, time.time()) if status in (429, 503) else None
         with at.lock:

@@ -8,6 +8,7 @@ from ...refresh.page.text.passages import passage_ids
 from ...refresh.urls.parsing import InvalidUrl, parse_seed
 from ..errors import UsageError
 from ..store import meta, records
+from ..store.connection import Database
 from ..store.content import cursors
 from ..store.crawl import pages
 from ..store.packing import unpack
@@ -25,7 +26,7 @@ _JOINS = (
 )
 
 
-def locate(db: sqlite3.Connection, page: str | int) -> records.Page | None:
+def locate(db: Database, page: str | int) -> records.PageRow | None:
     """By id, or by any spelling of its URL or of a former one."""
     if isinstance(page, int):
         return pages.get(db, page) if abs(page) <= LARGEST_INTEGER else None
@@ -35,16 +36,14 @@ def locate(db: sqlite3.Connection, page: str | int) -> records.Page | None:
         raise UsageError(f"{page!r} is not a URL: {error}") from None
 
 
-def read_page(db: sqlite3.Connection, page_id: int) -> Page | None:
+def read_page(db: Database, page_id: int) -> Page | None:
     """The last copy that is kept of a page, even if the page is gone."""
     query = f"SELECT {_COLUMNS} FROM pages p {_JOINS} WHERE p.id = ?"
     row = db.execute(query, (page_id,)).fetchone()
     return None if row is None else Page(*_fields(row))
 
 
-def select(
-    db: sqlite3.Connection, columns: str, selection: Selection, duplicates: bool
-) -> sqlite3.Cursor:
+def select(db: Database, columns: str, selection: Selection, duplicates: bool) -> sqlite3.Cursor:
     """Columns of `p`, `v` and `s` for the selected part of the copy, in the order of its ids."""
     terms, values = selection.conditions(db)
     terms.append("p.role = 'page' AND +p.status IN ('stored', 'failing')")
@@ -55,7 +54,7 @@ def select(
 
 
 def export_rows(
-    db: sqlite3.Connection, selection: Selection, duplicates: bool
+    db: Database, selection: Selection, duplicates: bool
 ) -> Generator[tuple, None, None]:
     """Rows for `exported`, still compressed."""
     stamp = (cursors.latest(db), meta.store_id(db))

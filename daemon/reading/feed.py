@@ -1,6 +1,5 @@
 """Reading the change feed."""
 
-import sqlite3
 import time
 from collections.abc import Generator
 from contextlib import closing
@@ -12,6 +11,7 @@ from ...refresh.search.query import Phrase, phrase_of
 from ...refresh.search.terms import terms_of
 from ..errors import UsageError
 from ..store import meta
+from ..store.connection import Database
 from ..store.content import cursors, events
 from ..store.database import reading, snapshot
 from ..store.packing import unpack
@@ -49,7 +49,7 @@ class Interest:
             raise UsageError(f"the keyword {empty[0]!r} has no letter or digit")
         return cls(host_patterns(host), tuple(map(EventKind, kinds)), tuple(keywords.values()))
 
-    def condition(self, db: sqlite3.Connection) -> str:
+    def condition(self, db: Database) -> str:
         """All but the keywords, as SQL over `events`."""
         terms = ["1"]
         if self.hosts:
@@ -74,7 +74,7 @@ class Batch(NamedTuple):
 
 
 def read_batch(
-    db: sqlite3.Connection, since: int | None, interest: Interest, store_id: str | None = None
+    db: Database, since: int | None, interest: Interest, store_id: str | None = None
 ) -> Batch:
     """The next few changes after a cursor, or from the oldest that is kept."""
     with snapshot(db):
@@ -116,7 +116,7 @@ def batches(
 
 
 def newest(
-    db: sqlite3.Connection, limit: int, interest: Interest, page_id: int | None = None
+    db: Database, limit: int, interest: Interest, page_id: int | None = None
 ) -> list[Change]:
     page = "" if page_id is None else f" AND page_id = {page_id:d}"
     query = (
@@ -127,7 +127,7 @@ def newest(
     return [_change(store_id, row) for row in db.execute(query, (limit,))]
 
 
-def _check(db: sqlite3.Connection, since: int, latest: int) -> None:
+def _check(db: Database, since: int, latest: int) -> None:
     if since < 0:
         raise UsageError(f"a cursor is 0 or more, not {since}")
     if (kept := cursors.at_or_before(db, since)) != since:

@@ -1,9 +1,8 @@
 """A page's versions, and what differs between two of them."""
 
-import sqlite3
-
 from ...refresh.word_diff import diff_passages, diff_words
 from ..errors import RefreshdError
+from ..store.connection import Database
 from ..store.content import versions
 from ..store.content.events import edit_between
 from ..store.database import snapshot
@@ -16,7 +15,7 @@ class NotFound(RefreshdError):
     """The store has no such page or version."""
 
 
-def kept_versions(db: sqlite3.Connection, page_id: int) -> list[Version]:
+def kept_versions(db: Database, page_id: int) -> list[Version]:
     query = (
         "SELECT version, time, url, title, divergence FROM versions WHERE page_id = ?"
         " ORDER BY version"
@@ -25,7 +24,7 @@ def kept_versions(db: sqlite3.Connection, page_id: int) -> list[Version]:
     return [Version(number, rfc3339(float(time)), *rest) for number, time, *rest in rows]
 
 
-def diff(db: sqlite3.Connection, named: str | int, old: int | None, new: int | None) -> Diff:
+def diff(db: Database, named: str | int, old: int | None, new: int | None) -> Diff:
     with snapshot(db):
         page = locate(db, named)
         if page is None:
@@ -55,6 +54,6 @@ def diff(db: sqlite3.Connection, named: str | int, old: int | None, new: int | N
     )
 
 
-def _passages(db: sqlite3.Connection, page_id: int, number: int) -> list[str]:
+def _passages(db: Database, page_id: int, number: int) -> list[str]:
     version = versions.get(db, page_id, number)
     return version.passages if version else []

@@ -1,6 +1,5 @@
 """Ranking the copy for a query: exact wording first, then stems, each by BM25."""
 
-import sqlite3
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from itertools import islice
@@ -12,6 +11,7 @@ from ...refresh.search.query import Closeness, InvalidQuery, Phrase, Query, pars
 from ...refresh.search.snippets import Snipper
 from ...refresh.search.terms import by_passage, unpack_terms
 from ..errors import UsageError
+from ..store.connection import Database
 from .copies import read_page
 from .records import Hit
 from .selection import Selection
@@ -29,7 +29,7 @@ class _Ranked(NamedTuple):
 
 
 def search(
-    db: sqlite3.Connection,
+    db: Database,
     typed: str,
     selection: Selection,
     limit: int,
@@ -47,7 +47,7 @@ def search(
 
 
 def _ranking(
-    db: sqlite3.Connection, query: Query, selection: Selection, duplicates: bool
+    db: Database, query: Query, selection: Selection, duplicates: bool
 ) -> Generator[_Ranked, None, None]:
     """Best first. A looser level is searched only when the closer ones have run out."""
     seen: set[int] = set()
@@ -63,7 +63,7 @@ def _ranking(
 
 
 def _matches(
-    db: sqlite3.Connection, query: Query, closeness: Closeness, selection: Selection
+    db: Database, query: Query, closeness: Closeness, selection: Selection
 ) -> Generator[tuple[int, float], None, None]:
     table = "search_words" if closeness is Closeness.EXACT else "search_stems"
     terms, values = selection.conditions(db)
@@ -95,7 +95,7 @@ def _any_of(phrases: Iterable[Phrase], closeness: Closeness) -> str:
     return f"({' OR '.join(runs)})"
 
 
-def _hit(db: sqlite3.Connection, ranked: _Ranked, snipper: Snipper) -> Hit:
+def _hit(db: Database, ranked: _Ranked, snipper: Snipper) -> Hit:
     page = read_page(db, ranked.page_id)
     assert page is not None
     terms, others = db.execute(

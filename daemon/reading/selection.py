@@ -1,7 +1,6 @@
 """Filters as users type them, checked and turned into SQL."""
 
 import re
-import sqlite3
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Self
 from ...refresh.arabic.dates import parse_date
 from ..config.sites import host_matches, parse_host_pattern
 from ..errors import UsageError
+from ..store.connection import Database
 
 Names = str | Iterable[str] | None
 Day = str | date | None
@@ -48,7 +48,7 @@ class Selection:
     def reads_versions(self) -> bool:
         return bool(self.languages or self.first_day or self.last_day)
 
-    def conditions(self, db: sqlite3.Connection) -> tuple[list[str], list[str | float]]:
+    def conditions(self, db: Database) -> tuple[list[str], list[str | float]]:
         """Terms of a WHERE clause over `pages p` and its current `versions v`, and their values."""
         terms: list[str] = []
         values: list[str | float] = []
@@ -88,7 +88,7 @@ def host_patterns(given: Names) -> tuple[str, ...]:
     return tuple(patterns)
 
 
-def site_ids(db: sqlite3.Connection, patterns: tuple[str, ...]) -> str:
+def site_ids(db: Database, patterns: tuple[str, ...]) -> str:
     """The sites that any of the patterns covers, as a list for SQL."""
     return ", ".join(
         str(site_id)

@@ -1,11 +1,10 @@
 """What was spent against what is allowed, and how fresh that keeps the copy."""
 
-import sqlite3
-
 from msgspec import Struct
 
 from ..config.settings import DAY, RefreshSettings
 from ..reading.times import rfc3339
+from ..store.connection import Database
 from ..store.crawl import runtime
 from .coordinator import CoordinatorReport, CoordinatorState, limits_of
 
@@ -42,7 +41,7 @@ class Activity(Struct, frozen=True):
 
 
 def budget_report(
-    db: sqlite3.Connection,
+    db: Database,
     limits: RefreshSettings,
     revisited: int,
     coordinator: CoordinatorReport,
@@ -65,7 +64,7 @@ def budget_report(
     )
 
 
-def freshness(db: sqlite3.Connection, limits: RefreshSettings) -> Freshness | None:
+def freshness(db: Database, limits: RefreshSettings) -> Freshness | None:
     """The coordinator's forecast, unless it was made under other limits."""
     said = runtime.read(db)
     if said is None or said.forecast is None or limits_of(said, limits) != limits:
@@ -74,7 +73,7 @@ def freshness(db: sqlite3.Connection, limits: RefreshSettings) -> Freshness | No
     return Freshness(forecast.staleness, forecast.staleness_at_half, forecast.staleness_at_double)
 
 
-def activity(db: sqlite3.Connection, now: float) -> list[Activity]:
+def activity(db: Database, now: float) -> list[Activity]:
     """Requests and changes up to now, in the shortest view that holds the last day's work."""
     minutes = db.execute(
         "SELECT minute * 60, requests, changes FROM activity WHERE minute BETWEEN ? AND ?"
@@ -92,7 +91,7 @@ def activity(db: sqlite3.Connection, now: float) -> list[Activity]:
     return [Activity(rfc3339((first + bar) * step), step, *sums[bar]) for bar in range(bars)]
 
 
-def _rate(db: sqlite3.Connection, said: runtime.Runtime, window: float, now: float) -> float:
+def _rate(db: Database, said: runtime.Runtime, window: float, now: float) -> float:
     """Requests a second over the window, or over as much of it as this run has lasted."""
     since = (now - window) // 60 * 60
     if said.started_at > since:
@@ -101,6 +100,6 @@ def _rate(db: sqlite3.Connection, said: runtime.Runtime, window: float, now: flo
     return _requests(db, since, now) / (now - since)
 
 
-def _requests(db: sqlite3.Connection, since: float, now: float) -> int:
+def _requests(db: Database, since: float, now: float) -> int:
     query = "SELECT total(requests) FROM activity WHERE minute BETWEEN ? AND ?"
     return int(db.execute(query, (since // 60, now // 60)).fetchone()[0])

@@ -1,7 +1,6 @@
 """Whether a coordinator runs and answers, and the limits that are in force."""
 
 import os
-import sqlite3
 from enum import StrEnum
 
 from msgspec import Struct
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from ..config.settings import RefreshSettings, Settings
 from ..reading.times import rfc3339
+from ..store.connection import Database
 from ..store.crawl import runtime
 from ..store.crawl.runtime import Runtime, WorkerHealth
 from ..store.database import LOCK, writer_pid
@@ -38,7 +38,7 @@ class CoordinatorReport(Struct, frozen=True):
         return self.state is CoordinatorState.RUNNING and self.daemon
 
 
-def coordinator_report(db: sqlite3.Connection, folder: str, now: float) -> CoordinatorReport:
+def coordinator_report(db: Database, folder: str, now: float) -> CoordinatorReport:
     pid, said = writer_pid(folder), runtime.read(db)
     if pid is None:
         return CoordinatorReport(CoordinatorState.STOPPED, heard_at=rfc3339(said and said.time))
@@ -57,7 +57,7 @@ def coordinator_report(db: sqlite3.Connection, folder: str, now: float) -> Coord
     )
 
 
-def limits_in_force(db: sqlite3.Connection, settings: Settings) -> RefreshSettings:
+def limits_in_force(db: Database, settings: Settings) -> RefreshSettings:
     """Those of the running coordinator; else the user's; where none are set, the last run's.
 
     The daemon may have been given flags that a later `status` is not given.

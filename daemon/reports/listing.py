@@ -1,6 +1,5 @@
 """Every known URL with its status, and the reason for each failed or skipped one."""
 
-import sqlite3
 from array import array
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -12,6 +11,7 @@ from ...refresh.urls.parsing import InvalidUrl, parse_host
 from ..config.sites import host_matches
 from ..errors import UsageError
 from ..reading.times import rfc3339
+from ..store.connection import Database
 from ..store.crawl import pages, sites
 from ..store.records import Role
 
@@ -53,7 +53,7 @@ def host_named(typed: str) -> str:
 
 
 def listing(
-    db: sqlite3.Connection,
+    db: Database,
     statuses: Collection[Status] = tuple(Status),
     host: str | None = None,
     offset: int = 0,
@@ -78,9 +78,7 @@ def listing(
         yield from islice(_refusals(db, host), max(0, offset - len(ids)), left)
 
 
-def _pages(
-    db: sqlite3.Connection, ids: Collection[int], statuses: Collection[Status]
-) -> list[ListedUrl]:
+def _pages(db: Database, ids: Collection[int], statuses: Collection[Status]) -> list[ListedUrl]:
     rows = db.execute(
         "SELECT p.id, p.url, host, role, status, cause, p.reason, title, depth, p.version,"
         " duplicate_of, found_at, fetched_at, p.changed_at, due"
@@ -114,7 +112,7 @@ def _pages(
     ]  # fmt: skip
 
 
-def _refusals(db: sqlite3.Connection, pattern: str | None) -> Iterator[ListedUrl]:
+def _refusals(db: Database, pattern: str | None) -> Iterator[ListedUrl]:
     query = (
         "SELECT id, url, host, cause, reason, time FROM refusals WHERE id > ? ORDER BY id LIMIT ?"
     )
@@ -133,7 +131,7 @@ def _refusals(db: sqlite3.Connection, pattern: str | None) -> Iterator[ListedUrl
                 )
 
 
-def _admitted_since(db: sqlite3.Connection, url: str) -> bool:
+def _admitted_since(db: Database, url: str) -> bool:
     try:
         return pages.find(db, url) is not None
     except InvalidUrl:

@@ -1,12 +1,12 @@
 """Pages that are passed over in bulk: starved families of URLs, and pages that need JavaScript."""
 
-import sqlite3
 from collections import Counter
 
 from msgspec import Struct
 
 from ...refresh.page.findings import Verdict
 from ...refresh.urls.traps import url_family
+from ..store.connection import Database
 from ..store.records import Why
 
 _HOSTS_LISTED = 20
@@ -29,7 +29,7 @@ class Obstacles(Struct, frozen=True):
     worst: list[Obstacle]
 
 
-def obstacles(db: sqlite3.Connection, cause: Why | Verdict) -> Obstacles:
+def obstacles(db: Database, cause: Why | Verdict) -> Obstacles:
     # SQLite uses a partial index only if it sees the value when it plans the query.
     met = f"FROM pages WHERE cause = '{cause}'"
     counts = Counter(dict(db.execute(f"SELECT site_id, count(*) {met} GROUP BY site_id")))

@@ -1,7 +1,5 @@
 """All that is known of one URL, whether or not it has a copy."""
 
-import sqlite3
-
 from msgspec import Struct
 
 from ...refresh.page.text.passages import passage_ids
@@ -11,12 +9,13 @@ from ..config.settings import Settings
 from ..config.sites import site_settings
 from ..errors import RefreshdError, UsageError
 from ..reading.times import rfc3339
+from ..store.connection import Database
 from ..store.content import versions
 from ..store.crawl import pages, visits
 from ..store.database import snapshot
-from ..store.records import Found, Page, Role, Site
+from ..store.records import Found, PageRow, Role, SiteRow
 from ..store.rows import columns, record
-from .schedule import NO_VISIT, Timing, timing
+from .schedule import NO_VISIT, NextVisit, timing
 
 
 class UnknownUrl(RefreshdError):
@@ -65,14 +64,12 @@ class PageReport(Struct, frozen=True, kw_only=True):
     found: Found | None = None
     found_at: str
     weight: float | None = None  # its importance times its site's weight
-    schedule: Timing = NO_VISIT
+    schedule: NextVisit = NO_VISIT
     visits: list[VisitReport] = []  # oldest first, as are the versions
     versions: list[VersionReport] = []
 
 
-def page_report(
-    db: sqlite3.Connection, settings: Settings, wanted: str | int, now: float
-) -> PageReport:
+def page_report(db: Database, settings: Settings, wanted: str | int, now: float) -> PageReport:
     """By id, or by a URL as a person types it, at any address that the page has had."""
     with snapshot(db):
         if isinstance(wanted, int):
@@ -95,7 +92,7 @@ def page_report(
     raise UnknownUrl(f"{url} is not known to this store; `refreshd pages` lists what is")
 
 
-def _refusal(db: sqlite3.Connection, url: str) -> PageReport | None:
+def _refusal(db: Database, url: str) -> PageReport | None:
     query = "SELECT url, host, cause, reason, time FROM refusals WHERE url = ?"
     row = db.execute(query, (url.encode(errors="replace").decode(),)).fetchone()
     if row is None:
@@ -111,9 +108,11 @@ def _refusal(db: sqlite3.Connection, url: str) -> PageReport | None:
     )
 
 
-def _report(db: sqlite3.Connection, settings: Settings, page: Page, now: float) -> PageReport:
-    row = db.execute(f"SELECT {columns(Site)} FROM sites WHERE id = ?", (page.site_id,)).fetchone()
-    site, state = record(Site, row), pages.state(db, page.id)
+def _report(db: Database, settings: Settings, page: PageRow, now: float) -> PageReport:
+    row = db.execute(
+        f"SELECT {columns(SiteRow)} FROM sites WHERE id = ?", (page.site_id,)
+    ).fetchone()
+    site, state = record(SiteRow, row), pages.state(db, page.id)
     copy = versions.get(db, page.id, page.version)
     original = pages.get(db, page.duplicate_of) if page.duplicate_of else None
     weight = page.importance * site_settings(settings, site.host).weight
@@ -152,7 +151,7 @@ def _report(db: sqlite3.Connection, settings: Settings, page: Page, now: float) 
     )
 
 
-def _previous_urls(db: sqlite3.Connection, page: Page) -> list[str]:
+def _previous_urls(db: Database, page: PageRow) -> list[str]:
     rows = db.execute(
         "SELECT previous_url FROM events WHERE page_id = ? AND previous_url != ? ORDER BY cursor",
         (page.id, page.url),
@@ -160,7 +159,7 @@ def _previous_urls(db: sqlite3.Connection, page: Page) -> list[str]:
     return list(dict.fromkeys(url for (url,) in rows))
 
 
-def _versions(db: sqlite3.Connection, page: Page) -> list[VersionReport]:
+def _versions(db: Database, page: PageRow) -> list[VersionReport]:
     rows = db.execute(
         "SELECT version, time, title, divergence FROM versions WHERE page_id = ? ORDER BY version",
         (page.id,),

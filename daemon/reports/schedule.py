@@ -1,6 +1,5 @@
 """Why a page's next visit is when it is, with what the scheduler has learned of the page."""
 
-import sqlite3
 from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
@@ -17,9 +16,10 @@ from ...refresh.schedule.scheduler import Scheduler
 from ...refresh.status import Status
 from ..config.settings import Settings
 from ..store import meta
+from ..store.connection import Database
 from ..store.crawl import visits
-from ..store.crawl.visits import Outcome
-from ..store.records import Page, Site, State
+from ..store.crawl.visits import VisitOutcome
+from ..store.records import PageRow, SiteRow, StateRow
 from .coordinator import coordinator_report, limits_in_force
 
 # A visit is not called late for the moment that it spends in a worker's queue.
@@ -78,7 +78,7 @@ class FittedCurve(Struct, frozen=True):
     fitted: list[tuple[float, float]]
 
 
-class Timing(Struct, frozen=True):
+class NextVisit(Struct, frozen=True):
     summary: str
     reason: Reason | Errand
     hold: Hold | None = None
@@ -88,24 +88,24 @@ class Timing(Struct, frozen=True):
     curve: FittedCurve | None = None
 
 
-NO_VISIT = Timing(_WORDS[Errand.NEVER], Errand.NEVER)
+NO_VISIT = NextVisit(_WORDS[Errand.NEVER], Errand.NEVER)
 
 
 def timing(
-    db: sqlite3.Connection,
+    db: Database,
     settings: Settings,
-    site: Site,
-    page: Page,
-    state: State,
+    site: SiteRow,
+    page: PageRow,
+    state: StateRow,
     weight: float,
     now: float,
-) -> Timing:
+) -> NextVisit:
     errand = _errand(page)
     hold = None if errand is Errand.NEVER else _hold(db, settings, site, page, now)
     held = f" {_WORDS[hold]}" if hold else ""
     if not (page.status.has_copy and state.history and page.outlook and page.due is not None):
         errand = errand or Errand.REQUESTED
-        return Timing(_WORDS[errand] + held, errand, hold)
+        return NextVisit(_WORDS[errand] + held, errand, hold)
 
     scheduler, threshold = _scheduler(db, settings, now)
     today = scheduler.explain(state.history, page.outlook, threshold, weight, page.id)
@@ -118,7 +118,7 @@ def timing(
         reason=_reason_for(due, today, scheduler),
         expected_divergence=scheduler.staleness(page.outlook, due),
     )
-    return Timing(
+    return NextVisit(
         summary=(_WORDS[errand] if errand else summarise(facts)) + held,
         reason=errand or facts.reason,
         hold=hold,
@@ -138,11 +138,11 @@ def timing(
     )
 
 
-def _quiet_visits(state: State, facts: Explanation) -> list[tuple[float, float]]:
+def _quiet_visits(state: StateRow, facts: Explanation) -> list[tuple[float, float]]:
     """Single visits that saw no change, where the history has merged them into runs."""
-    read = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED)
+    read = (VisitOutcome.NEW, VisitOutcome.CHANGED, VisitOutcome.UNCHANGED)
     good = (visit for visit in visits.read(state.visits) if visit.outcome in read)
-    gaps = (b.time - a.time for a, b in pairwise(good) if b.outcome is Outcome.UNCHANGED)
+    gaps = (b.time - a.time for a, b in pairwise(good) if b.outcome is VisitOutcome.UNCHANGED)
     known = [age for age, divergence in facts.observed if not divergence]
     return [
         (gap, 0.0)
@@ -151,7 +151,7 @@ def _quiet_visits(state: State, facts: Explanation) -> list[tuple[float, float]]
     ]
 
 
-def _errand(page: Page) -> Errand | None:
+def _errand(page: PageRow) -> Errand | None:
     if page.status is Status.QUEUED:
         return Errand.QUEUED
     if page.due is None:
@@ -164,7 +164,7 @@ def _errand(page: Page) -> Errand | None:
 
 
 def _hold(
-    db: sqlite3.Connection, settings: Settings, site: Site, page: Page, now: float
+    db: Database, settings: Settings, site: SiteRow, page: PageRow, now: float
 ) -> Hold | None:
     if site.paused:
         return Hold.PAUSED
@@ -175,7 +175,7 @@ def _hold(
     return Hold.LATE if page.due is not None and page.due < now - _LATE_AFTER else None
 
 
-def _scheduler(db: sqlite3.Connection, settings: Settings, now: float) -> tuple[Scheduler, float]:
+def _scheduler(db: Database, settings: Settings, now: float) -> tuple[Scheduler, float]:
     """The coordinator's scheduler and threshold, as it last saved them."""
     limits = limits_in_force(db, settings)
     # An outlook already holds its policy's verdict, so a reader need not load a user's own code.

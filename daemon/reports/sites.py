@@ -1,7 +1,6 @@
 """How each site is doing: which are stale, blocked, failing or silent, and why."""
 
 import math
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
@@ -13,9 +12,10 @@ from ...refresh.status import Status
 from ..config.settings import DAY, FetchSettings, RefreshSettings, Settings
 from ..config.sites import site_settings
 from ..reading.times import rfc3339
+from ..store.connection import Database
 from ..store.crawl import sites
 from ..store.database import writer_pid
-from ..store.records import Role, Site
+from ..store.records import Role, SiteRow
 from .coordinator import limits_in_force
 
 _DEFAULT_DELAY = FetchSettings().delay
@@ -76,7 +76,7 @@ class SiteReport(Struct, frozen=True):
 Tally = Counter[tuple[str, str]]
 
 
-def site_reports(db: sqlite3.Connection, settings: Settings, now: float) -> list[SiteReport]:
+def site_reports(db: Database, settings: Settings, now: float) -> list[SiteReport]:
     """Every site that is tracked or paused, those in the worst state first."""
     tallies, limits = _tallies(db), limits_in_force(db, settings)
     running = writer_pid(settings.store) is not None
@@ -92,7 +92,7 @@ def site_reports(db: sqlite3.Connection, settings: Settings, now: float) -> list
     return sorted(reports, key=lambda report: (order.index(report.state), -report.counts.pages))
 
 
-def total_counts(db: sqlite3.Connection) -> Counts:
+def total_counts(db: Database) -> Counts:
     rows = db.execute("SELECT role, status, sum(count) FROM tallies GROUP BY role, status")
     return _counts(Counter({(role, status): count for role, status, count in rows}))
 
@@ -109,7 +109,7 @@ def span(seconds: float) -> str:
     return f"{seconds / size:.2g}{unit}" if seconds < 10 * size else f"{seconds / size:.0f}{unit}"
 
 
-def _tallies(db: sqlite3.Connection) -> defaultdict[int, Tally]:
+def _tallies(db: Database) -> defaultdict[int, Tally]:
     tallies: defaultdict[int, Tally] = defaultdict(Counter)
     for site_id, role, status, count in db.execute("SELECT * FROM tallies WHERE count > 0"):
         tallies[site_id][role, status] = count
@@ -133,7 +133,7 @@ def _counts(tally: Tally) -> Counts:
     )
 
 
-def _at_next_run(site: Site, settings: Settings) -> Site:
+def _at_next_run(site: SiteRow, settings: Settings) -> SiteRow:
     """A delay that the user has set counts, though the last run may not have had it."""
     delay = site_settings(settings, site.host).delay
     if delay is None and settings.fetch.delay != _DEFAULT_DELAY:
@@ -142,7 +142,7 @@ def _at_next_run(site: Site, settings: Settings) -> Site:
 
 
 def _report(
-    db: sqlite3.Connection, site: Site, tally: Tally, limits: RefreshSettings, now: float
+    db: Database, site: SiteRow, tally: Tally, limits: RefreshSettings, now: float
 ) -> SiteReport:
     counts = _counts(tally)
     # The geometric mean of the bounds suits any time scale: about eight hours by default.
@@ -187,7 +187,7 @@ def _report(
     )
 
 
-def _a_reason(db: sqlite3.Connection, site: Site, status: Status) -> str | None:
+def _a_reason(db: Database, site: SiteRow, status: Status) -> str | None:
     """Why the page nearest to the seed has this status."""
     row = db.execute(
         "SELECT reason FROM pages WHERE site_id = ? AND status = ? AND role = 'page'"

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
@@ -13,8 +12,9 @@ from msgspec import Struct
 from ...refresh.page.findings import Verdict
 from ..config.settings import Settings
 from ..reading.times import rfc3339
-from ..sinks.webhooks import Backlog, backlog
+from ..sinks.webhooks import SinkBacklog, backlog
 from ..store import meta
+from ..store.connection import Database
 from ..store.content import cursors
 from ..store.crawl import counters, runtime
 from ..store.database import snapshot
@@ -62,14 +62,14 @@ class StatusReport(Struct, frozen=True):
     freshness: Freshness | None
     site_states: dict[SiteState, int]
     sites: list[SiteReport]  # all of a few; of many, the first that need attention
-    webhooks: list[Backlog]
+    webhooks: list[SinkBacklog]
     starved: Obstacles
     needs_javascript: Obstacles
     disk: Disk
     counters: dict[str, int]
 
 
-def status_report(db: sqlite3.Connection, settings: Settings, now: float) -> StatusReport:
+def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
     webhooks = backlog(settings.store, settings) if settings.webhooks else []
     disk = _disk(settings.store)
     with snapshot(db):
@@ -104,7 +104,7 @@ def status_report(db: sqlite3.Connection, settings: Settings, now: float) -> Sta
 
 
 def _coordinator_notices(
-    db: sqlite3.Connection, coordinator: CoordinatorReport, now: float
+    db: Database, coordinator: CoordinatorReport, now: float
 ) -> Iterator[Notice]:
     said = runtime.read(db)
     if said is None or coordinator.state is CoordinatorState.STOPPED:

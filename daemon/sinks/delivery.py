@@ -13,7 +13,7 @@ from ..reading.feed import POLL, Batch, Interest, read_batch
 from ..store.content import cursors
 from ..store.database import reading, snapshot
 from .progress import Progress, label, save
-from .webhook_sink import Receiver, Undelivered
+from .webhook_sink import Undelivered, WebhookSink
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,11 @@ _LEAST_GRACE = 2.0
 _SAVE_EVERY = 1.0
 
 
-class Courier:
+class Delivery:
     def __init__(self, store: str, hook: WebhookSettings, path: Path, start: Progress) -> None:
         self.hook = hook
         self._store, self._path, self._label = store, path, label(hook)
-        self._receiver = Receiver(hook)
+        self._receiver = WebhookSink(hook)
         self._progress = self._saved = start
         self._saved_at = 0.0
         self._saving = threading.Lock()

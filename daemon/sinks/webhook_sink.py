@@ -16,7 +16,7 @@ from ..fetch.connection import Connection
 from ..fetch.deadline import Deadline
 from ..fetch.errors import NETWORK_ERRORS, FetchError, explain
 from ..fetch.head import http_date
-from ..fetch.resolver import Resolver
+from ..fetch.resolver import DnsResolver
 from ..fetch.routes import Router, split_url
 from ..reading.records import Change
 
@@ -32,12 +32,12 @@ class Undelivered(Exception):
         self.retry_after = retry_after
 
 
-class Receiver:
+class WebhookSink:
     """Its address is the user's own choice, so it may be a private one."""
 
     def __init__(self, hook: WebhookSettings) -> None:
         self._hook = hook
-        self._router, self._resolver = Router({}), Resolver()
+        self._router, self._resolver = Router({}), DnsResolver()
         self._connection: Connection | None = None
         self._deadline = Deadline(0)
 

@@ -13,10 +13,10 @@ from ..store.database import StoreError, reading
 from .progress import FOLDER, Progress, enrol, label, load, path_of
 
 if TYPE_CHECKING:
-    from .delivery import Courier
+    from .delivery import Delivery
 
 
-class Backlog(Struct, frozen=True):
+class SinkBacklog(Struct, frozen=True):
     url: str  # without its path and credentials, which are often secret
     cursor: int
     behind: int  # changes after `cursor`, before any filter
@@ -26,7 +26,7 @@ class Backlog(Struct, frozen=True):
 class Webhooks:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._couriers: dict[Path, Courier] = {}
+        self._couriers: dict[Path, Delivery] = {}
 
     def start(self) -> None:
         """Call it before the first event is written: a new webhook gets the events from now on."""
@@ -41,7 +41,7 @@ class Webhooks:
                 self._couriers.pop(path).halt()
         if not (new := [path for path in hooks if path not in self._couriers]):
             return
-        from .delivery import Courier  # its HTTP client is slow to import
+        from .delivery import Delivery  # its HTTP client is slow to import
 
         with reading(store) as db:
             store_id, latest = meta.store_id(db), cursors.latest(db)
@@ -50,7 +50,7 @@ class Webhooks:
         except OSError as error:
             raise StoreError(f"cannot write to {Path(store, FOLDER)}: {error.strerror}") from error
         for path, start in starts.items():
-            self._couriers[path] = Courier(store, hooks[path], path, start)
+            self._couriers[path] = Delivery(store, hooks[path], path, start)
 
     def stop(self, patience: float = 2.0) -> None:
         """Go on for up to `patience` seconds while receivers accept. The rest waits for a start."""
@@ -67,7 +67,7 @@ class Webhooks:
                 courier.halt()
 
 
-def backlog(store: str, settings: Settings) -> list[Backlog]:
+def backlog(store: str, settings: Settings) -> list[SinkBacklog]:
     """How each configured webhook stands, whether or not a daemon runs."""
     found = []
     with reading(store) as db:
@@ -75,5 +75,5 @@ def backlog(store: str, settings: Settings) -> list[Backlog]:
         for hook in settings.webhooks:
             progress = load(path_of(store, hook), store_id) or Progress(store_id, latest)
             behind = cursors.between(db, progress.cursor, latest)
-            found.append(Backlog(label(hook), progress.cursor, behind, progress.last_error))
+            found.append(SinkBacklog(label(hook), progress.cursor, behind, progress.last_error))
     return found

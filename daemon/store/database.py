@@ -11,6 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ..errors import RefreshdError
+from .connection import Database
 from .content import cursors
 from .migrations import FORMAT, migrate
 
@@ -49,7 +50,7 @@ def explained(folder: str | Path) -> Iterator[None]:
         raise StoreError(f"cannot use the store {folder}: {cause}") from error
 
 
-def connect_reader(folder: str | Path) -> sqlite3.Connection:
+def connect_reader(folder: str | Path) -> Database:
     """A read-only connection, in autocommit mode: use `snapshot` for reads that must agree."""
     with explained(folder):
         db, found = _peek(folder)
@@ -61,13 +62,13 @@ def connect_reader(folder: str | Path) -> sqlite3.Connection:
 
 
 @contextmanager
-def reading(folder: str | Path) -> Iterator[sqlite3.Connection]:
+def reading(folder: str | Path) -> Iterator[Database]:
     with explained(folder), closing(connect_reader(folder)) as db:
         yield db
 
 
 @contextmanager
-def writing(folder: str | Path) -> Iterator[sqlite3.Connection]:
+def writing(folder: str | Path) -> Iterator[Database]:
     """The store's one writing connection. Makes the store if need be, and migrates an old one."""
     with _lock(Path(folder)), explained(folder):
         path = Path(folder, DATABASE)
@@ -75,7 +76,8 @@ def writing(folder: str | Path) -> Iterator[sqlite3.Connection]:
             _peek(folder)[0].close()
         else:
             _create(path)
-        with closing(sqlite3.connect(path, isolation_level=None, cached_statements=512)) as db:
+        connection = sqlite3.connect(path, isolation_level=None, cached_statements=512)
+        with closing(Database(connection)) as db:
             db.execute("PRAGMA busy_timeout = 30000")
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA cache_size = -8000")
@@ -96,27 +98,27 @@ def writing(folder: str | Path) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def transaction(db: sqlite3.Connection) -> Iterator[None]:
+def transaction(db: Database) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     try:
         yield
-        db.commit()
+        db.connection.commit()
     except BaseException:
-        db.rollback()
+        db.connection.rollback()
         raise
 
 
 @contextmanager
-def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+def snapshot(db: Database) -> Iterator[None]:
     """Reads within see one state. Keep it short: the write-ahead log grows while it lasts."""
-    if db.in_transaction:
+    if db.connection.in_transaction:
         yield
         return
     db.execute("BEGIN")
     try:
         yield
     finally:
-        db.rollback()
+        db.connection.rollback()
 
 
 def writer_pid(folder: str | Path) -> int | None:
@@ -132,7 +134,7 @@ def writer_pid(folder: str | Path) -> int | None:
     return None
 
 
-def _peek(folder: str | Path) -> tuple[sqlite3.Connection, int]:
+def _peek(folder: str | Path) -> tuple[Database, int]:
     """A connection that cannot write, and the format found, if this release can open it."""
     path = Path(folder, DATABASE).absolute()
     try:
@@ -143,9 +145,10 @@ def _peek(folder: str | Path) -> tuple[sqlite3.Connection, int]:
         ) from None
     except OSError as error:
         raise StoreError(f"cannot read the store {folder}: {error.strerror}") from error
-    db = sqlite3.connect(
+    connection = sqlite3.connect(
         f"{path.as_uri()}?mode=ro", uri=True, isolation_level=None, check_same_thread=False
     )
+    db = Database(connection)
     try:
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise StoreError(f"{path} is not a refreshd store")

@@ -1,17 +1,18 @@
 """Single values kept with the store."""
 
-import sqlite3
 from typing import Any
 
+from .connection import Database
 
-def get(db: sqlite3.Connection, key: str, default: Any = None) -> Any:
+
+def get(db: Database, key: str, default: Any = None) -> Any:
     row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
     return default if row is None else row[0]
 
 
-def put(db: sqlite3.Connection, key: str, value: str | bytes | float) -> None:
+def put(db: Database, key: str, value: str | bytes | float) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
 
-def store_id(db: sqlite3.Connection) -> str:
+def store_id(db: Database) -> str:
     return get(db, "store_id")

@@ -60,7 +60,7 @@ class Trouble(StrEnum):
     MISSING = "missing"  # so many pages are missing that none is called gone
 
 
-class Page(Struct, frozen=True):
+class PageRow(Struct, frozen=True):
     """A row of `pages`, which schema.sql explains."""
 
     id: int
@@ -102,7 +102,7 @@ class Page(Struct, frozen=True):
         return retired and self.cause in (Why.MERGED, Why.REDIRECT)
 
 
-class State(Struct, frozen=True):
+class StateRow(Struct, frozen=True):
     """A row of `states`."""
 
     etag: str | None = None
@@ -114,7 +114,7 @@ class State(Struct, frozen=True):
     visits: bytes = b""
 
 
-class Site(Struct):
+class SiteRow(Struct):
     """A row of `sites`."""
 
     id: int

@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from ..reports.coordinator import CoordinatorState
 from ..reports.status import Concern, StatusReport
-from ..store.crawl.visits import Outcome
+from ..store.crawl.visits import VisitOutcome
 from .reader import reader
 
 metrics = Blueprint("metrics", __name__)
@@ -86,7 +86,7 @@ def _spending(report: StatusReport) -> Iterator[Metric]:
     yield _counter("requests", "Requests made.", counters.get("requests", 0))
     yield _counter("fetched_bytes", "Decoded bytes fetched.", counters.get("bytes.fetched", 0))
     yield _counter("farm_bytes", "Bytes sent to the coordinator.", counters.get("bytes.farm", 0))
-    visits = {each.label: counters.get(f"visits.{each.label}", 0) for each in Outcome}
+    visits = {each.label: counters.get(f"visits.{each.label}", 0) for each in VisitOutcome}
     yield _by("outcome", CounterMetricFamily, "visits", "Visits, by outcome.", visits)
     refused = {
         name.removeprefix("refused."): count

@@ -1,6 +1,5 @@
 """One request's view of the store, and its parameters, checked."""
 
-import sqlite3
 import time
 from contextlib import ExitStack
 from functools import cached_property
@@ -15,6 +14,7 @@ from ..reports.listing import ListedUrl, host_named, listing, statuses_named
 from ..reports.page import PageReport, page_report
 from ..reports.sites import SiteReport, SiteState, site_reports
 from ..reports.status import StatusReport, status_report
+from ..store.connection import Database
 from ..store.database import connect_reader, snapshot
 
 LARGEST = 10**18
@@ -33,7 +33,7 @@ class Reader:
         self._opened = ExitStack()
 
     @cached_property
-    def db(self) -> sqlite3.Connection:
+    def db(self) -> Database:
         db = connect_reader(self.settings.store)
         self._opened.callback(db.close)
         return db

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from ..reports.budget import BudgetReport
-from ..reports.schedule import Timing
+from ..reports.schedule import NextVisit
 from ..reports.sites import SiteReport, SiteState
 from ..reports.status import Concern, Notice
 from .crawled import isolated, quoted
@@ -38,7 +38,7 @@ def page_reason(t: Wording, cause: str | None, reason: str | None) -> Markup:
     return _with_detail(t(key), reason) if t.has(key) else quoted(reason)
 
 
-def why(t: Wording, timing: Timing) -> Markup:
+def why(t: Wording, timing: NextVisit) -> Markup:
     if not t.has(f"why.{timing.reason}"):
         return quoted(timing.summary)
     sentences = []

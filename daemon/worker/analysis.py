@@ -32,7 +32,6 @@ from ..fetch.records import Cause, Failed, Redirected, Response
 from ..store.packing import compress, decompress
 from .link_filter import LinkFilter
 from .messages import (
-    Brief,
     Download,
     Examine,
     Rejected,
@@ -40,6 +39,7 @@ from .messages import (
     Reread,
     Result,
     Seen,
+    SiteUpdate,
     Sketch,
     Sketched,
     Text,
@@ -70,7 +70,7 @@ class Analyst:
         self._scheduler = Scheduler(refresh.policy, refresh.min_interval, refresh.max_interval)
         self._links = LinkFilter()
 
-    def brief(self, brief: Brief) -> None:
+    def brief(self, brief: SiteUpdate) -> None:
         self._rhythms[brief.site] = brief.rhythm
         if brief.model is not None or brief.site not in self._models:
             model = self._models[brief.site] = SiteModel.load(brief.model)

@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 _MOST_BYTES = 64_000_000
 
 
-class Backlog(Generic[Item]):
+class BodyQueue(Generic[Item]):
     """Bounded in bytes, and aware of how long its items will take."""
 
     def __init__(self) -> None:

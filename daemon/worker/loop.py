@@ -9,7 +9,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from ...mpi.farm import Link, LinkClosed
+from ...mpi.farm import LinkClosed, WorkerLink
 from ...refresh.urls.scope import is_below
 from ..config.filters import exclusion
 from ..config.settings import Settings
@@ -17,18 +17,18 @@ from ..fetch.pool import FetchPool
 from ..fetch.records import Cause, Failed, Fetched, Request, Response
 from ..store.packing import unpack
 from .analysis import Analyst, download_of, is_content, reply_of
-from .backlog import Backlog
+from .backlog import BodyQueue
 from .messages import (
-    Brief,
     Configure,
     Contact,
     Examine,
-    Grant,
+    GrantLease,
     Order,
-    Recall,
     Report,
     Result,
+    RevokeLease,
     Share,
+    SiteUpdate,
     Sketch,
     Unexamined,
     Visit,
@@ -46,7 +46,7 @@ _WORTH_SHARING, _BEHIND = 0.006, 0.03
 _SHARE_LASTS = 1.0
 
 
-def serve(link: Link) -> None:
+def serve(link: WorkerLink) -> None:
     """The farm's entry point."""
     # Examining holds the GIL, and a fetching thread needs it for an instant at a time.
     sys.setswitchinterval(0.001)
@@ -61,12 +61,12 @@ def serve(link: Link) -> None:
 
 
 class Worker:
-    def __init__(self, link: Link, settings: Settings) -> None:
+    def __init__(self, link: WorkerLink, settings: Settings) -> None:
         self._link = link
         self._settings = settings
         self._analyst = Analyst(settings)
         self._pool = FetchPool(settings, self._fetched, link.trusted)
-        self._backlog: Backlog[Callable[[], Result | None]] = Backlog()
+        self._backlog: BodyQueue[Callable[[], Result | None]] = BodyQueue()
         self._visits: dict[int, tuple[Visit, float]] = {}
         # Seconds that a body has lately taken, by whether it was a first visit.
         self._cost = {True: 0.02, False: 0.001}
@@ -111,9 +111,9 @@ class Worker:
                 limit = max(self._settings.fetch.max_bytes, _LISTING_BYTES)
                 limit = limit if order.listing else None
                 self._pool.submit(order.site, Request(order.id, order.url, order.conditions, limit))
-            case Grant(lease, folders):
+            case GrantLease(lease, folders):
                 self._pool.lease(lease, partial(self._refusal, lease.site, folders))
-            case Recall(site):
+            case RevokeLease(site):
                 self._pool.recall(site)
             case Share(bodies):
                 self._shares, self._shares_end = bodies, time.monotonic() + _SHARE_LASTS
@@ -121,7 +121,7 @@ class Worker:
                 self._settings = settings
                 self._pool.configure(settings)
                 self._backlog.put(partial(self._analyst.configure, settings))
-            case Brief():
+            case SiteUpdate():
                 self._backlog.put(partial(self._analyst.brief, order))
             case Examine(visit):
                 work = partial(self._analyst.examine, order)

@@ -31,7 +31,7 @@ class Configure(Struct, frozen=True, tag=True):
     settings: Settings
 
 
-class Brief(Struct, frozen=True, tag=True):
+class SiteUpdate(Struct, frozen=True, tag=True):
     """What is known of a site, for examining its pages."""
 
     site: str
@@ -39,14 +39,14 @@ class Brief(Struct, frozen=True, tag=True):
     rhythm: bytes | None
 
 
-class Grant(Struct, frozen=True, tag=True):
+class GrantLease(Struct, frozen=True, tag=True):
     """The right to fetch from a site, which lasts until another worker is granted it."""
 
     lease: Lease
     folders: tuple[str, ...]  # see scope.is_below
 
 
-class Recall(Struct, frozen=True, tag=True):
+class RevokeLease(Struct, frozen=True, tag=True):
     """Hand back a site's visits that have not begun."""
 
     site: str
@@ -88,7 +88,7 @@ class Sketch(Struct, frozen=True, tag=True):
     language: str | None
 
 
-Order = Configure | Brief | Grant | Recall | Share | Visit | Examine | Sketch
+Order = Configure | SiteUpdate | GrantLease | RevokeLease | Share | Visit | Examine | Sketch
 
 
 class Text(Struct, frozen=True, array_like=True):

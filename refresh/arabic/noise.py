@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from datetime import date
 
 from .dates import parse_date
-from .noise_items import Item, Kind, find_items
-from .noise_words import BARS, DASHES, TOKEN, Role, has_key_word, role
+from .noise_items import Item, ItemKind, find_items
+from .noise_words import BARS, DASHES, TOKEN, WordRole, has_key_word, role
 
 # These patterns and sets are of the letters of `Role`.
 _SEPARATORS = frozenset("|-,")
@@ -20,8 +20,8 @@ _BYLINE = re.compile(r"(?:^|[-|,])\*?(?:l?Sl?)?(?:A:?|[KB][-:]|Sfb)|^\*?(?P<verb
 _NAME = re.compile(r"(?:[^-|,.]\.?){1,5}[-|,]?")
 _FIELD = re.compile(r"l{1,2}:")
 _PRICE_CELL = re.compile(r"(?:^|\|)(?:[dYn]\$o?|\$[dYn])(?:\||$)")
-_PROSE_STARTS = frozenset((Role.WORD, Role.EVENT, Role.QUOTE))
-_PROSE_ENDS = frozenset((Role.WORD, Role.STOP, Role.QUOTE, Role.COLON))
+_PROSE_STARTS = frozenset((WordRole.WORD, WordRole.EVENT, WordRole.QUOTE))
+_PROSE_ENDS = frozenset((WordRole.WORD, WordRole.STOP, WordRole.QUOTE, WordRole.COLON))
 
 _DIGIT = re.compile(r"\d")
 _BAR = re.compile(f"[{BARS}]")
@@ -53,7 +53,7 @@ def _may_hold_noise(passage: str) -> bool:
     if first is None or spaces > _MOST_WORDS:
         return False
     last = role(TOKEN.findall(passage.rsplit(None, 1)[-1])[-1]) if spaces else None
-    if last == Role.STOP and spaces > _SENTENCE_WORDS:
+    if last == WordRole.STOP and spaces > _SENTENCE_WORDS:
         return bool(_BAR.search(passage))
     if last in _PROSE_ENDS and role(first[0]) in _PROSE_STARTS and not _SETS_OFF.search(passage):
         return False
@@ -64,13 +64,13 @@ def _announces(label: str) -> bool:
     if label.count(" ") >= (_MOST_WORDS if label.endswith(":") else _LABEL_WORDS):
         return False
     roles = "".join(map(role, TOKEN.findall(label)))
-    return Role.EVENT in roles or (roles.endswith(Role.COLON) and Role.WORD in roles)
+    return WordRole.EVENT in roles or (roles.endswith(WordRole.COLON) and WordRole.WORD in roles)
 
 
 def _is_stamp(roles: str) -> bool:
     """Whether it names itself as the time of an update, or as the time now."""
-    return Role.STAMP in roles or (
-        Role.NOW in roles and Role.CLOCK in roles and Role.LINKING in roles
+    return WordRole.STAMP in roles or (
+        WordRole.NOW in roles and WordRole.CLOCK in roles and WordRole.LINKING in roles
     )
 
 
@@ -83,28 +83,28 @@ class _Line:
         roles = "".join([role(token[0]) for token in self._tokens])
         # "This page was updated" says no more than "updated".
         self._roles = roles = (
-            roles.replace(Role.PAGE, Role.LINKING) if Role.STAMP in roles else roles
+            roles.replace(WordRole.PAGE, WordRole.LINKING) if WordRole.STAMP in roles else roles
         )
         self.items = items = find_items(roles)
         ends, starts = [0, *(item.end for item in items)], [*(item.start for item in items), None]
         self.rest = "".join(roles[end:start] for end, start in zip(ends, starts, strict=True))
         self._words = len(self.rest) - sum(map(self.rest.count, _FILLERS))
-        self._is_sentence = roles.rstrip(')"').endswith(Role.STOP) and not roles.endswith("h.")
+        self._is_sentence = roles.rstrip(')"').endswith(WordRole.STOP) and not roles.endswith("h.")
 
     def says_something(self, after: str) -> bool:
         """Whether a passage of nothing but times and counts is content all the same."""
-        if Role.STAMP in self.rest:
+        if WordRole.STAMP in self.rest:
             return False
-        if any(item.ticks and Role.BEFORE not in item.roles for item in self.items):
+        if any(item.ticks and WordRole.BEFORE not in item.roles for item in self.items):
             return False
         if self._is_sentence or _announces(after):
             return True
         dates, clocks, nows = (
             [item for item in self.items if item.kind is kind]
-            for kind in (Kind.DATE, Kind.CLOCK, Kind.NOW)
+            for kind in (ItemKind.DATE, ItemKind.CLOCK, ItemKind.NOW)
         )
         # Opening hours have two ends. The time now is given twice only in two zones.
-        if len(clocks) > 1 and not all(Role.ZONE in clock.roles for clock in clocks):
+        if len(clocks) > 1 and not all(WordRole.ZONE in clock.roles for clock in clocks):
             return True
         if len(dates) > 1 and not self._are_one_day(dates):
             return True
@@ -112,10 +112,10 @@ class _Line:
         if _FIELD.match(self._roles) and len(self.items) == 1 and not nows:
             return True
         # A city or a weekday with an hour is a line of a timetable.
-        names_place = Role.ZONE in self.rest and Role.TIME_OF not in self.rest
+        names_place = WordRole.ZONE in self.rest and WordRole.TIME_OF not in self.rest
         if dates:
-            return names_place and Role.BAR in self.rest and not nows and not clocks
-        return (names_place or Role.WEEKDAY in self.rest) and not nows
+            return names_place and WordRole.BAR in self.rest and not nows and not clocks
+        return (names_place or WordRole.WEEKDAY in self.rest) and not nows
 
     def _are_one_day(self, dates: list[Item]) -> bool:
         """Give or take the two days by which Hijri calendars differ."""
@@ -133,12 +133,12 @@ class _Line:
     def noise(self) -> Iterator[tuple[int, int]]:
         """The spans of tokens that are noise, in a passage that also has other words."""
         roles = self._roles
-        is_brief = self._words <= _BYLINE_WORDS and Role.EVENT not in self.rest
+        is_brief = self._words <= _BYLINE_WORDS and WordRole.EVENT not in self.rest
         byline = _BYLINE.search(roles) if is_brief else None
         for run in self._runs():
             lead_in = _LEAD_IN.search(roles, max(0, run[0].start - 12), run[0].start)
             start, end = lead_in.start() if lead_in else run[0].start, run[-1].end
-            if roles[end : end + 1] == Role.CLOSE and Role.OPEN in roles[start:end]:
+            if roles[end : end + 1] == WordRole.CLOSE and WordRole.OPEN in roles[start:end]:
                 end += 1
             if is_brief and self._is_in_byline(run, start, end, byline):
                 yield start, end
@@ -156,21 +156,21 @@ class _Line:
         before, right = self._roles[:start], self._roles[end : end + 1]
         ticks = any(item.ticks for item in run)
         if not before:
-            is_stamp = ticks and Role.STAMP in self._roles[:end] and self._words <= _NAME_WORDS
-            return not self._is_sentence and (is_stamp or right == Role.AUTHOR)
+            is_stamp = ticks and WordRole.STAMP in self._roles[:end] and self._words <= _NAME_WORDS
+            return not self._is_sentence and (is_stamp or right == WordRole.AUTHOR)
         if byline is None or not _NAME.fullmatch(before, byline.end()):
             return False
         # "Wrote" starts sentences too, so it takes more to make a byline of it.
         if byline["verb"]:
             return ticks and not right
-        return (ticks or not self._is_sentence) and right in ("", Role.STOP, *_SEPARATORS)
+        return (ticks or not self._is_sentence) and right in ("", WordRole.STOP, *_SEPARATORS)
 
     def _runs(self) -> list[list[Item]]:
         """Items with nothing but punctuation and linking words between them."""
         runs = [[self.items[0]]]
         for item in self.items[1:]:
             between = self._roles[runs[-1][-1].end : item.start]
-            if _FILLERS.issuperset(between) and Role.STOP not in between:
+            if _FILLERS.issuperset(between) and WordRole.STOP not in between:
                 runs[-1].append(item)
             else:
                 runs.append([item])
@@ -179,13 +179,13 @@ class _Line:
     def _is_set_off(self, run: list[Item], start: int, end: int) -> bool:
         roles = self._roles
         left, span, right = roles[start - 1 : start], roles[start:end], roles[end : end + 1]
-        if left in ("", Role.BAR) and right in ("", Role.BAR):
+        if left in ("", WordRole.BAR) and right in ("", WordRole.BAR):
             return True
         if self._is_sentence:
             return False
         is_name = self._words <= _NAME_WORDS
         is_plain = _is_stamp(span) or any(item.ticks for item in run)
-        if left in ("", Role.BAR, Role.DASH) and right in ("", Role.BAR, Role.DASH):
+        if left in ("", WordRole.BAR, WordRole.DASH) and right in ("", WordRole.BAR, WordRole.DASH):
             return is_plain or (is_name and bool(left))
         # No sentence has a time and a counter running, or a colon between a counter and its figure.
         several = len({item.kind for item in run if item.ticks}) > 1
@@ -194,25 +194,25 @@ class _Line:
         return several or (
             is_plain
             and (
-                left == Role.STOP
-                or (left == Role.COMMA and is_name)
-                or span.startswith(Role.OPEN)
-                or Role.COLON in span
+                left == WordRole.STOP
+                or (left == WordRole.COMMA and is_name)
+                or span.startswith(WordRole.OPEN)
+                or WordRole.COLON in span
             )
         )
 
     def _moves(self, item: Item, run: list[Item]) -> bool:
         """Whether an item that is set off from other words is noise. A date or a clock is not."""
-        if item.kind is Kind.COUNTER:
+        if item.kind is ItemKind.COUNTER:
             return any(each.ticks for each in run) and not _PRICE_CELL.search(self._roles)
-        is_notice = Role.BEFORE in item.roles and Role.EVENT in self.rest
-        return item.kind is Kind.RELATIVE and not is_notice
+        is_notice = WordRole.BEFORE in item.roles and WordRole.EVENT in self.rest
+        return item.kind is ItemKind.RELATIVE and not is_notice
 
     def without(self, noise: set[int]) -> str:
         """The text less these tokens, and less the separators that they leave idle."""
         kept: list[int] = []
         for index, each in enumerate(self._roles):
-            if each == Role.STOP and kept and self._roles[kept[-1]] in _SEPARATORS:
+            if each == WordRole.STOP and kept and self._roles[kept[-1]] in _SEPARATORS:
                 kept.pop()
             idle = each in _SEPARATORS and (not kept or self._roles[kept[-1]] in _SEPARATORS)
             if index not in noise and not idle:

@@ -7,10 +7,10 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from .noise_words import Role
+from .noise_words import WordRole
 
 
-class Kind(StrEnum):
+class ItemKind(StrEnum):
     RELATIVE = "relative"
     DATE = "date"
     COUNTER = "counter"
@@ -19,7 +19,7 @@ class Kind(StrEnum):
 
 
 class Item(NamedTuple):
-    kind: Kind
+    kind: ItemKind
     start: int
     end: int
     roles: str
@@ -27,9 +27,9 @@ class Item(NamedTuple):
     @property
     def ticks(self) -> bool:
         """Whether it is of a sort that moves by itself and is seldom what a page has to say."""
-        if self.kind is Kind.COUNTER:
-            return Role.TALLY not in self.roles or Role.NOW in self.roles
-        return self.kind is Kind.RELATIVE and Role.LONG_UNIT not in self.roles
+        if self.kind is ItemKind.COUNTER:
+            return WordRole.TALLY not in self.roles or WordRole.NOW in self.roles
+        return self.kind is ItemKind.RELATIVE and WordRole.LONG_UNIT not in self.roles
 
 
 _NUMBER = "[dYn]"
@@ -64,4 +64,6 @@ _ITEM = re.compile(
 
 
 def find_items(roles: str) -> list[Item]:
-    return [Item(Kind(found.lastgroup), *found.span(), found[0]) for found in _ITEM.finditer(roles)]
+    return [
+        Item(ItemKind(found.lastgroup), *found.span(), found[0]) for found in _ITEM.finditer(roles)
+    ]

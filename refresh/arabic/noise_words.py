@@ -10,7 +10,7 @@ from .lexicon import lexicon
 from .stems import words
 
 
-class Role(StrEnum):
+class WordRole(StrEnum):
     # Listed, with their words, in noise.toml.
     SINCE = "s"
     BEFORE = "b"
@@ -74,17 +74,19 @@ TOKEN = re.compile(
 BARS = "|•·●▪◦¦│\N{BULLET OPERATOR}\N{DOT OPERATOR}"
 DASHES = "-–—/\\~"
 _MARKS = {
-    **dict.fromkeys(BARS, Role.BAR),
-    **dict.fromkeys(DASHES, Role.DASH),
-    **dict.fromkeys(",;\N{ARABIC COMMA}\N{ARABIC SEMICOLON}\N{ARABIC DATE SEPARATOR}", Role.COMMA),
-    **dict.fromkeys(".!?…\N{ARABIC QUESTION MARK}\N{ARABIC FULL STOP}", Role.STOP),
-    **dict.fromkeys("([", Role.OPEN),
-    **dict.fromkeys(")]", Role.CLOSE),
-    **dict.fromkeys("\"'«»“”‘’", Role.QUOTE),
-    **dict.fromkeys("%$€£¥\N{ARABIC PERCENT SIGN}", Role.CURRENCY),
-    ":": Role.COLON,
+    **dict.fromkeys(BARS, WordRole.BAR),
+    **dict.fromkeys(DASHES, WordRole.DASH),
+    **dict.fromkeys(
+        ",;\N{ARABIC COMMA}\N{ARABIC SEMICOLON}\N{ARABIC DATE SEPARATOR}", WordRole.COMMA
+    ),
+    **dict.fromkeys(".!?…\N{ARABIC QUESTION MARK}\N{ARABIC FULL STOP}", WordRole.STOP),
+    **dict.fromkeys("([", WordRole.OPEN),
+    **dict.fromkeys(")]", WordRole.CLOSE),
+    **dict.fromkeys("\"'«»“”‘’", WordRole.QUOTE),
+    **dict.fromkeys("%$€£¥\N{ARABIC PERCENT SIGN}", WordRole.CURRENCY),
+    ":": WordRole.COLON,
     # A tatweel by itself, which folds to nothing, is typed for a dash.
-    "": Role.DASH,
+    "": WordRole.DASH,
 }
 # A date of the last century is not today's.
 _SHAPES = re.compile(
@@ -96,13 +98,19 @@ _SHAPES = re.compile(
 )
 
 
-def _roles() -> dict[str, Role]:
-    roles = {word: Role.MONTH for name in MONTHS for word in name.split()}
+def _roles() -> dict[str, WordRole]:
+    roles = {word: WordRole.MONTH for name in MONTHS for word in name.split()}
     listed = lexicon("noise")
     for name, spellings in listed.items():
-        roles.update(dict.fromkeys(fold_broadly(spellings).split(), Role[name]))
+        roles.update(dict.fromkeys(fold_broadly(spellings).split(), WordRole[name]))
     # "An hour and two minutes": the conjunction is written onto the next word.
-    joinable = (Role.AMOUNT, Role.SHORT_UNIT, Role.LONG_UNIT, Role.SEEN, Role.STAMP)
+    joinable = (
+        WordRole.AMOUNT,
+        WordRole.SHORT_UNIT,
+        WordRole.LONG_UNIT,
+        WordRole.SEEN,
+        WordRole.STAMP,
+    )
     conjunction = listed["AND"].split()[0]
     joined = {conjunction + word: role for word, role in roles.items() if role in joinable}
     return {word: role for word, role in joined.items() if len(word) > 3} | roles | _MARKS
@@ -110,8 +118,15 @@ def _roles() -> dict[str, Role]:
 
 _ROLES = _roles()
 _KEY_ROLES = (
-    *(Role.SINCE, Role.BEFORE, Role.AGO, Role.FRENCH_AGO, Role.NOW, Role.DAY),
-    *(Role.REACTION, Role.REACTIONS_TWO, Role.SEEN),
+    *(
+        WordRole.SINCE,
+        WordRole.BEFORE,
+        WordRole.AGO,
+        WordRole.FRENCH_AGO,
+        WordRole.NOW,
+        WordRole.DAY,
+    ),
+    *(WordRole.REACTION, WordRole.REACTIONS_TWO, WordRole.SEEN),
 )
 _KEY_WORDS = frozenset(word for word, role in _ROLES.items() if role in _KEY_ROLES)
 
@@ -128,9 +143,9 @@ def _role(token: str) -> str:
     folded = fold_broadly(token)
     if folded[:1].isdecimal():
         shape = _SHAPES.fullmatch(folded)
-        return Role[shape.lastgroup] if shape and shape.lastgroup else Role.WORD
-    return _ROLES.get(folded) or (Role.WORD if token[0].isalnum() else Role.PICTURE)
+        return WordRole[shape.lastgroup] if shape and shape.lastgroup else WordRole.WORD
+    return _ROLES.get(folded) or (WordRole.WORD if token[0].isalnum() else WordRole.PICTURE)
 
 
 def role(token: str) -> str:
-    return _role(token) if len(token) <= 64 else Role.WORD
+    return _role(token) if len(token) <= 64 else WordRole.WORD

@@ -18,7 +18,7 @@ from .formats.plain_page import PlainPage
 from .html.outline import SENTENCE
 from .html.zones import Zone
 from .text.passages import passage_keys, revise
-from .verdicts.rejections import objection
+from .verdicts.rejections import rejection
 
 __all__ = ["Capture", "Comparison", "Masked", "Rules", "compare"]
 
@@ -35,7 +35,7 @@ _PLACES = {
 class Inspection(Struct, frozen=True):
     document: Document | None
     """What the page says, even if it is refused."""
-    objection: Refused | Forwarded | None
+    rejection: Refused | Forwarded | None
     links: tuple[Link, ...] = ()
     visible: str = ""
     problems: tuple[str, ...] = ()
@@ -79,7 +79,7 @@ def inspect(capture: Capture, rules: Rules) -> Inspection:
     visible = "\n".join(block.text for block in page.full_survey.blocks)
     links = extract.links
     return Inspection(
-        extract.document(), objection(extract), links, visible, tuple(extract.problems)
+        extract.document(), rejection(extract), links, visible, tuple(extract.problems)
     )
 
 

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
-from .change.baseline import Outcome, has_shrunk, weigh
-from .change.digests import Memo, load_memo
+from .change.baseline import Difference, has_shrunk, weigh
+from .change.digests import PageDigests, load_digests
 from .change.visible import visible_digest
 from .content.excluded_text import left_out_marks
 from .content.extract import Extract, read
@@ -26,7 +26,7 @@ from .formats.opening import open_page
 from .formats.plain_page import PlainPage
 from .html.html_page import HtmlPage
 from .text.text_forms import short_digest
-from .verdicts.rejections import objection
+from .verdicts.rejections import rejection
 from .version import recipe_of
 
 _LONGEST_ERROR_PAGE = 500_000
@@ -36,7 +36,7 @@ _PLACEHOLDER = 100
 
 def examine(capture: Capture, rules: Rules, model: SiteModel, memo: bytes | None) -> Finding:
     """What a response means for a page whose last visit left `memo`."""
-    known = None if memo is None else load_memo(memo)
+    known = None if memo is None else load_digests(memo)
     if known is not None and known.recipe != recipe_of(rules):
         known = None
     found = _climb(capture, rules, model, known)
@@ -70,13 +70,13 @@ def reexamine(
         return _content(old, known), new
 
     weighed = weigh(old, new, known, model)
-    if weighed.outcome is Outcome.SHRUNK:
+    if weighed.outcome is Difference.SHRUNK:
         waiting = replace(known, shortfalls=known.shortfalls + 1)
         reason = "most of the page's text is missing; the copy stays unless that lasts"
         return _content(old, waiting), Refused(Verdict.SHRUNK, reason, memo=waiting.dump())
     baseline = _content(weighed.old, _memo(weighed.old, stored, rules))
     after = replace(_memo(weighed.new, fresh, rules), strikes=weighed.strikes)
-    if weighed.outcome is Outcome.SAME:
+    if weighed.outcome is Difference.SAME:
         return baseline, Unchanged(after.dump(), weighed.new.links)
     return baseline, _content(weighed.new, after)
 
@@ -92,7 +92,7 @@ def error_verdict(capture: Capture) -> Verdict | None:
 
 
 def _climb(
-    capture: Capture, rules: Rules, model: SiteModel, known: Memo | None
+    capture: Capture, rules: Rules, model: SiteModel, known: PageDigests | None
 ) -> Unchanged | Refused | Forwarded | Extract | PlainPage:
     """A finding, or the page as read if it is new or differs from what is `known`."""
     body = _body_digest(capture)
@@ -111,7 +111,7 @@ def _climb(
             return Unchanged(_settled(known, body=body), page.links)
         return page
     extract = _extract(page, model, known)
-    if refusal := objection(extract):
+    if refusal := rejection(extract):
         return refusal
     if known and known.plan == extract.plan and known.selected == extract.selected_digest:
         left_out = left_out_marks(extract)
@@ -122,7 +122,7 @@ def _climb(
     return extract
 
 
-def _extract(page: HtmlPage, model: SiteModel, known: Memo | None) -> Extract:
+def _extract(page: HtmlPage, model: SiteModel, known: PageDigests | None) -> Extract:
     extract = read(page, known.plan) if known and known.plan else None
     if known is None or extract is None or not extract.blocks:
         return locate(page, model)
@@ -134,11 +134,11 @@ def _extract(page: HtmlPage, model: SiteModel, known: Memo | None) -> Extract:
 
 def _reread(
     stored: Capture, rules: Rules, model: SiteModel, memo: bytes | None
-) -> tuple[Extract | PlainPage, Memo] | Refused:
+) -> tuple[Extract | PlainPage, PageDigests] | Refused:
     page = open_page(stored, rules)
     if isinstance(page, Refused):
         return page
-    known = None if memo is None else load_memo(memo)
+    known = None if memo is None else load_digests(memo)
     if isinstance(page, HtmlPage):
         plan = known and known.plan
         kept = read(page, plan) if plan and known and known.recipe == recipe_of(rules) else None
@@ -151,7 +151,7 @@ def _reread(
     return page, rebuilt
 
 
-def _needs_both_texts(found: Extract | PlainPage, known: Memo) -> bool:
+def _needs_both_texts(found: Extract | PlainPage, known: PageDigests) -> bool:
     if has_shrunk(known.size, found.size):
         return True
     if isinstance(found, PlainPage):
@@ -170,16 +170,18 @@ def _teach(model: SiteModel, found: Extract | PlainPage) -> None:
         )
 
 
-def _content(found: Extract | PlainPage, memo: Memo) -> Content:
+def _content(found: Extract | PlainPage, memo: PageDigests) -> Content:
     document = found.document if isinstance(found, PlainPage) else found.document()
     links = found.links
     return Content(document, memo.dump(), links, tuple(found.problems))
 
 
-def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Memo:
+def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> PageDigests:
     if isinstance(found, PlainPage):
-        return Memo(recipe_of(rules), found.document.digest, _body_digest(capture), found.size)
-    return Memo(
+        return PageDigests(
+            recipe_of(rules), found.document.digest, _body_digest(capture), found.size
+        )
+    return PageDigests(
         recipe_of(rules),
         found.digest,
         _body_digest(capture),
@@ -193,7 +195,7 @@ def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Memo:
     )
 
 
-def _settled(known: Memo, **digests: int | bytes) -> bytes:
+def _settled(known: PageDigests, **digests: int | bytes) -> bytes:
     return replace(known, strikes={}, shortfalls=0, **digests).dump()
 
 

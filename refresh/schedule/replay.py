@@ -12,7 +12,7 @@ from msgspec import Struct
 from .budget import FALL, NEAR_DEADLINE, RISE, SAMPLE, Budget, Forecast, Sample
 from .rhythm import DAY
 from .scheduler import Observation, Scheduler
-from .trace import Trace, TracedPage, Version
+from .trace import Trace, TracedPage, TraceVersion
 
 # As in the daemon: the pages that steering looks at, how far the threshold falls or rises before
 # every page is timed again, and how near max_interval a page goes before all others.
@@ -21,7 +21,7 @@ _FORECASTS = 16
 _NOTABLE_EXCESS, _ROUND_MARGIN = 0.02, 1.2
 
 
-class Outcome(Struct, frozen=True):
+class ReplayResult(Struct, frozen=True):
     visits: dict[str, list[float]]
     """The times at which each URL was fetched."""
     fetches: int
@@ -41,7 +41,7 @@ class _Page:
     traced: TracedPage
     site: str
     visits: list[float] = field(default_factory=list)
-    copy: Version | None = None
+    copy: TraceVersion | None = None
     history: bytes | None = None
     outlook: bytes = b""
     due: float = math.inf
@@ -53,7 +53,7 @@ def replay(
     fetches_per_day: float,
     crawl_first: bool = True,
     progress: Callable[[float], object] = lambda share: None,
-) -> Outcome:
+) -> ReplayResult:
     """The scheduler sees only what its visits saw.
 
     With `crawl_first`, the pages of the trace's first day (or max_interval) are fetched as they
@@ -99,7 +99,7 @@ class _Replay:
         self._forecasts: list[Forecast] = []
         self._state_bytes = 0
 
-    def run(self, progress: Callable[[float], object]) -> Outcome:
+    def run(self, progress: Callable[[float], object]) -> ReplayResult:
         trace, budget = self._trace, self._budget
         now = next_steer = trace.start
         while now <= trace.end:
@@ -196,7 +196,7 @@ class _Replay:
         page.due = self._next_visit(page)
         heapq.heappush(self._queue, (page.due, page.id))
 
-    def _outcome(self) -> Outcome:
+    def _outcome(self) -> ReplayResult:
         trace = self._trace
         fetches = sum(len(page.visits) for page in self._pages)
         stale = sum(page.traced.stale_seconds(page.visits, trace.end) for page in self._pages)
@@ -205,7 +205,7 @@ class _Replay:
             sum(getattr(each, name) for each in forecasts) / len(forecasts)
             for name in Forecast.__struct_fields__
         )
-        return Outcome(
+        return ReplayResult(
             visits={page.traced.url: page.visits for page in self._pages},
             fetches=fetches,
             fetches_per_day=fetches * DAY / (trace.end - trace.start),

@@ -37,7 +37,7 @@ _Rows = list[tuple[int, _Line]]
 _Problems = list[tuple[int, str]]
 
 
-class Version(Struct, frozen=True, gc=False):
+class TraceVersion(Struct, frozen=True, gc=False):
     digest: int
     """Equal for two versions when the crawler would see no change."""
     shingles: np.ndarray
@@ -50,13 +50,13 @@ class Version(Struct, frozen=True, gc=False):
 class TracedPage:
     url: str
     times: list[float] = field(default_factory=list)
-    versions: list[Version] = field(default_factory=list)
+    versions: list[TraceVersion] = field(default_factory=list)
     _signatures: dict[int, bytes] = field(default_factory=dict)
 
-    def version_at(self, time: float) -> Version:
+    def version_at(self, time: float) -> TraceVersion:
         return self.versions[bisect_right(self.times, time) - 1]
 
-    def signature(self, version: Version) -> bytes:
+    def signature(self, version: TraceVersion) -> bytes:
         if version.digest not in self._signatures:
             self._signatures[version.digest] = sign(version.reduced)
         return self._signatures[version.digest]
@@ -111,7 +111,7 @@ def read_trace(lines: Iterable[bytes], reduction: Reduction = "asr") -> Trace:
             ids.update([each % 2**64 for each in line.add or ()])
             ids.difference_update([each % 2**64 for each in line.drop or ()])
             held = _array(ids)
-            version = Version(hash(frozenset(ids)), held, held)
+            version = TraceVersion(hash(frozenset(ids)), held, held)
         pages[line.url].times.append(line.time)
         pages[line.url].versions.append(version)
     named = tuple(f"line {number}: {problem}" for number, problem in sorted(problems))
@@ -186,7 +186,7 @@ class _TextReader:
         self._compared = cache(_compared)
         self._shingles = cache(_passage_shingles)
 
-    def version(self, url: str, text: str) -> Version:
+    def version(self, url: str, text: str) -> TraceVersion:
         language = self._languages[url] = self._languages.get(url) or detect_language(text)
         lines = ["", *filter(None, map(self._tidy, text.split("\n")))]
         passages = list(filter(None, (self._compared(*pair) for pair in pairwise(lines))))
@@ -194,7 +194,7 @@ class _TextReader:
             _array(set().union(*(self._shingles(each, reduction, language) for each in passages)))
             for reduction in ("none", self._reduction)
         )
-        return Version(hash(unspaced(" ".join(passages))), whole, reduced)
+        return TraceVersion(hash(unspaced(" ".join(passages))), whole, reduced)
 
 
 def _compared(before: str, passage: str) -> str:

@@ -41,23 +41,25 @@ class Writer:
                 db, page, status=Status.STORED, version=page.version + 1, **times, **columns
             )
             row = (page.id, page.version, self.now, url, title, language, published, None)
-            versions.put(db, versions.Version(*row, "recipe", b"", list(passages), b""))
+            versions.put(db, versions.VersionRow(*row, "recipe", b"", list(passages), b""))
             html = "".join(f"<p>{passage}</p>" for passage in passages).encode()
             headers = (("content-encoding", "gzip"), ("etag", '"é"'))
-            body = versions.Body("text/html", headers, compress(html))
+            body = versions.BodyRow("text/html", headers, compress(html))
             versions.put_body(db, page.id, page.version, body)
             search_index.index(db, page.id, search_terms(title, passages))
             kind = EventKind.ADDED if old is None else EventKind.CHANGED
             edit = events.edit_between(page.id, old or (), passages)
             events.append(db, kind, page, title, edit, self.now)
-        self.visit(name, visits.Outcome.NEW if old is None else visits.Outcome.CHANGED, later=0)
+        self.visit(
+            name, visits.VisitOutcome.NEW if old is None else visits.VisitOutcome.CHANGED, later=0
+        )
         return page
 
-    def visit(self, name, outcome=visits.Outcome.UNCHANGED, status=200, later=60):
+    def visit(self, name, outcome=visits.VisitOutcome.UNCHANGED, status=200, later=60):
         self.now += later
         page = pages.find(self.db, self.url(name))
         state = pages.state(self.db, page.id)
-        visit = visits.Visit(self.now, outcome, status, None, page.version)
+        visit = visits.VisitLogEntry(self.now, outcome, status, None, page.version)
         log = visits.append(state.visits, visit, 50)
         pages.put_state(self.db, page.id, replace(state, visits=log))
 

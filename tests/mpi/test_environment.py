@@ -5,7 +5,7 @@ import pytest
 
 from refreshd.mpi.environment import Launch, Launcher, launched, without_launcher
 from refreshd.mpi.farm import FarmError
-from refreshd.mpi.timing import SCALE_VARIABLE, Timing
+from refreshd.mpi.timing import SCALE_VARIABLE, FarmTimeouts
 
 HYDRA = {"PMI_RANK": "2", "PMI_SIZE": "4", "MPI_LOCALNRANKS": "2"}
 OPEN_MPI = {"OMPI_COMM_WORLD_RANK": "1", "OMPI_COMM_WORLD_SIZE": "3"}
@@ -46,7 +46,7 @@ def test_mpi_is_not_loaded_without_a_launcher():
 
 
 def test_worker_stops_before_its_work_is_given_away_and_faults_show_within_30_seconds():
-    timing = Timing()
+    timing = FarmTimeouts()
     assert timing.trust + 2 * timing.heartbeat < timing.silence < timing.orphan
     assert timing.orphan + 2 * timing.heartbeat < 30
 
@@ -55,4 +55,4 @@ def test_worker_stops_before_its_work_is_given_away_and_faults_show_within_30_se
 def test_bad_timeout_scale_is_named(monkeypatch, text):
     monkeypatch.setenv(SCALE_VARIABLE, text)
     with pytest.raises(FarmError, match=SCALE_VARIABLE):
-        Timing.from_environment()
+        FarmTimeouts.from_environment()

@@ -10,12 +10,12 @@ import pytest
 from refreshd.mpi.channel import BUFFER_BYTES, WINDOW_BYTES
 from refreshd.mpi.farm import FarmError, Lost
 from refreshd.mpi.launch import open_farm
-from refreshd.mpi.timing import Timing
+from refreshd.mpi.timing import FarmTimeouts
 from tests.mpi.harness import ROOT, Desk, Job, alive, until
 from tests.mpi.workers import FLOOD_COUNT, FLOOD_PAYLOAD
 
-PATIENT = Timing(heartbeat=0.1, trust=50, silence=60, first_retry=0.001, last_retry=0.01)
-STRICT = Timing(heartbeat=0.1, trust=1.5, silence=2)
+PATIENT = FarmTimeouts(heartbeat=0.1, trust=50, silence=60, first_retry=0.001, last_retry=0.01)
+STRICT = FarmTimeouts(heartbeat=0.1, trust=1.5, silence=2)
 
 
 @pytest.fixture

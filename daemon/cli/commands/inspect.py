@@ -40,7 +40,7 @@ def _report(found: "Inspection", html_bytes: int) -> dict[str, Any]:
     from ....refresh.page.findings import Forwarded, LinkKind
     from ....refresh.schedule.scheduler import STATE_BYTES
 
-    document, objection = found.document, found.objection
+    document, objection = found.document, found.rejection
     verdict = reason = None
     if isinstance(objection, Forwarded):
         verdict, reason = "forwarded", f"the page forwards to {objection.url}"

@@ -4,10 +4,10 @@ import heapq
 
 from ....refresh.status import Status
 from ...store.crawl import pages
-from ...store.records import Found, Page, Role, Why
+from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .copies import Copies
-from .site_states import Lane, Lanes
+from .site_states import SiteState, SiteStates
 
 # A newcomer must be clearly better, or pages of like rank would push each other out for ever.
 _MARGIN = 1.1
@@ -15,11 +15,11 @@ _SHORTLIST = 200
 
 
 class Capacity:
-    def __init__(self, context: Context, lanes: Lanes, copies: Copies) -> None:
+    def __init__(self, context: Context, lanes: SiteStates, copies: Copies) -> None:
         self._context, self._lanes, self._copies = context, lanes, copies
         self._least: list[tuple[float, int]] = []
         self.promised = 0  # first visits that are out
-        self._waiting: set[Lane] = set()  # sites whose new pages found no place
+        self._waiting: set[SiteState] = set()  # sites whose new pages found no place
         self._refused_at: set[tuple[int, int]] = set()  # the copies and promises at those times
 
     @property
@@ -31,7 +31,7 @@ class Capacity:
         if not self.promised and self._refused_at - {(self._copies.count, 0)}:
             self._wake()
 
-    def admits(self, page: Page, limit: int | None = None) -> bool:
+    def admits(self, page: PageRow, limit: int | None = None) -> bool:
         """Whether there will be a place for the page. If not, its site is woken once there may."""
         if page.status.has_copy or self._has_place(page, limit):
             return True
@@ -39,7 +39,7 @@ class Capacity:
         self._refused_at.add((self._copies.count, self.promised))
         return False
 
-    def _has_place(self, page: Page, limit: int | None) -> bool:
+    def _has_place(self, page: PageRow, limit: int | None) -> bool:
         crawl = self._context.settings.crawl
         if self._copies.count + self.promised < (limit or crawl.max_pages):
             return True
@@ -47,7 +47,7 @@ class Capacity:
             return False
         return page.role is not Role.PAGE or self._victim_for(page) is not None
 
-    def make_room(self, page: Page) -> None:
+    def make_room(self, page: PageRow) -> None:
         """Called before a page joins the copy."""
         displacing = self._context.settings.crawl.when_full == "displace"
         if displacing and self.is_full and (victim := self._victim_for(page)):
@@ -65,7 +65,7 @@ class Capacity:
         self._waiting.clear()
         self._refused_at.clear()
 
-    def _victim_for(self, page: Page) -> Page | None:
+    def _victim_for(self, page: PageRow) -> PageRow | None:
         # A seed, or a new article that has had no time to be linked, counts as above average.
         favoured = page.found in (Found.NEWS, Found.SEED)
         importance = 2 * max(page.importance, 1) if favoured else page.importance

@@ -6,13 +6,13 @@ from ..jobs.edits import Edits
 from .capacity import Capacity
 from .copies import Copies
 from .discovery import Discovery
-from .failures import Setbacks
+from .failures import Failures
 from .frontier import Frontier
 from .moves import Moves
 from .partition import Partition
 from .recorder import Recorder
 from .seeding import Seeding
-from .site_states import Lanes
+from .site_states import SiteStates
 from .timing import Timing
 
 
@@ -20,7 +20,7 @@ class Collection:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._settle_retention()
-        lanes = self.lanes = Lanes(context)
+        lanes = self.lanes = SiteStates(context)
         copies = self.copies = Copies(context)
         seeding = self.seeding = Seeding(context, lanes)
         timing = self.timing = Timing(context, lanes)
@@ -29,7 +29,7 @@ class Collection:
         frontier = self.frontier = Frontier(context, lanes, seeding, copies)
         self.discovery = Discovery(context, lanes, seeding, frontier, timing, self.partition)
         self.moves = Moves(context, lanes, seeding, copies, frontier)
-        self.setbacks = Setbacks(context, lanes, copies)
+        self.setbacks = Failures(context, lanes, copies)
         self.edits = Edits(context, lanes, seeding, copies)
         self.recorder = Recorder(
             context,

@@ -6,10 +6,10 @@ from ....refresh.page.text.passages import revise
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ...store.content import duplicates, events, search_index, versions
-from ...store.content.versions import Body, Version
+from ...store.content.versions import BodyRow, VersionRow
 from ...store.crawl import pages
-from ...store.crawl.visits import Outcome
-from ...store.records import EventKind, Page, Why
+from ...store.crawl.visits import VisitOutcome
+from ...store.records import EventKind, PageRow, Why
 from ...worker.messages import Download, Text
 from ..context import Context
 
@@ -22,12 +22,12 @@ class Copies:
     def recount(self) -> None:
         self.count = pages.count_copies(self._db)
 
-    def current(self, page: Page) -> Version | None:
+    def current(self, page: PageRow) -> VersionRow | None:
         return versions.get(self._db, page.id, page.version) if page.version else None
 
     def publish(
-        self, page: Page, text: Text, download: Download, time: float, divergence: float
-    ) -> tuple[Page, Outcome]:
+        self, page: PageRow, text: Text, download: Download, time: float, divergence: float
+    ) -> tuple[PageRow, VisitOutcome]:
         """Store what a visit read: as a new version, unless it is the last one again."""
         old, listed = self.current(page), page.listed
         passages = _passages(old, text)
@@ -35,30 +35,30 @@ class Copies:
             old.digest == text.digest or (old.title, old.passages) == (text.title, passages)
         )
         if same and listed:
-            return page, Outcome.UNCHANGED
+            return page, VisitOutcome.UNCHANGED
         if old is not None and same:
             new = old
         else:
             page = pages.update(self._db, page, version=page.version + 1, changed_at=time)
-            new = Version(
+            new = VersionRow(
                 *(page.id, page.version, time, page.url, text.title, text.language),
                 *(text.published, divergence if old else None),
                 *(text.recipe, text.digest, passages, text.keys),
             )
             versions.put(self._db, new)
-            body = Body(download.content_type, download.headers, download.compressed)
+            body = BodyRow(download.content_type, download.headers, download.compressed)
             versions.put_body(self._db, page.id, page.version, body)
             keep = self._context.keep
             versions.trim(self._db, page.id, page.version, keep.versions, keep.bodies)
         self._index(page, text)
         if old is not None and listed:
             self._announce(EventKind.CHANGED, page, old, new, divergence=divergence)
-            return page, Outcome.CHANGED
+            return page, VisitOutcome.CHANGED
         self.count += 1
         self._announce(EventKind.ADDED, page, None, new)
-        return page, Outcome.NEW
+        return page, VisitOutcome.NEW
 
-    def reindex(self, page: Page, text: Text) -> bool:
+    def reindex(self, page: PageRow, text: Text) -> bool:
         """Take a new reading of the stored body, and say whether its text differs."""
         old = self.current(page)
         assert old is not None
@@ -80,7 +80,7 @@ class Copies:
             self._announce(EventKind.REINDEXED, page, old, new)
         return differs
 
-    def move(self, page: Page, url: str, site_id: int) -> Page:
+    def move(self, page: PageRow, url: str, site_id: int) -> PageRow:
         previous = page.url
         pages.point(self._db, address_key(url), page.id)
         page = pages.update(self._db, page, url=url, site_id=site_id)
@@ -89,12 +89,12 @@ class Copies:
             self._announce(EventKind.MOVED, page, version, version, previous_url=previous)
         return page
 
-    def former_urls(self, page: Page) -> list[str]:
+    def former_urls(self, page: PageRow) -> list[str]:
         """As far back as the feed goes."""
         query = "SELECT previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
         return [url for (url,) in self._db.execute(query, (page.id,))]
 
-    def unlist(self, page: Page, kind: EventKind) -> None:
+    def unlist(self, page: PageRow, kind: EventKind) -> None:
         """Take a page out of the current copy. The caller gives it its new status."""
         if page.listed:
             self.count -= 1
@@ -102,18 +102,18 @@ class Copies:
             duplicates.leave(self._db, page.id)
             self._announce(kind, page, self.current(page), None)
 
-    def retire(self, page: Page, status: Status, cause: Why, reason: str) -> Page:
+    def retire(self, page: PageRow, status: Status, cause: Why, reason: str) -> PageRow:
         """Stop visiting a page. Its versions stay."""
         self.unlist(page, EventKind.REMOVED)
         fresh = {"due": None, "finder": None, "failures": 0, "sightings": 0, "missing_since": None}
         return pages.update(self._db, page, status=status, cause=cause, reason=reason, **fresh)
 
-    def erase(self, page: Page) -> None:
+    def erase(self, page: PageRow) -> None:
         """Delete the versions of a retired page."""
         pages.erase(self._db, page.id)
         pages.update(self._db, page, version=0, outlook=None, fetched_at=None, changed_at=None)
 
-    def _index(self, page: Page, text: Text) -> None:
+    def _index(self, page: PageRow, text: Text) -> None:
         search_index.index(self._db, page.id, text.terms)
         canonical = address_key(text.canonical) if text.canonical else None
         if canonical is not None and canonical == address_key(page.url):
@@ -123,9 +123,9 @@ class Copies:
     def _announce(
         self,
         kind: EventKind,
-        page: Page,
-        old: Version | None,
-        new: Version | None,
+        page: PageRow,
+        old: VersionRow | None,
+        new: VersionRow | None,
         divergence: float | None = None,
         previous_url: str | None = None,
     ) -> None:
@@ -137,7 +137,7 @@ class Copies:
         )
 
 
-def _passages(old: Version | None, text: Text) -> list[str]:
+def _passages(old: VersionRow | None, text: Text) -> list[str]:
     if old is None:
         return list(text.passages)
     return revise(old.passages, old.keys, text.passages, text.keys)

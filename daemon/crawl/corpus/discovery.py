@@ -13,13 +13,13 @@ from ....refresh.urls.traps import refusal
 from ...config.settings import DAY
 from ...fetch.records import Cause
 from ...store.crawl import job_queue, links, pages
-from ...store.records import Found, Page, Role, Why
+from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .frontier import Frontier
 from .partition import Partition
 from .priority import priority
 from .seeding import Seeding
-from .site_states import Lanes
+from .site_states import SiteStates
 from .timing import Timing
 
 _ROLES = {LinkKind.FEED: Role.FEED, LinkKind.SITEMAP: Role.SITEMAP}
@@ -27,10 +27,10 @@ _LOST = (Status.GONE, Status.FAILED)
 _FRONTIER_FACTOR, _FRONTIER_FLOOR = 5, 100_000
 
 
-class Trail(Struct, frozen=True):
+class LinkSource(Struct, frozen=True):
     """How a set of links was come by."""
 
-    page: Page
+    page: PageRow
     found: Found
     rank: int  # of the worker that found them
     foreign: bool = False  # the page is in a language that is not kept
@@ -42,7 +42,7 @@ class Discovery:
     def __init__(
         self,
         context: Context,
-        lanes: Lanes,
+        lanes: SiteStates,
         seeding: Seeding,
         frontier: Frontier,
         timing: Timing,
@@ -56,11 +56,11 @@ class Discovery:
     def recount(self) -> None:
         self._waiting = pages.count_status(self._db, Status.QUEUED)
 
-    def follow(self, trail: Trail, found: Iterable[Link]) -> None:
+    def follow(self, trail: LinkSource, found: Iterable[Link]) -> None:
         for link in found:
             self._follow(trail, link)
 
-    def _follow(self, trail: Trail, link: Link) -> None:
+    def _follow(self, trail: LinkSource, link: Link) -> None:
         source, site = trail.page, site_of(link.url)
         role = _ROLES.get(link.kind, Role.PAGE)
         # A listing stands for the pages in it, so it adds no depth.
@@ -113,7 +113,9 @@ class Discovery:
         self._frontier.judge(page, objection)
         return None
 
-    def _meet_again(self, page: Page, trail: Trail, link: Link, depth: int, detour: int) -> None:
+    def _meet_again(
+        self, page: PageRow, trail: LinkSource, link: Link, depth: int, detour: int
+    ) -> None:
         now, news = self._context.now, trail.found is Found.NEWS
         page = self._frontier.approach(page, depth, detour)
         if page.status is Status.STORED:
@@ -133,7 +135,7 @@ class Discovery:
         elif news and not link.template and page.status in _LOST and page.cause != Why.SET_ASIDE:
             self._ask_again(page)
 
-    def _ask_again(self, page: Page) -> None:
+    def _ask_again(self, page: PageRow) -> None:
         pages.update(self._db, page, due=min(page.due or math.inf, self._context.now), fixed=1)
         self._lanes.wake(self._lanes[page.site_id])
 

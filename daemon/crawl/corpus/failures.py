@@ -18,12 +18,12 @@ from ....refresh.page.findings import Verdict
 from ....refresh.status import Status
 from ...fetch.records import Cause, Failed
 from ...store.crawl import pages
-from ...store.crawl.visits import Outcome
-from ...store.records import EventKind, Found, Page, Trouble, Why
+from ...store.crawl.visits import VisitOutcome
+from ...store.records import EventKind, Found, PageRow, Trouble, Why
 from ...worker.messages import Rejected
 from ..context import Context
 from .copies import Copies
-from .site_states import Lane, Lanes
+from .site_states import SiteState, SiteStates
 
 _UNWANTED = {
     Cause.ROBOTS_DISALLOWED,
@@ -58,7 +58,7 @@ def of_failure(failed: Failed) -> Problem:
     return Problem(setback, failed.cause, failed.reason)
 
 
-def of_rejection(page: Page, rejected: Rejected) -> Problem:
+def of_rejection(page: PageRow, rejected: Rejected) -> Problem:
     status, verdict = rejected.reply.status, rejected.verdict
     cause, reason = verdict or Why.HTTP, rejected.reason
     if verdict in (Verdict.BLOCKED, Verdict.MAINTENANCE):
@@ -80,12 +80,12 @@ def of_rejection(page: Page, rejected: Rejected) -> Problem:
     return Problem(_VERDICTS.get(verdict, Setback.PASSING), cause, reason)
 
 
-class Setbacks:
-    def __init__(self, context: Context, lanes: Lanes, copies: Copies) -> None:
+class Failures:
+    def __init__(self, context: Context, lanes: SiteStates, copies: Copies) -> None:
         self._context, self._db, self._lanes, self._copies = context, context.db, lanes, copies
         self._chance = random.Random()
 
-    def record(self, page: Page, problem: Problem) -> tuple[Page, Outcome]:
+    def record(self, page: PageRow, problem: Problem) -> tuple[PageRow, VisitOutcome]:
         if page.found is Found.GUESS and not page.status.has_copy:
             if problem.setback is not Setback.PASSING or page.failures:
                 problem = Problem(Setback.UNWANTED, Why.NO_SITEMAP, f"no sitemap: {problem.reason}")
@@ -100,9 +100,9 @@ class Setbacks:
         if not after.status.has_copy:
             gone = after.status is Status.GONE
             self._copies.unlist(page, EventKind.GONE if gone else EventKind.REMOVED)
-        outcome = Outcome.SKIPPED if after.status is Status.SKIPPED else Outcome.FAILED
+        outcome = VisitOutcome.SKIPPED if after.status is Status.SKIPPED else VisitOutcome.FAILED
         if after.status is Status.GONE:
-            outcome = Outcome.GONE if page.status is not Status.GONE else Outcome.SKIPPED
+            outcome = VisitOutcome.GONE if page.status is not Status.GONE else VisitOutcome.SKIPPED
         empty = problem.cause == Verdict.EMPTY and after.status is Status.SKIPPED
         page = pages.update(
             self._db,
@@ -119,7 +119,7 @@ class Setbacks:
         )
         return page, outcome
 
-    def recover(self, lane: Lane, time: float) -> None:
+    def recover(self, lane: SiteState, time: float) -> None:
         """The site has given a good answer. Pages that were let go in an outage get another try."""
         site = lane.site
         if lane.shaken or lane.let_go >= _DEAD_LINKS_IN_A_ROW or site.trouble or site.missing_run:
@@ -146,14 +146,14 @@ class Setbacks:
                     self._lanes.wake(self._lanes[page.site_id])
             yield
 
-    def set_aside(self, page: Page, reason: str) -> None:
+    def set_aside(self, page: PageRow, reason: str) -> None:
         due = self._context.now + self._context.settings.refresh.max_interval
         status = Status.FAILING if page.status.has_copy else Status.FAILED
         pages.update(
             self._db, page, status=status, cause=Why.SET_ASIDE, reason=reason, due=due, fixed=1
         )
 
-    def _circumstances(self, page: Page, problem: Problem) -> Circumstances:
+    def _circumstances(self, page: PageRow, problem: Problem) -> Circumstances:
         refresh, outage, alone = self._context.settings.refresh, False, False
         if page.listed and problem.setback in (Setback.MISSING, Setback.WITHDRAWN):
             outage, alone = self._weigh_loss(page)
@@ -168,7 +168,7 @@ class Setbacks:
             alone=alone,
         )
 
-    def _weigh_loss(self, page: Page) -> tuple[bool, bool]:
+    def _weigh_loss(self, page: PageRow) -> tuple[bool, bool]:
         """Whether the whole site seems lost, and whether no other page has answered meanwhile."""
         lane = self._lanes[page.site_id]
         site, first = lane.site, page.sightings == 0
@@ -189,13 +189,13 @@ class Setbacks:
             self._call_witnesses(lane)
         return outage, alone
 
-    def _call_witnesses(self, lane: Lane) -> None:
+    def _call_witnesses(self, lane: SiteState) -> None:
         """Bring forward visits that will tell whether the rest of the site is there."""
         where = "WHERE site_id = ? AND status = 'stored' ORDER BY depth LIMIT ?"
         for witness in pages.select(self._db, where, lane.site.id, _WITNESSES):
             pages.update(self._db, witness, due=self._context.now, fixed=1)
 
-    def _refused(self, lane: Lane, reason: str) -> None:
+    def _refused(self, lane: SiteState, reason: str) -> None:
         lane.site.trouble, lane.site.reason = Trouble.BLOCKED, reason
         lane.refusals += 1
         self._lanes.touch(lane)

@@ -9,11 +9,11 @@ from ....refresh.urls.novelty import after_page
 from ....refresh.urls.traps import url_family
 from ...config.filters import exclusion
 from ...store.crawl import families, links, pages
-from ...store.records import Found, Page, Role, Why
+from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .copies import Copies
 from .seeding import Seeding
-from .site_states import Lanes
+from .site_states import SiteStates
 
 MAX_DETOUR = 2
 MAX_SITEMAP_NESTING = 3
@@ -24,13 +24,15 @@ Skip = tuple[Why, str]
 
 
 class Frontier:
-    def __init__(self, context: Context, lanes: Lanes, seeding: Seeding, copies: Copies) -> None:
+    def __init__(
+        self, context: Context, lanes: SiteStates, seeding: Seeding, copies: Copies
+    ) -> None:
         self._context, self._db, self._lanes = context, context.db, lanes
         self._seeding, self._copies = seeding, copies
-        self.queued: list[Page] = []  # since the jobs were last told
+        self.queued: list[PageRow] = []  # since the jobs were last told
         self.deepest = 0  # a running job may go deeper than the settings
 
-    def judge(self, page: Page, objection: Skip | None) -> Page:
+    def judge(self, page: PageRow, objection: Skip | None) -> PageRow:
         """Queue a page that has no copy, or skip it with a reason."""
         if objection:
             cause, reason = objection
@@ -40,7 +42,7 @@ class Frontier:
         self._lanes.wake(self._lanes[page.site_id])
         return page
 
-    def objection(self, page: Page) -> Skip | None:
+    def objection(self, page: PageRow) -> Skip | None:
         settings, site = self._context.settings, self._lanes[page.site_id].site.host
         if page.found is Found.SEED:
             return None
@@ -59,7 +61,7 @@ class Frontier:
         reason = exclusion(settings, site, page.url, use_include=page.role is Role.PAGE)
         return (Why.EXCLUDED, reason) if reason else None
 
-    def approach(self, page: Page, depth: int, detour: int) -> Page:
+    def approach(self, page: PageRow, depth: int, detour: int) -> PageRow:
         """Take note of another way to a known page, which may be shorter."""
         nearer = depth < page.depth
         page = self._shorten(page, depth, detour)
@@ -106,7 +108,7 @@ class Frontier:
                     self._copies.retire(page, Status.SKIPPED, Why.EXCLUDED, reason)
             yield
 
-    def turn_away(self, page: Page) -> bool:
+    def turn_away(self, page: PageRow) -> bool:
         """The last check before a fetch: skip a page without a copy that is ruled out by now."""
         if page.status.has_copy or not (objection := self.objection(page) or self._famine(page)):
             return False
@@ -116,7 +118,7 @@ class Frontier:
             self.judge(page, objection)
         return True
 
-    def is_barren(self, page: Page, gist: bytes) -> bool:
+    def is_barren(self, page: PageRow, gist: bytes) -> bool:
         """Count a page's first text for its family, and say whether it had nothing new."""
         pattern = url_family(page.url)
         if page.version or page.found is Found.SEED or not families.is_pattern(pattern):
@@ -128,7 +130,7 @@ class Frontier:
             self.reopen(page.site_id, Why.STARVED, _starved(pattern))
         return barren
 
-    def _famine(self, page: Page) -> Skip | None:
+    def _famine(self, page: PageRow) -> Skip | None:
         if page.status is not Status.QUEUED or page.found is Found.SEED:
             return None
         if page.found is Found.NEWS and page.id % _PROBE == 0:
@@ -137,7 +139,7 @@ class Frontier:
         starved = families.get(self._db, page.site_id, pattern).starved
         return (Why.STARVED, _starved(pattern)) if starved else None
 
-    def _shorten(self, page: Page, depth: int, detour: int) -> Page:
+    def _shorten(self, page: PageRow, depth: int, detour: int) -> PageRow:
         depth, detour = min(depth, page.depth), min(detour, page.detour)
         if (depth, detour) == (page.depth, page.detour) and page.cause != Why.PARTITION:
             return page
@@ -147,7 +149,7 @@ class Frontier:
         return self.judge(page, self.objection(page)) if waits or unseen else page
 
 
-def is_retired(page: Page) -> bool:
+def is_retired(page: PageRow) -> bool:
     """Whether a visit that is under way must be dropped."""
     return page.status is Status.REMOVED or page.is_alias or page.cause == Why.EXCLUDED
 

@@ -10,14 +10,14 @@ from ....refresh.urls.parsing import site_of
 from ....refresh.urls.scope import is_home
 from ...store.content import duplicates
 from ...store.crawl import pages
-from ...store.records import Found, Page, Role, Why
+from ...store.records import Found, PageRow, Role, Why
 from ...worker.messages import Seen, Text
 from ..context import Context
 from .copies import Copies
 from .failures import Problem
 from .frontier import Frontier
 from .seeding import Seeding
-from .site_states import Lanes
+from .site_states import SiteStates
 
 # Divergences under which two texts are one page, and over which they cannot be.
 _ALIKE, _UNRELATED = 0.5, 0.9
@@ -27,12 +27,17 @@ _RENDITION = re.compile(r"(?<![a-z])(?:amp|print(?:able|er|view|page)?)(?![a-z])
 
 class Moves:
     def __init__(
-        self, context: Context, lanes: Lanes, seeding: Seeding, copies: Copies, frontier: Frontier
+        self,
+        context: Context,
+        lanes: SiteStates,
+        seeding: Seeding,
+        copies: Copies,
+        frontier: Frontier,
     ) -> None:
         self._context, self._db, self._lanes = context, context.db, lanes
         self._seeding, self._copies, self._frontier = seeding, copies, frontier
 
-    def settle(self, page: Page, seen: Seen) -> Page | Problem:
+    def settle(self, page: PageRow, seen: Seen) -> PageRow | Problem:
         """The page to record a redirected answer under; a retired one if it is not needed."""
         url = seen.reply.url
         twin = pages.find(self._db, url)
@@ -62,12 +67,12 @@ class Moves:
             self.merge(twin, page, Why.MERGED, f"it is the new address of page {page.id}")
         return self._relocate(page, url)
 
-    def reclaim(self, page: Page) -> None:
+    def reclaim(self, page: PageRow) -> None:
         """A seed that stood for where it redirected has answered for itself."""
         if page.found is Found.SEED and not page.status.has_copy:
             pages.point(self._db, address_key(page.url), page.id)
 
-    def canonical(self, page: Page, text: Text) -> Page:
+    def canonical(self, page: PageRow, text: Text) -> PageRow:
         """Make one page of a new one and those that differ from it only in their address."""
         named = pages.find(self._db, text.canonical) if text.canonical else None
         if named and named.id != page.id:
@@ -80,7 +85,7 @@ class Moves:
                 self.merge(other, page, Why.MERGED, f"it is the same page as {page.url}")
         return page
 
-    def divert(self, page: Page, to: Page, permanent: bool) -> Page:
+    def divert(self, page: PageRow, to: PageRow, permanent: bool) -> PageRow:
         """Retire a page that was never fetched, and redirects to one that is known."""
         reason = f"it redirects to {to.url}"
         now, again = self._context.now, page.cause == Why.REDIRECT
@@ -99,7 +104,7 @@ class Moves:
         due = now + self._context.settings.refresh.max_interval / 4
         return pages.update(self._db, page, due=due, fixed=1)
 
-    def merge(self, page: Page, into: Page, cause: Why, reason: str) -> Page:
+    def merge(self, page: PageRow, into: PageRow, cause: Why, reason: str) -> PageRow:
         """Retire a page, and let its address stand for another."""
         for url in (page.url, *self._copies.former_urls(page)):
             if (holder := pages.find(self._db, url)) and holder.id == page.id:
@@ -112,8 +117,8 @@ class Moves:
         return self._copies.retire(page, Status.SKIPPED, cause, reason)
 
     def _first_sight(
-        self, page: Page, url: str, twin: Page | None, permanent: bool
-    ) -> Page | Problem:
+        self, page: PageRow, url: str, twin: PageRow | None, permanent: bool
+    ) -> PageRow | Problem:
         lasting = permanent or page.role is not Role.PAGE
         lasting |= page.found is Found.SEED and page.version > 0
         if twin is None and (lasting or address_key(url) == address_key(page.url)):
@@ -127,7 +132,7 @@ class Moves:
         lacking = twin.status in (Status.QUEUED, Status.FAILED, Status.GONE)
         return twin if lacking and twin.id not in self._lanes[twin.site_id].held else retired
 
-    def _beside(self, page: Page, url: str) -> Page:
+    def _beside(self, page: PageRow, url: str) -> PageRow:
         """A new page at `url`, found in the same way."""
         return pages.insert(
             *(self._db, url, address_key(url), self._lanes.open(site_of(url)).site.id),
@@ -139,10 +144,10 @@ class Moves:
             now=self._context.now,
         )
 
-    def _relocate(self, page: Page, url: str) -> Page:
+    def _relocate(self, page: PageRow, url: str) -> PageRow:
         return self._copies.move(page, url, self._lanes.open(site_of(url)).site.id)
 
-    def _is_same(self, page: Page, other: Page, text: Text) -> bool:
+    def _is_same(self, page: PageRow, other: PageRow, text: Text) -> bool:
         if not other.listed or other.site_id != page.site_id:
             return False
         if _RENDITION.findall(page.url) != _RENDITION.findall(other.url):

@@ -6,11 +6,11 @@ from xxhash import xxh3_64_intdigest
 
 from ...config.sites import site_settings
 from ..context import Context
-from .site_states import Lanes
+from .site_states import SiteStates
 
 
 class Partition:
-    def __init__(self, context: Context, lanes: Lanes) -> None:
+    def __init__(self, context: Context, lanes: SiteStates) -> None:
         self._context, self._lanes = context, lanes
         self._machines: Mapping[int, str] = {}
         self._owners: dict[str, int | None] = {}

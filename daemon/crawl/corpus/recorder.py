@@ -11,17 +11,17 @@ from ....refresh.status import Status
 from ....refresh.trust import Form, Validators
 from ...fetch.records import Failed
 from ...store.crawl import links, pages, visits
-from ...store.crawl.visits import Outcome
-from ...store.records import Found, Page, Role, State, Why
+from ...store.crawl.visits import VisitOutcome
+from ...store.records import Found, PageRow, Role, StateRow, Why
 from ...worker.messages import Links, Rejected, Reread, Seen, Text
 from ..context import Context
 from .capacity import Capacity
 from .copies import Copies
-from .discovery import Discovery, Trail
-from .failures import Problem, Setbacks, of_failure, of_rejection
+from .discovery import Discovery, LinkSource
+from .failures import Failures, Problem, of_failure, of_rejection
 from .frontier import Frontier
 from .moves import Moves
-from .site_states import Lanes
+from .site_states import SiteStates
 from .timing import Timing
 
 log = logging.getLogger(__name__)
@@ -41,20 +41,20 @@ class Recorder:
     def __init__(
         self,
         context: Context,
-        lanes: Lanes,
+        lanes: SiteStates,
         timing: Timing,
         copies: Copies,
         capacity: Capacity,
         frontier: Frontier,
         discovery: Discovery,
         moves: Moves,
-        setbacks: Setbacks,
+        setbacks: Failures,
     ) -> None:
         self._context, self._db, self._lanes, self._timing = context, context.db, lanes, timing
         self._copies, self._capacity, self._discovery = copies, capacity, discovery
         self._frontier, self._moves, self._setbacks = frontier, moves, setbacks
 
-    def seen(self, page: Page, seen: Seen, at: Occasion) -> tuple[Page, Outcome]:
+    def seen(self, page: PageRow, seen: Seen, at: Occasion) -> tuple[PageRow, VisitOutcome]:
         text = seen.text
         if text and (problem := _mismatch(page, text)):
             return self.setback(page, problem, at, seen.reply.status)
@@ -64,18 +64,18 @@ class Recorder:
                 self._follow_redirect(page, seen, at)
                 return self.setback(page, settled, at, seen.reply.status)
             if settled.status is Status.SKIPPED and settled.cause in (Why.MERGED, Why.REDIRECT):
-                return settled, Outcome.SKIPPED
+                return settled, VisitOutcome.SKIPPED
             page = settled
         else:
             self._moves.reclaim(page)
         if text is None:
             self._take_links(page, seen.links, at)
-            return self._conclude(page, seen, Outcome.UNCHANGED, at)
+            return self._conclude(page, seen, VisitOutcome.UNCHANGED, at)
 
         page = pages.update(self._db, page, role=_ROLES.get(text.kind, Role.PAGE))
         if page.role is not Role.PAGE:
             self._take_links(page, seen.links, at)
-            outcome = Outcome.CHANGED if page.status.has_copy else Outcome.NEW
+            outcome = VisitOutcome.CHANGED if page.status.has_copy else VisitOutcome.NEW
             return self._conclude(
                 pages.update(self._db, page, changed_at=at.time), seen, outcome, at
             )
@@ -89,7 +89,7 @@ class Recorder:
         if not page.listed:
             page = self._moves.canonical(page, text)
             if page.is_alias:
-                return page, Outcome.SKIPPED
+                return page, VisitOutcome.SKIPPED
             self._capacity.make_room(page)
         assert seen.download is not None and seen.fit is not None
         page, outcome = self._copies.publish(
@@ -97,7 +97,9 @@ class Recorder:
         )
         return self._conclude(page, seen, outcome, at)
 
-    def rejected(self, page: Page, rejected: Rejected, at: Occasion) -> tuple[Page, Outcome]:
+    def rejected(
+        self, page: PageRow, rejected: Rejected, at: Occasion
+    ) -> tuple[PageRow, VisitOutcome]:
         problem = of_rejection(page, rejected)
         if problem.cause in _READ and page.role is Role.PAGE:
             self._take_links(page, rejected.links, at)
@@ -106,24 +108,26 @@ class Recorder:
             pages.put_state(self._db, page.id, replace(state, memo=rejected.memo))
         return self.setback(page, problem, at, rejected.reply.status)
 
-    def failed(self, page: Page, failed: Failed, at: Occasion) -> tuple[Page, Outcome]:
+    def failed(self, page: PageRow, failed: Failed, at: Occasion) -> tuple[PageRow, VisitOutcome]:
         return self.setback(page, of_failure(failed), at)
 
     def setback(
-        self, page: Page, problem: Problem, at: Occasion, status: int | None = None
-    ) -> tuple[Page, Outcome]:
+        self, page: PageRow, problem: Problem, at: Occasion, status: int | None = None
+    ) -> tuple[PageRow, VisitOutcome]:
         page, outcome = self._setbacks.record(page, problem)
-        if outcome is Outcome.GONE:
+        if outcome is VisitOutcome.GONE:
             # If it had moved, the move may have been undone.
             former = map(Link, self._copies.former_urls(page))
-            self._discovery.follow(Trail(page, Found.LINK, at.rank, depth=page.depth), former)
+            self._discovery.follow(LinkSource(page, Found.LINK, at.rank, depth=page.depth), former)
         if problem.cause in _READ and not page.version:
             page = pages.update(self._db, page, fetched_at=at.time)
         state = pages.state(self._db, page.id)
-        self._log_visit(page, state, visits.Visit(at.time, outcome, status, None, page.version))
+        self._log_visit(
+            page, state, visits.VisitLogEntry(at.time, outcome, status, None, page.version)
+        )
         return page, outcome
 
-    def reread(self, page: Page, reread: Reread) -> bool:
+    def reread(self, page: PageRow, reread: Reread) -> bool:
         """Take the stored body as today's recipe reads it, and say whether the text differs."""
         state = pages.state(self._db, page.id)
         history = reread.history or state.history
@@ -132,16 +136,16 @@ class Recorder:
             page.listed and bool(reread.text.passages) and self._copies.reindex(page, reread.text)
         )
 
-    def relink(self, page: Page, found: Links, rank: int) -> None:
+    def relink(self, page: PageRow, found: Links, rank: int) -> None:
         """Take a stored body's links again, as the scope may have widened."""
-        self._discovery.follow(Trail(page, Found.LINK, rank), found.new)
+        self._discovery.follow(LinkSource(page, Found.LINK, rank), found.new)
 
     def _conclude(
-        self, page: Page, seen: Seen, outcome: Outcome, at: Occasion
-    ) -> tuple[Page, Outcome]:
+        self, page: PageRow, seen: Seen, outcome: VisitOutcome, at: Occasion
+    ) -> tuple[PageRow, VisitOutcome]:
         lane, fit, reply = self._lanes[page.site_id], seen.fit, seen.reply
         assert fit is not None
-        changed = outcome is not Outcome.UNCHANGED
+        changed = outcome is not VisitOutcome.UNCHANGED
         state = self._learn_validators(page, pages.state(self._db, page.id), seen, changed, at)
         if page.hinted_at is not None:
             lane.trust.dates.note(changed)
@@ -175,14 +179,14 @@ class Recorder:
         unfinished = int(reply.unfinished) if seen.text else state.unfinished
         memo = seen.memo or state.memo
         state = replace(state, memo=memo, history=fit.history, unfinished=unfinished)
-        divergence = None if outcome is Outcome.NEW else fit.divergence * changed
-        visit = visits.Visit(at.time, outcome, reply.status, divergence, page.version)
+        divergence = None if outcome is VisitOutcome.NEW else fit.divergence * changed
+        visit = visits.VisitLogEntry(at.time, outcome, reply.status, divergence, page.version)
         self._log_visit(page, state, visit)
         return page, outcome
 
     def _learn_validators(
-        self, page: Page, state: State, seen: Seen, changed: bool, at: Occasion
-    ) -> State:
+        self, page: PageRow, state: StateRow, seen: Seen, changed: bool, at: Occasion
+    ) -> StateRow:
         trust, reply = self._lanes[page.site_id].trust, seen.reply
         if reply.status == 304 and at.form is not None:
             trust.note_not_modified(at.form)
@@ -200,13 +204,13 @@ class Recorder:
             trust.note_body(at.form, held, given, state.unverified, changed)
         return replace(state, etag=given.etag, last_modified=given.last_modified, unverified=0)
 
-    def _log_visit(self, page: Page, state: State, visit: visits.Visit) -> None:
+    def _log_visit(self, page: PageRow, state: StateRow, visit: visits.VisitLogEntry) -> None:
         logged = visits.append(state.visits, visit, self._context.keep.visits)
         pages.put_state(self._db, page.id, replace(state, visits=logged))
 
     def _take_links(
         self,
-        page: Page,
+        page: PageRow,
         found: Links | None,
         at: Occasion,
         foreign: bool = False,
@@ -218,15 +222,15 @@ class Recorder:
         origin = Found.NEWS if again else Found.BARREN if barren else Found.LINK
         links.put(self._db, page.id, found.seen, found.targets)
         self._context.counts["links.updated"] += 1
-        self._discovery.follow(Trail(page, origin, at.rank, foreign), found.new)
+        self._discovery.follow(LinkSource(page, origin, at.rank, foreign), found.new)
 
-    def _follow_redirect(self, page: Page, seen: Seen, at: Occasion) -> None:
+    def _follow_redirect(self, page: PageRow, seen: Seen, at: Occasion) -> None:
         """Where a seed leads, or a page has given way for good, is worth having too."""
         if (seen.reply.permanent or page.found is Found.SEED) and page.role is Role.PAGE:
-            self._discovery.follow(Trail(page, Found.LINK, at.rank), [Link(seen.reply.url)])
+            self._discovery.follow(LinkSource(page, Found.LINK, at.rank), [Link(seen.reply.url)])
 
 
-def _mismatch(page: Page, text: Text) -> Problem | None:
+def _mismatch(page: PageRow, text: Text) -> Problem | None:
     """A page that answers as a feed, or a sitemap as a page, is most likely an error."""
     listing = text.kind in _ROLES
     if listing == (page.role is not Role.PAGE):

@@ -6,16 +6,16 @@ from ....refresh.urls.address import address_key
 from ....refresh.urls.parsing import site_of
 from ....refresh.urls.scope import Scope, names_an_address
 from ...store.crawl import pages, seeds
-from ...store.records import Found, Page, Role, Why
+from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .priority import priority
-from .site_states import Lane, Lanes
+from .site_states import SiteState, SiteStates
 
 _PRIORITY = priority(Found.SEED, Role.PAGE, 0, None)
 
 
 class Seeding:
-    def __init__(self, context: Context, lanes: Lanes) -> None:
+    def __init__(self, context: Context, lanes: SiteStates) -> None:
         self._context, self._db, self._lanes = context, context.db, lanes
         self.revision = 0  # rises whenever the scope changes
         self.rebuild()
@@ -35,7 +35,7 @@ class Seeding:
                 self.plant(url, configured=True)
         self.rebuild()
 
-    def plant(self, url: str, configured: bool = False) -> Page:
+    def plant(self, url: str, configured: bool = False) -> PageRow:
         """Make a URL a seed, even one that had been removed. Returns its page as it was."""
         seeds.add(self._db, url, configured)
         lane = self._lanes.open(site_of(url))
@@ -50,7 +50,7 @@ class Seeding:
         pages.update(self._db, page, **changes)
         return page
 
-    def reinstate(self, lane: Lane) -> None:
+    def reinstate(self, lane: SiteState) -> None:
         """Queue a site's removed pages again."""
         lane.site.removed = 0
         self._db.execute(
@@ -61,7 +61,7 @@ class Seeding:
         self._lanes.wake(lane)
         self.rebuild()
 
-    def page_of(self, url: str, lane: Lane) -> Page:
+    def page_of(self, url: str, lane: SiteState) -> PageRow:
         key = address_key(url)
         return pages.at(self._db, key) or pages.insert(
             *(self._db, url, key, lane.site.id),

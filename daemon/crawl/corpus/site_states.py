@@ -13,7 +13,7 @@ from ....refresh.urls.scope import names_an_address
 from ...config.settings import SiteSettings
 from ...config.sites import site_settings
 from ...store.crawl import sites
-from ...store.records import Site
+from ...store.records import SiteRow
 from ..context import Context
 
 _BRISK_PAGES = 24
@@ -21,7 +21,7 @@ _BRISK_PAGES = 24
 _LEAD, _STREAM = 0.1, 0.5
 
 
-class Hop(Struct, frozen=True):
+class Redirect(Struct, frozen=True):
     """The rest of a visit that was redirected to another site."""
 
     page_id: int
@@ -32,8 +32,8 @@ class Hop(Struct, frozen=True):
 
 
 @dataclass(eq=False)
-class Lane:
-    site: Site
+class SiteState:
+    site: SiteRow
     rules: SiteSettings
     trust: Trust
     named: bool  # its host is a name, which may share an IP address with others
@@ -51,7 +51,7 @@ class Lane:
     streak: int = 0  # the daemon's latest picks in a row: revisits if above zero, else new pages
     let_go: int = 0  # new pages that were given up since the last good answer
     shaken: bool = False  # since then, a page that is known to exist has failed
-    hops: deque[Hop] = field(default_factory=deque)
+    hops: deque[Redirect] = field(default_factory=deque)
     # Pages that are not to be picked before a time: for ever while they are out.
     held: dict[int, float] = field(default_factory=dict)
     # The interval and due time of its fastest pages, which must not queue behind a backlog.
@@ -67,40 +67,40 @@ class Lane:
             del self.brisk[max(self.brisk.keys() - self.hubs, key=self.brisk.__getitem__)]
 
 
-class Lanes:
+class SiteStates:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._by_id: dict[int, Lane] = {}
-        self._by_host: dict[str, Lane] = {}
+        self._by_id: dict[int, SiteState] = {}
+        self._by_host: dict[str, SiteState] = {}
         self._alarms: list[tuple[float, int]] = []
-        self._changed: set[Lane] = set()
-        self.awake: dict[Lane, None] = {}
+        self._changed: set[SiteState] = set()
+        self.awake: dict[SiteState, None] = {}
         for site in sites.every(context.db):
             self._add(site)
 
-    def __iter__(self) -> Iterator[Lane]:
+    def __iter__(self) -> Iterator[SiteState]:
         return iter(list(self._by_id.values()))
 
-    def __getitem__(self, site_id: int) -> Lane:
+    def __getitem__(self, site_id: int) -> SiteState:
         return self._by_id[site_id]
 
-    def find(self, host: str) -> Lane | None:
+    def find(self, host: str) -> SiteState | None:
         return self._by_host.get(host)
 
-    def open(self, host: str) -> Lane:
+    def open(self, host: str) -> SiteState:
         return self._by_host.get(host) or self._add(sites.create(self._context.db, host))
 
-    def delay(self, lane: Lane) -> float:
+    def delay(self, lane: SiteState) -> float:
         """The gap between requests, as far as the coordinator knows."""
         own = self._context.settings.fetch.delay if lane.rules.delay is None else lane.rules.delay
         return max(own, lane.site.delay) if lane.contacted else own
 
-    def ready_at(self, lane: Lane) -> float:
+    def ready_at(self, lane: SiteState) -> float:
         """When the site's worker may be sent a visit: a little early, for it times the request."""
         streaming = lane.fetching and self.delay(lane) < _STREAM
         return lane.ready_at - (_STREAM if streaming else _LEAD)
 
-    def hold(self, lane: Lane, until: float) -> None:
+    def hold(self, lane: SiteState, until: float) -> None:
         """Let nobody ask the site before that time."""
         lane.site.next_allowed = max(lane.site.next_allowed, until)
         lane.ready_at = max(lane.ready_at, until)
@@ -124,7 +124,7 @@ class Lanes:
             self.touch(lane)
             self.wake(lane)
 
-    def wake(self, lane: Lane, at: float = 0.0) -> None:
+    def wake(self, lane: SiteState, at: float = 0.0) -> None:
         if at <= self._context.now:
             self.awake[lane] = None
         elif at < lane.alarm:
@@ -142,7 +142,7 @@ class Lanes:
                 self.awake[lane] = None
         return self._alarms[0][0] if self._alarms else math.inf
 
-    def touch(self, lane: Lane) -> None:
+    def touch(self, lane: SiteState) -> None:
         self._changed.add(lane)
 
     def save(self) -> None:
@@ -156,10 +156,10 @@ class Lanes:
         for lane in self:
             sites.restore(self._context.db, lane.site)
 
-    def _add(self, site: Site) -> Lane:
+    def _add(self, site: SiteRow) -> SiteState:
         rules = site_settings(self._context.settings, site.host)
         named = not names_an_address(f"//{site.host}")
-        lane = Lane(site, rules, Trust.load(site.trust), named, site.next_allowed)
+        lane = SiteState(site, rules, Trust.load(site.trust), named, site.next_allowed)
         self._by_id[site.id] = self._by_host[site.host] = lane
         self.wake(lane)
         return lane

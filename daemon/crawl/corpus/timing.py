@@ -11,10 +11,10 @@ from ....refresh.schedule.scheduler import Scheduler
 from ....refresh.status import Status
 from ...store import meta
 from ...store.crawl import pages
-from ...store.crawl.runtime import Forecast
-from ...store.records import Page
+from ...store.crawl.runtime import ForecastSummary
+from ...store.records import PageRow
 from ..context import Context
-from .site_states import Lanes
+from .site_states import SiteStates
 
 _PROBES = 30
 _SWEEP_STEP = 250
@@ -25,10 +25,10 @@ _ASKED = 16
 
 
 class Timing:
-    def __init__(self, context: Context, lanes: Lanes) -> None:
+    def __init__(self, context: Context, lanes: SiteStates) -> None:
         self._context, self._lanes = context, lanes
         self.population = self._jumps = 0
-        self.forecast: Forecast | None = None
+        self.forecast: ForecastSummary | None = None
         self._build(meta.get(context.db, "budget"))
 
     def configure(self) -> None:
@@ -37,10 +37,10 @@ class Timing:
     def save(self) -> None:
         meta.put(self._context.db, "budget", self.budget.dump())
 
-    def weight(self, page: Page) -> float:
+    def weight(self, page: PageRow) -> float:
         return page.importance * self._lanes[page.site_id].rules.weight
 
-    def due(self, page: Page, outlook: bytes, hinted_at: float | None) -> float:
+    def due(self, page: PageRow, outlook: bytes, hinted_at: float | None) -> float:
         threshold, now = self.budget.threshold, self._context.now
         due = self.scheduler.next_visit(outlook, threshold, self.weight(page), page.id, now)
         if hinted_at is None or hinted_at >= due:
@@ -48,7 +48,7 @@ class Timing:
         pulled = due - (due - hinted_at) * self._lanes[page.site_id].trust.credence
         return min(due, max(pulled, (page.fetched_at or 0) + self.scheduler.min_interval))
 
-    def retime(self, page: Page, tolerance: float = 0.0) -> Page:
+    def retime(self, page: PageRow, tolerance: float = 0.0) -> PageRow:
         """Bring a stored due time in line with today's threshold, weight and hints."""
         now = self._context.now
         if page.due is None:
@@ -63,7 +63,7 @@ class Timing:
         self._lanes.wake(self._lanes[page.site_id], due)
         return pages.update(self._context.db, page, due=due)
 
-    def gain(self, page: Page) -> float:
+    def gain(self, page: PageRow) -> float:
         """The worth of visiting a page that is due. It grows with lateness, so none starves."""
         now, scheduler = self._context.now, self.scheduler
         assert page.due is not None
@@ -84,7 +84,7 @@ class Timing:
         sample = self._sample()
         self.budget.steer(self._context.now, sample, self.population, self._reach())
         forecast = self.budget.forecast(sample, self.population)
-        self.forecast = Forecast(*msgspec.structs.astuple(forecast)) if sample else None
+        self.forecast = ForecastSummary(*msgspec.structs.astuple(forecast)) if sample else None
         threshold, stretch, basis = self._swept()
         moved = self.budget.threshold / threshold, self.scheduler.stretch / stretch
         return basis != self._basis() or not all(FALL < ratio < RISE for ratio in moved)

@@ -4,12 +4,12 @@ from ...store.crawl import pages
 from ..corpus.collection import Collection
 from ..jobs.tracker import Jobs
 from .leases import Leases
-from .workers import Crew
+from .workers import WorkerPool
 
 _AT_ONCE = 32
 
 
-def cross_over(collection: Collection, crew: Crew, leases: Leases, jobs: Jobs) -> None:
+def cross_over(collection: Collection, crew: WorkerPool, leases: Leases, jobs: Jobs) -> None:
     db, lanes = collection.context.db, collection.lanes
     for hand in crew.hands.values():
         own = [lane for lane in hand.leased if leases.guests.get(lane) is not hand]

@@ -7,22 +7,22 @@ import time
 
 from ....refresh.status import Status
 from ...store.crawl import job_queue, pages
-from ...store.records import Page, Role
+from ...store.records import PageRow, Role
 from ..corpus.collection import Collection
 from ..corpus.frontier import is_retired
-from ..corpus.site_states import Lane
+from ..corpus.site_states import SiteState
 from ..jobs.tracker import Jobs
 from .leases import Leases
 from .picker import Offer, Picker
 from .tasks import Tasks
-from .workers import Hand
+from .workers import WorkerHandle
 
 _LONGEST_TURN = 0.1
 # Where a site's own pace is the limit, neither revisits nor new pages get more turns in a row.
 _LONGEST_STREAK = 3
 
 # By worth, then by how long the site has waited: the bid's number, and the site.
-Bid = tuple[float, float, int, Lane]
+Bid = tuple[float, float, int, SiteState]
 
 
 class Dispatcher:
@@ -37,7 +37,7 @@ class Dispatcher:
         self._numbers = itertools.count()
         # While the budget is short, sites bid for it: for revisits, and for new pages.
         self._bids: tuple[list[Bid], list[Bid]] = ([], [])
-        self._bidding: dict[Lane, int] = {}
+        self._bidding: dict[SiteState, int] = {}
 
     def run(self) -> float:
         """Give out what can be given, and return the seconds until there may be more."""
@@ -56,7 +56,7 @@ class Dispatcher:
                 return min(alarm, self._timing.budget.wait(now)) if self._bidding else alarm
         return 0.0
 
-    def _serve(self, lane: Lane) -> None:
+    def _serve(self, lane: SiteState) -> None:
         now = self._context.now
         self._bidding.pop(lane, None)
         if lane.has_errands or lane.hops:
@@ -85,7 +85,7 @@ class Dispatcher:
             self._leases.idle(lane)
         return None
 
-    def _hop(self, lane: Lane, hand: Hand) -> None:
+    def _hop(self, lane: SiteState, hand: WorkerHandle) -> None:
         hop = lane.hops.popleft()
         self._lanes[hop.home].held.pop(hop.page_id, None)
         page = pages.get(self._db, hop.page_id)
@@ -94,7 +94,7 @@ class Dispatcher:
         else:
             self._lanes.wake(self._lanes[hop.home])
 
-    def _run_errands(self, lane: Lane, hand: Hand, room: int) -> None:
+    def _run_errands(self, lane: SiteState, hand: WorkerHandle, room: int) -> None:
         rows = job_queue.first(self._db, lane.site.id, room + len(lane.held))
         lane.has_errands = bool(rows)
         for page_id, job in [row for row in rows if row[0] not in lane.held][:room]:
@@ -113,7 +113,7 @@ class Dispatcher:
                 self._jobs.no_room_for(job, page)
                 self._lanes.wake(lane)
 
-    def _choose(self, lane: Lane, hand: Hand, room: int) -> None:
+    def _choose(self, lane: SiteState, hand: WorkerHandle, room: int) -> None:
         now, budget = self._context.now, self._timing.budget
         rivals = len(self._lanes.awake) + len(self._bidding)
         plenty = not self._bidding and budget.available(now) >= room + rivals
@@ -132,7 +132,12 @@ class Dispatcher:
             self._lanes.wake(lane, now + max(self._timing.scheduler.min_interval / 2, 0.1))
 
     def _fill(
-        self, lane: Lane, hand: Hand, room: int, revisits: list[Offer], discoveries: list[Offer]
+        self,
+        lane: SiteState,
+        hand: WorkerHandle,
+        room: int,
+        revisits: list[Offer],
+        discoveries: list[Offer],
     ) -> None:
         for _ in range(min(room, len(revisits) + len(discoveries))):
             if not (revisits and discoveries):
@@ -174,7 +179,7 @@ class Dispatcher:
     def _stands(self, bid: Bid) -> bool:
         return self._bidding.get(bid[3]) == bid[2]
 
-    def _send(self, lane: Lane, hand: Hand, page: Page) -> None:
+    def _send(self, lane: SiteState, hand: WorkerHandle, page: PageRow) -> None:
         if page.role is Role.PAGE and not self._capacity.admits(page):
             return
         if page.status is Status.QUEUED:

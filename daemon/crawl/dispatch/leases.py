@@ -6,10 +6,10 @@ from pathlib import Path
 from ....refresh.status import Status
 from ...fetch.records import Lease, RobotsFile
 from ...store.crawl import sites
-from ...worker.messages import Grant, Recall
+from ...worker.messages import GrantLease, RevokeLease
 from ..corpus.collection import Collection
-from ..corpus.site_states import Lane
-from .workers import Crew, Hand
+from ..corpus.site_states import SiteState
+from .workers import WorkerHandle, WorkerPool
 
 log = logging.getLogger(__name__)
 
@@ -21,18 +21,18 @@ _TROUBLED = "troubled"
 
 
 class Leases:
-    def __init__(self, collection: Collection, crew: Crew) -> None:
+    def __init__(self, collection: Collection, crew: WorkerPool) -> None:
         self._context, self._lanes, self._crew = collection.context, collection.lanes, crew
         self._partition, self._seeding = collection.partition, collection.seeding
-        self.holders: dict[Lane, Hand] = {}
-        self.guests: dict[Lane, Hand] = {}  # workers that have crossed over to a site
-        self._leaving: dict[Lane, Hand] = {}
+        self.holders: dict[SiteState, WorkerHandle] = {}
+        self.guests: dict[SiteState, WorkerHandle] = {}  # workers that have crossed over to a site
+        self._leaving: dict[SiteState, WorkerHandle] = {}
         # Sites that share an address, or are in trouble, take turns: who is in, and who waits.
-        self._inside: dict[str, set[Lane]] = {}
-        self._outside: dict[str, dict[Lane, None]] = {}
-        self._entered: dict[Lane, list[str]] = {}
+        self._inside: dict[str, set[SiteState]] = {}
+        self._outside: dict[str, dict[SiteState, None]] = {}
+        self._entered: dict[SiteState, list[str]] = {}
 
-    def room(self, lane: Lane) -> tuple[Hand, int] | None:
+    def room(self, lane: SiteState) -> tuple[WorkerHandle, int] | None:
         """Who may fetch from the site now, and how many pages. Otherwise it is woken later."""
         hand = self._place(lane)
         if hand is None:
@@ -49,7 +49,7 @@ class Leases:
         room = self._window(lane, hand) - lane.fetching
         return (hand, room) if room > 0 else None
 
-    def claim(self, lane: Lane, hand: Hand) -> None:
+    def claim(self, lane: SiteState, hand: WorkerHandle) -> None:
         """Called before each visit is given out."""
         if not lane.fetching:
             self._entered[lane] = self._gates(lane)
@@ -65,12 +65,12 @@ class Leases:
             hand.orders.append(self._grant(lane))
             lane.granted = True
 
-    def rest(self, lane: Lane) -> None:
+    def rest(self, lane: SiteState) -> None:
         """Nothing of the site is in flight any more."""
         for gate in self._entered.pop(lane, ()):
             self._inside[gate].discard(lane)
 
-    def next_in_line(self) -> Lane | None:
+    def next_in_line(self) -> SiteState | None:
         """A site whose obstacle has gone. It leaves the queue."""
         for hand in self._crew.hands.values():
             if hand.waiting and not self._is_full(hand):
@@ -82,23 +82,23 @@ class Leases:
                 return _first(waiting)
         return None
 
-    def invite(self, hand: Hand) -> None:
+    def invite(self, hand: WorkerHandle) -> None:
         """A worker has room and no queue: let the first site in the longest queue choose again."""
         if not hand.waiting and not self._is_full(hand):
             longest = max((other.waiting for other in self._crew.hands.values()), key=len)
             if longest:
                 self._lanes.wake(_first(longest))
 
-    def idle(self, lane: Lane) -> None:
+    def idle(self, lane: SiteState) -> None:
         """The site has nothing to fetch, so no worker need wait for it."""
         self.guests.pop(lane, None)
         self._leaving.pop(lane, None)
 
-    def recall(self, lane: Lane) -> None:
+    def recall(self, lane: SiteState) -> None:
         if lane.fetching and (hand := self.holders.get(lane)):
-            hand.orders.append(Recall(lane.site.host))
+            hand.orders.append(RevokeLease(lane.site.host))
 
-    def revoke(self, hand: Hand, busy: set[Lane]) -> None:
+    def revoke(self, hand: WorkerHandle, busy: set[SiteState]) -> None:
         """End a worker's leases. It may have asked the `busy` sites a moment ago."""
         for lane in hand.leased:
             del self.holders[lane]
@@ -110,7 +110,7 @@ class Leases:
             for lane in [lane for lane, to in moves.items() if to is hand]:
                 del moves[lane]
 
-    def _place(self, lane: Lane) -> Hand | None:
+    def _place(self, lane: SiteState) -> WorkerHandle | None:
         holder = self.holders.get(lane)
         wanted = self.guests.get(lane) or self._leaving.get(lane) or self._choose(lane, holder)
         if wanted is None or wanted is holder or not lane.fetching:
@@ -119,7 +119,7 @@ class Leases:
         self._leaving[lane] = wanted
         return None
 
-    def _choose(self, lane: Lane, holder: Hand | None) -> Hand | None:
+    def _choose(self, lane: SiteState, holder: WorkerHandle | None) -> WorkerHandle | None:
         hands, host = list(self._crew.hands.values()), lane.site.host
         if self._partition.is_static:
             owner = self._partition.owner(host)
@@ -140,7 +140,7 @@ class Leases:
         best, margin = min(hands, key=_load), 2 if lane.fetching else 1
         return holder if len(holder.busy) < len(best.busy) + margin else best
 
-    def _note_unplaced(self, lane: Lane) -> None:
+    def _note_unplaced(self, lane: SiteState) -> None:
         topic = f"pins {lane.site.host}"
         if self._crew.hands and topic not in self._context.warnings:
             pins = ", ".join(map(str, lane.rules.ranks))
@@ -148,7 +148,7 @@ class Leases:
             self._context.warnings[topic] = warning
             log.warning("%s", warning)
 
-    def _window(self, lane: Lane, hand: Hand) -> int:
+    def _window(self, lane: SiteState, hand: WorkerHandle) -> int:
         least = self._context.settings.fetch.per_host
         each = max(lane.latency / least + self._lanes.delay(lane), 0.001)
         share = _MOST_PER_WORKER // (len(hand.busy) + len(hand.waiting) + 1)
@@ -158,10 +158,10 @@ class Leases:
         ahead = 0 if lane.site.failures or lane.refusals else int(seconds / each)
         return least + min(ahead, _MOST_PER_SITE, max(share, 1))
 
-    def _is_full(self, hand: Hand) -> bool:
+    def _is_full(self, hand: WorkerHandle) -> bool:
         return len(hand.busy) >= 2 * self._context.settings.farm.threads
 
-    def _gates(self, lane: Lane) -> list[str]:
+    def _gates(self, lane: SiteState) -> list[str]:
         gates = [_TROUBLED] if lane.site.failures else []
         if lane.site.address and lane.named:
             gates.append(lane.site.address)
@@ -175,13 +175,13 @@ class Leases:
             limit = max(settings.farm.threads * len(self._crew.hands) // 4, 1)
         return len(self._inside.get(gate, ())) < limit
 
-    def _obstacle(self, hand: Hand, gates: list[str]) -> dict[Lane, None] | None:
+    def _obstacle(self, hand: WorkerHandle, gates: list[str]) -> dict[SiteState, None] | None:
         for gate in gates:
             if not self._is_open(gate):
                 return self._outside.setdefault(gate, {})
         return hand.waiting if self._is_full(hand) else None
 
-    def _grant(self, lane: Lane) -> Grant:
+    def _grant(self, lane: SiteState) -> GrantLease:
         db, now, site = self._context.db, self._context.now, lane.site
         lease = Lease(
             site=site.host,
@@ -199,20 +199,20 @@ class Leases:
         # A seed may redirect out of its own path, and so move the scope.
         query = "SELECT 1 FROM pages WHERE site_id = ? AND status IN (?, ?) AND depth = 0"
         unsettled = db.execute(query, (site.id, Status.QUEUED, Status.FAILED)).fetchone()
-        return Grant(lease, () if unsettled else self._seeding.scope.folders(site.host))
+        return GrantLease(lease, () if unsettled else self._seeding.scope.folders(site.host))
 
 
-def _load(hand: Hand) -> tuple[int, int]:
+def _load(hand: WorkerHandle) -> tuple[int, int]:
     return len(hand.busy), len(hand.leased)
 
 
-def _first(queue: dict[Lane, None]) -> Lane:
+def _first(queue: dict[SiteState, None]) -> SiteState:
     lane = next(iter(queue))
     del queue[lane]
     return lane
 
 
-def _certificates(lane: Lane) -> str | None:
+def _certificates(lane: SiteState) -> str | None:
     if lane.rules.ca_file is None:
         return None
     try:

@@ -5,15 +5,15 @@ import math
 from msgspec import Struct
 
 from ...store.crawl import pages
-from ...store.records import Page
+from ...store.records import PageRow
 from ..corpus.collection import Collection
-from ..corpus.site_states import Lane
+from ..corpus.site_states import SiteState
 
 _HUBS, _NEAR_A_SEED = 8, 200
 
 
 class Offer(Struct, frozen=True):
-    page: Page
+    page: PageRow
     worth: float  # a gain for a revisit; for a new page, a multiple of Budget.discovery_gain
 
 
@@ -23,7 +23,7 @@ class Picker:
         self._lanes, self._frontier = collection.lanes, collection.frontier
         self._timing, self._capacity = collection.timing, collection.capacity
 
-    def revisits(self, lane: Lane, count: int) -> list[Offer]:
+    def revisits(self, lane: SiteState, count: int) -> list[Offer]:
         """Up to `count` due pages, the best first. The site is woken when the next falls due."""
         now = self._context.now
         query = (
@@ -48,7 +48,7 @@ class Picker:
             offers.remove(chosen[-1])
         return chosen
 
-    def discoveries(self, lane: Lane, count: int) -> list[Offer]:
+    def discoveries(self, lane: SiteState, count: int) -> list[Offer]:
         query = (
             "SELECT id FROM pages INDEXED BY pages_frontier WHERE site_id = ?"
             " AND status = 'queued' ORDER BY priority DESC, id LIMIT ?"
@@ -64,7 +64,7 @@ class Picker:
                 offers.append(Offer(page, page.priority * lane.rules.weight))
         return offers
 
-    def _next(self, lane: Lane, offers: list[Offer], turn: int) -> Offer:
+    def _next(self, lane: SiteState, offers: list[Offer], turn: int) -> Offer:
         """More is due than the site can serve. The first offer is the longest overdue.
 
         Worth decides, but neither the site's fastest pages nor its backlog may shut the other out.
@@ -79,10 +79,10 @@ class Picker:
                 return offers[0]
         return max(offers, key=lambda offer: offer.worth)
 
-    def _offers(self, lane: Lane, ids: list[int]) -> list[Offer]:
+    def _offers(self, lane: SiteState, ids: list[int]) -> list[Offer]:
         return [offer for page_id in ids if (offer := self._due(lane, page_id))]
 
-    def _survey(self, lane: Lane) -> None:
+    def _survey(self, lane: SiteState) -> None:
         """Find the site's front pages, which neither a restart nor a rush of news may hide."""
         now = self._context.now
         if now < lane.surveyed_at + self._timing.scheduler.min_interval:
@@ -97,7 +97,7 @@ class Picker:
         for row in rows:
             lane.note_due(*row)
 
-    def _due(self, lane: Lane, page_id: int) -> Offer | None:
+    def _due(self, lane: SiteState, page_id: int) -> Offer | None:
         db, now = self._db, self._context.now
         page = pages.get(db, page_id)
         if page is None or page.site_id != lane.site.id:

@@ -7,19 +7,21 @@ from msgspec.structs import replace
 from ....refresh.trust import Validators, conditions
 from ...store.content import versions
 from ...store.crawl import links, pages
-from ...store.records import Page, Role
+from ...store.records import PageRow, Role
 from ...worker.messages import Download, Examine, Reply, Visit
 from ..corpus.collection import Collection
-from ..corpus.site_states import Hop, Lane
+from ..corpus.site_states import Redirect, SiteState
 from .leases import Leases
-from .workers import Crew, Hand, Task
+from .workers import Task, WorkerHandle, WorkerPool
 
 # Every page that was out with a lost worker has one strike, which says next to nothing.
 _SUSPECT_STRIKES, _SUSPECT_WAIT = 2, 0.05
 
 
 class Tasks:
-    def __init__(self, collection: Collection, crew: Crew, leases: Leases, fragile: bool) -> None:
+    def __init__(
+        self, collection: Collection, crew: WorkerPool, leases: Leases, fragile: bool
+    ) -> None:
         self._context, self._db = collection.context, collection.context.db
         self._lanes, self._timing = collection.lanes, collection.timing
         self._capacity, self._crew, self._leases = collection.capacity, crew, leases
@@ -27,7 +29,12 @@ class Tasks:
         self._suspect_out = False
 
     def fetch(
-        self, lane: Lane, hand: Hand, page: Page, revisit: bool = False, hop: Hop | None = None
+        self,
+        lane: SiteState,
+        hand: WorkerHandle,
+        page: PageRow,
+        revisit: bool = False,
+        hop: Redirect | None = None,
     ) -> None:
         if hop is None and self._must_wait(page):
             return
@@ -56,7 +63,7 @@ class Tasks:
         self._crew.give(hand, task, visit.id, visit, fetch=True)
         lane.served_at = self._context.now
 
-    def reindex(self, page: Page) -> bool:
+    def reindex(self, page: PageRow) -> bool:
         """Have a page's stored body read again, unless the page is out."""
         lane, state = self._lanes[page.site_id], pages.state(self._db, page.id)
         if lane.held.get(page.id) == math.inf or self._must_wait(page):
@@ -73,7 +80,7 @@ class Tasks:
         return True
 
     def examine(
-        self, task: Task, page: Page, fresh: tuple[Reply, Download], time: float, against: bool
+        self, task: Task, page: PageRow, fresh: tuple[Reply, Download], time: float, against: bool
     ) -> None:
         """Pass a fetched body on, alone or with the stored one to compare it `against`."""
         stored = self._stored(page) if against else None
@@ -95,7 +102,7 @@ class Tasks:
             self._db.execute("DELETE FROM flights WHERE page_id = ?", (task.page_id,))
         self._lanes.wake(task.home)
 
-    def _must_wait(self, page: Page) -> bool:
+    def _must_wait(self, page: PageRow) -> bool:
         """Suspects go out one at a time, so that the next loss tells which of them is to blame."""
         if page.strikes < _SUSPECT_STRIKES or not self._suspect_out:
             return False
@@ -104,7 +111,7 @@ class Tasks:
         self._lanes.wake(lane, until)
         return True
 
-    def _begin(self, page: Page, lane: Lane, visit: Visit) -> Task:
+    def _begin(self, page: PageRow, lane: SiteState, visit: Visit) -> Task:
         first = page.role is Role.PAGE and not page.listed
         task = Task(page.id, self._lanes[page.site_id], lane, visit, first=first)
         task.suspect, task.jobs_begun = page.strikes >= _SUSPECT_STRIKES, self._context.jobs_begun
@@ -115,7 +122,7 @@ class Tasks:
             self._db.execute("INSERT OR IGNORE INTO flights VALUES (?)", (page.id,))
         return task
 
-    def _stored(self, page: Page) -> Download | None:
+    def _stored(self, page: PageRow) -> Download | None:
         body = versions.body(self._db, page.id, page.version)
         if body is None:
             return None

@@ -12,9 +12,9 @@ from ...config.settings import WebSettings
 from ...store.crawl import sites
 from ...store.crawl.runtime import WorkerHealth
 from ...store.packing import pack
-from ...worker.messages import Brief, Configure, Download, Order, Seen, Share, Visit
+from ...worker.messages import Configure, Download, Order, Seen, Share, SiteUpdate, Visit
 from ..context import Context
-from ..corpus.site_states import Hop, Lane
+from ..corpus.site_states import Redirect, SiteState
 
 # Seconds of queued examining above which a worker is behind, and below which it can help.
 _BEHIND, _IDLE = 0.03, 0.02
@@ -24,7 +24,7 @@ _MODEL_EVERY, _RHYTHM_EVERY = 2.0, 600.0
 
 
 @dataclass(eq=False)
-class Hand:
+class WorkerHandle:
     id: int
     rank: int
     machine: str
@@ -32,10 +32,10 @@ class Hand:
     examining: int = 0  # of its tasks, those that need no fetch
     results: int = 0
     backlog: float = 0.0
-    leased: set[Lane] = field(default_factory=set)
-    busy: set[Lane] = field(default_factory=set)
-    waiting: dict[Lane, None] = field(default_factory=dict)
-    briefed: dict[Lane, tuple[int, float]] = field(default_factory=dict)
+    leased: set[SiteState] = field(default_factory=set)
+    busy: set[SiteState] = field(default_factory=set)
+    waiting: dict[SiteState, None] = field(default_factory=dict)
+    briefed: dict[SiteState, tuple[int, float]] = field(default_factory=dict)
     orders: list[Order] = field(default_factory=list)
 
 
@@ -54,12 +54,12 @@ class Task:
     """One visit, through all the workers that have a part in it."""
 
     page_id: int
-    home: Lane  # the page's site
-    lane: Lane  # the site that is asked
+    home: SiteState  # the page's site
+    lane: SiteState  # the site that is asked
     visit: Visit
     rank: int = 0  # of the worker that fetched it
     form: Form | None = None
-    hop: Hop | None = None
+    hop: Redirect | None = None
     first: bool = False  # the page has no copy yet
     suspect: bool = False  # workers keep being lost while they hold the page
     jobs_begun: int = 0  # when it was sent
@@ -71,17 +71,17 @@ class Task:
     ended: bool = False
 
 
-class Crew:
+class WorkerPool:
     def __init__(self, context: Context, farm: Farm) -> None:
         self._context, self._farm = context, farm
         self._ids = itertools.count(1)
-        self.hands: dict[int, Hand] = {}
+        self.hands: dict[int, WorkerHandle] = {}
         # By the id of the order: the task, who has it, and whether it is a fetch.
-        self.out: dict[int, tuple[Task, Hand, bool]] = {}
+        self.out: dict[int, tuple[Task, WorkerHandle, bool]] = {}
         self.lost = 0
 
     def join(self, worker: int, rank: int, machine: str) -> None:
-        self.hands[worker] = Hand(worker, rank, machine, orders=[self._configuration()])
+        self.hands[worker] = WorkerHandle(worker, rank, machine, orders=[self._configuration()])
 
     def configure(self) -> None:
         for hand in self.hands.values():
@@ -93,7 +93,9 @@ class Crew:
     def new_id(self) -> int:
         return next(self._ids)
 
-    def give(self, hand: Hand, task: Task, order_id: int, order: Order, fetch: bool) -> None:
+    def give(
+        self, hand: WorkerHandle, task: Task, order_id: int, order: Order, fetch: bool
+    ) -> None:
         self._brief(hand, task.lane)
         hand.orders.append(order)
         self.out[order_id] = (task, hand, fetch)
@@ -119,10 +121,10 @@ class Crew:
             hand.examining -= 1
         return task
 
-    def least_loaded(self) -> Hand:
+    def least_loaded(self) -> WorkerHandle:
         return min(self.hands.values(), key=lambda h: (h.backlog > _IDLE, h.examining, h.tasks))
 
-    def offer_help(self, hand: Hand) -> None:
+    def offer_help(self, hand: WorkerHandle) -> None:
         """Let a worker that is behind hand bodies back, as many as the others can take."""
         if hand.backlog < _BEHIND:
             return
@@ -142,14 +144,14 @@ class Crew:
             WorkerHealth(h.rank, h.machine, h.tasks, h.results, len(h.leased)) for h in hands
         )
 
-    def _brief(self, hand: Hand, lane: Lane) -> None:
+    def _brief(self, hand: WorkerHandle, lane: SiteState) -> None:
         now = self._context.now
         stamp, time = hand.briefed.get(lane, (None, -math.inf))
         behind = stamp != lane.model_stamp
         if abs(now - time) < (_MODEL_EVERY if behind else _RHYTHM_EVERY):
             return
         model = sites.model(self._context.db, lane.site.id) if behind else None
-        hand.orders.append(Brief(lane.site.host, model, lane.site.rhythm))
+        hand.orders.append(SiteUpdate(lane.site.host, model, lane.site.rhythm))
         hand.briefed[lane] = (lane.model_stamp, now)
 
     def _configuration(self) -> Configure:

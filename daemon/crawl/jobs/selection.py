@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from ....refresh.status import Status
 from ....refresh.urls.scope import Scope
 from ...config.sites import host_matches
-from ...control.commands import Answer, Crawl, Recrawl
+from ...control.commands import CommandReply, Crawl, Recrawl
 from ...store.crawl import job_queue, pages
-from ...store.records import Page, Role, Why
+from ...store.records import PageRow, Role, Why
 from ..corpus.collection import Collection
-from ..corpus.site_states import Lane
+from ..corpus.site_states import SiteState
 
 NO_SEEDS = "there are no seeds: name a URL, run `refreshd add URL`, or set crawl.seeds"
 
@@ -18,7 +18,7 @@ NO_SEEDS = "there are no seeds: name a URL, run `refreshd add URL`, or set crawl
 class Job:
     id: int
     request: Crawl | Recrawl
-    answer: Answer
+    answer: CommandReply
     depth: int
     seeds: tuple[str, ...] = ()
     scope: tuple[int, Scope] | None = None  # with the revision of the seeds that it was made at
@@ -26,7 +26,7 @@ class Job:
     full: bool = False  # it met the limit on the collection's size
 
 
-class Enlisting:
+class JobSelection:
     def __init__(self, collection: Collection) -> None:
         self._context, self._db = collection.context, collection.context.db
         self._lanes, self._seeding = collection.lanes, collection.seeding
@@ -68,13 +68,13 @@ class Enlisting:
         for lane in lanes if recrawl.everything or not named else ():
             self._add(job, lane, f"site_id = ? AND {where}", lane.site.id, *values)
 
-    def found(self, job: Job, queued: list[Page]) -> None:
+    def found(self, job: Job, queued: list[PageRow]) -> None:
         """Take on pages that have just been queued; for a crawl, those within its reach."""
         for page in queued:
             if isinstance(job.request, Recrawl) or self._covers(job, page):
                 self._add(job, self._lanes[page.site_id], "id = ? AND status = 'queued'", page.id)
 
-    def _crawl_site(self, job: Job, lane: Lane) -> None:
+    def _crawl_site(self, job: Job, lane: SiteState) -> None:
         if job.depth > self._context.settings.crawl.max_depth:
             self._frontier.reopen(lane.site.id, Why.DEPTH)
         where = (
@@ -89,7 +89,7 @@ class Enlisting:
             if self._covers(job, page):
                 self._add(job, lane, "id = ?", page.id)
 
-    def _covers(self, job: Job, page: Page) -> bool:
+    def _covers(self, job: Job, page: PageRow) -> bool:
         host, scope = self._lanes[page.site_id].site.host, self._scope(job)
         inside = scope.covers(page.url, host) if page.role is Role.PAGE else scope.has_site(host)
         return inside and page.depth <= job.depth
@@ -99,7 +99,7 @@ class Enlisting:
             job.scope = self._seeding.revision, self._seeding.scope_of(job.seeds)
         return job.scope[1]
 
-    def _add(self, job: Job, lane: Lane, where: str, *values: object) -> None:
+    def _add(self, job: Job, lane: SiteState, where: str, *values: object) -> None:
         if added := job_queue.add(self._db, job.id, where, *values):
             job.answer.left += added
             lane.has_errands = True

@@ -5,15 +5,15 @@ import random
 from ....refresh.lifecycle import Setback
 from ....refresh.status import Status
 from ....refresh.urls.parsing import site_of
-from ...control.commands import Answer, Crawl, Recrawl
+from ...control.commands import CommandReply, Crawl, Recrawl
 from ...store.crawl import job_queue, pages
-from ...store.crawl.visits import Outcome
-from ...store.records import Found, Page, Role, Why
+from ...store.crawl.visits import VisitOutcome
+from ...store.records import Found, PageRow, Role, Why
 from ..corpus.collection import Collection
 from ..corpus.failures import Problem
 from ..corpus.frontier import is_retired
-from ..corpus.site_states import Lane
-from .selection import Enlisting, Job
+from ..corpus.site_states import SiteState
+from .selection import Job, JobSelection
 
 _RETRIES, _FIRST_RETRY, _MOST_RETRYING = 2, 0.25, 200
 # How long someone who waits at a terminal is made to wait for one site.
@@ -26,12 +26,12 @@ class Jobs:
     def __init__(self, collection: Collection) -> None:
         self._context, self._db = collection.context, collection.context.db
         self._lanes, self._frontier = collection.lanes, collection.frontier
-        self._partition, self._enlisting = collection.partition, Enlisting(collection)
+        self._partition, self._enlisting = collection.partition, JobSelection(collection)
         self._setbacks = collection.setbacks
         self._chance = random.Random()
         self.running: dict[int, Job] = {}
 
-    def start(self, request: Crawl | Recrawl, answer: Answer) -> None:
+    def start(self, request: Crawl | Recrawl, answer: CommandReply) -> None:
         asked = request.depth if isinstance(request, Crawl) else None
         depth = self._context.settings.crawl.max_depth if asked is None else asked
         self._context.jobs_begun += 1
@@ -44,7 +44,7 @@ class Jobs:
         else:
             self._enlisting.recrawl(job, request)
 
-    def cancel(self, answer: Answer) -> None:
+    def cancel(self, answer: CommandReply) -> None:
         for job in [job for job in self.running.values() if job.answer is answer]:
             job_queue.drop_job(self._db, job.id)
             self._close(job)
@@ -60,18 +60,18 @@ class Jobs:
         request = self.running[job_id].request
         return request.max_pages if isinstance(request, Crawl) else None
 
-    def still_wants(self, job_id: int, page: Page) -> bool:
+    def still_wants(self, job_id: int, page: PageRow) -> bool:
         if page.status is Status.REMOVED or page.is_alias:
             return False
         again = isinstance(self.running[job_id].request, Recrawl)
         return again or not page.status.has_copy or self.recrawls(page, since=0)
 
-    def recrawls(self, page: Page, since: int) -> bool:
+    def recrawls(self, page: PageRow, since: int) -> bool:
         """Whether a re-crawl that began after the job `since` waits for the page."""
         jobs = self._wanting(page.id) if self._context.jobs_begun > since else ()
         return any(isinstance(job.request, Recrawl) and job.id > since for job in jobs)
 
-    def retry(self, page: Page) -> bool:
+    def retry(self, page: PageRow) -> bool:
         """Hold a page that has just failed for another try, if it has one left."""
         lane, jobs = self._lanes[page.site_id], self._wanting(page.id)
         if not jobs or page.found is Found.GUESS or len(lane.held) > _MOST_RETRYING:
@@ -83,22 +83,24 @@ class Jobs:
         lane.held[page.id] = self._context.now + wait
         return True
 
-    def finish(self, page: Page, outcome: Outcome | None) -> None:
+    def finish(self, page: PageRow, outcome: VisitOutcome | None) -> None:
         """Count a visit for the jobs that wanted it."""
         for job_id in job_queue.finish(self._db, page.id) if self.running else ():
             job = self.running[job_id]
             job.answer.left -= 1
             job.tries.pop(page.id, None)
             if outcome and (page.role is Role.PAGE or page.found is Found.SEED):
-                if page.role is Role.PAGE or outcome is Outcome.FAILED:
+                if page.role is Role.PAGE or outcome is VisitOutcome.FAILED:
                     job.answer.count(outcome.label)
-                if outcome is Outcome.FAILED and page.found is Found.SEED:
+                if outcome is VisitOutcome.FAILED and page.found is Found.SEED:
                     job.answer.note(f"{page.url}: {page.reason}")
 
-    def pass_over(self, page: Page) -> None:
-        self.finish(page, None if page.status.has_copy or is_retired(page) else Outcome.SKIPPED)
+    def pass_over(self, page: PageRow) -> None:
+        self.finish(
+            page, None if page.status.has_copy or is_retired(page) else VisitOutcome.SKIPPED
+        )
 
-    def no_room_for(self, job_id: int, page: Page) -> None:
+    def no_room_for(self, job_id: int, page: PageRow) -> None:
         job, crawl = self.running[job_id], self._context.settings.crawl
         limit = self.max_pages(job_id) or crawl.max_pages
         job.full = True
@@ -109,7 +111,7 @@ class Jobs:
         else:
             self.finish(page, None)
 
-    def inherit(self, revisited: Page | None = None) -> None:
+    def inherit(self, revisited: PageRow | None = None) -> None:
         """A crawl takes on all that is found; a re-crawl, what is new on a page it `revisited`."""
         if queued := self._frontier.queued:
             wanting = self._wanting(revisited.id) if revisited else []
@@ -118,7 +120,7 @@ class Jobs:
                     self._enlisting.found(job, queued)
             queued.clear()
 
-    def give_up_if_hopeless(self, lane: Lane) -> None:
+    def give_up_if_hopeless(self, lane: SiteState) -> None:
         if (reason := self._hopeless(lane)) is None:
             return
         for hop in lane.hops:
@@ -138,7 +140,7 @@ class Jobs:
             answer.count("skipped" if lane.site.paused or lane.site.removed else "failed", count)
             answer.note(f"{lane.site.host}: {reason}")
 
-    def _hopeless(self, lane: Lane) -> str | None:
+    def _hopeless(self, lane: SiteState) -> str | None:
         site, now = lane.site, self._context.now
         if site.paused or site.removed:
             return "it is paused; see `refreshd resume`" if site.paused else "it was removed"

@@ -19,7 +19,7 @@ Chore = Callable[[], Steps | None]
 _SLICE = 0.02
 
 
-class Chores:
+class PeriodicRunner:
     def __init__(self, wake: Callable[[], None]) -> None:
         self._wake = wake
         self._called: deque[tuple[str, Chore]] = deque()

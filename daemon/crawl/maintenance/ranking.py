@@ -1,13 +1,13 @@
 """PageRank over the stored links. A large graph is ranked in a process of its own."""
 
 import os
-import sqlite3
 import sys
 from collections.abc import Iterator
 
 import numpy as np
 
 from ....refresh.importance import importances, pagerank
+from ...store.connection import Database
 from ...store.crawl import pages
 from ...store.database import reading
 
@@ -17,7 +17,7 @@ _STEP = 20_000
 _NOTABLE = 0.1
 
 
-def rank(db: sqlite3.Connection, young_since: float) -> np.ndarray:
+def rank(db: Database, young_since: float) -> np.ndarray:
     """The pages whose importance should change. Reads are short, so the store may be in use."""
     last = pages.last_id(db)
     query = (
@@ -41,9 +41,7 @@ def rank(db: sqlite3.Connection, young_since: float) -> np.ndarray:
     return changes
 
 
-def _edges(
-    db: sqlite3.Connection, place: np.ndarray, steps: list[tuple[int, int]]
-) -> Iterator[np.ndarray]:
+def _edges(db: Database, place: np.ndarray, steps: list[tuple[int, int]]) -> Iterator[np.ndarray]:
     keys, owners = _addresses(db, len(place))
     for step in steps:
         query = "SELECT page_id, targets FROM links WHERE page_id > ? AND page_id <= ?"
@@ -57,7 +55,7 @@ def _edges(
         yield np.stack([sources[kept], targets[kept]]).astype(np.int32)
 
 
-def _addresses(db: sqlite3.Connection, end: int) -> tuple[np.ndarray, np.ndarray]:
+def _addresses(db: Database, end: int) -> tuple[np.ndarray, np.ndarray]:
     query = "SELECT key, page_id FROM addresses WHERE key > ? AND page_id < ? ORDER BY key LIMIT ?"
     parts, reached = [], -(2**63)
     while rows := db.execute(query, (reached, end, _STEP)).fetchall():

@@ -3,25 +3,25 @@
 from collections import deque
 
 from ....refresh.schedule.sketch import SCHEME
-from ...control.commands import Answer
+from ...control.commands import CommandReply
 from ...fetch.records import Failed
 from ...store import meta
 from ...store.crawl import pages
-from ...store.records import Page
+from ...store.records import PageRow
 from ...worker.messages import Rejected, Result, Seen
 from ..corpus.collection import Collection
 from ..dispatch.tasks import Tasks
-from ..dispatch.workers import Crew
+from ..dispatch.workers import WorkerPool
 
 _PER_WORKER, _STEP = 8, 200
 
 
 class Reindexing:
-    def __init__(self, collection: Collection, crew: Crew, tasks: Tasks) -> None:
+    def __init__(self, collection: Collection, crew: WorkerPool, tasks: Tasks) -> None:
         self._context, self._db = collection.context, collection.context.db
         self._recorder, self._crew, self._tasks = collection.recorder, crew, tasks
         self._copies = collection.copies
-        self._answers: list[Answer] = []
+        self._answers: list[CommandReply] = []
         self._next: deque[int] = deque()
         self._reached = self._out = 0
         if not self._copies.count:
@@ -32,7 +32,7 @@ class Reindexing:
         """Whether the stored sketches can no longer be compared with new ones."""
         return not self._answers and meta.get(self._db, "sketches") != self._sketches()
 
-    def start(self, answer: Answer) -> None:
+    def start(self, answer: CommandReply) -> None:
         """Begin, or begin again for all who wait, since the settings may have changed."""
         self._answers.append(answer)
         self._next.clear()
@@ -42,7 +42,7 @@ class Reindexing:
             each.counts = {"reindexed": 0, "unchanged": 0, "failed": 0}
             each.left = self._copies.count
 
-    def cancel(self, answer: Answer) -> None:
+    def cancel(self, answer: CommandReply) -> None:
         self._answers = [each for each in self._answers if each is not answer]
 
     def advance(self) -> None:
@@ -63,7 +63,7 @@ class Reindexing:
                 answer.done, answer.left = True, 0
             self._answers = []
 
-    def record(self, page: Page, result: Result, rank: int) -> bool | Failed | Rejected:
+    def record(self, page: PageRow, result: Result, rank: int) -> bool | Failed | Rejected:
         """Store a page's new reading, and say whether its text differs."""
         outcome = result.outcome
         page = pages.update(self._db, page, strikes=0)
@@ -76,7 +76,7 @@ class Reindexing:
             self._recorder.relink(page, outcome.links, rank)
         return self._recorder.reread(page, result.reread)
 
-    def finish(self, page: Page, differs: bool | Failed | Rejected) -> None:
+    def finish(self, page: PageRow, differs: bool | Failed | Rejected) -> None:
         self._out -= 1
         for answer in self._answers:
             answer.left = max(answer.left - 1, 0)
@@ -86,7 +86,7 @@ class Reindexing:
                 answer.count("failed")
                 answer.note(f"{page.url} keeps its text: {differs.reason}")
 
-    def abandon(self, page: Page, again: bool) -> None:
+    def abandon(self, page: PageRow, again: bool) -> None:
         """The worker that had the page was lost."""
         self._out -= 1
         if again:

@@ -16,7 +16,7 @@ from ...store.maintenance import retention
 from ...store.records import Why
 from ..corpus.collection import Collection
 from .heap import trim_heap
-from .periodic import Chores
+from .periodic import PeriodicRunner
 from .ranker import Ranker
 
 log = logging.getLogger(__name__)
@@ -27,8 +27,8 @@ _TRIM_EVERY = 60.0
 _GROWTH_CHECK, _GROWTH = 1.0, 1.25
 
 
-class Upkeep:
-    def __init__(self, collection: Collection, chores: Chores, daemon: bool) -> None:
+class Maintenance:
+    def __init__(self, collection: Collection, chores: PeriodicRunner, daemon: bool) -> None:
         self._collection, self._chores, self._daemon = collection, chores, daemon
         self._context, self._db = collection.context, collection.context.db
         self._ranker = Ranker(collection)

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from ...fetch.records import Cause, Failed, Redirected, Returned
 from ...store.crawl import pages, sites
-from ...store.crawl.visits import Outcome
-from ...store.records import Page, Role
+from ...store.crawl.visits import VisitOutcome
+from ...store.records import PageRow, Role
 from ...worker.messages import Rejected, Report, Result, Seen, Sketched, Unexamined
 from ..corpus.collection import Collection
 from ..corpus.failures import Problem
@@ -19,11 +19,11 @@ from ..corpus.frontier import is_retired
 from ..corpus.recorder import Occasion
 from ..dispatch.leases import Leases
 from ..dispatch.tasks import Tasks
-from ..dispatch.workers import Crew, Hand, Task
+from ..dispatch.workers import Task, WorkerHandle, WorkerPool
 from ..jobs.tracker import Jobs
 from ..maintenance.reindexing import Reindexing
 from . import redirects, splitting
-from .site_updates import Contacts
+from .site_updates import SiteUpdates
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +33,11 @@ Ending = Seen | Rejected | Redirected | Failed
 Done = TypeVar("Done")
 
 
-class Intake:
+class ResultHandler:
     def __init__(
         self,
         collection: Collection,
-        crew: Crew,
+        crew: WorkerPool,
         leases: Leases,
         tasks: Tasks,
         jobs: Jobs,
@@ -48,9 +48,9 @@ class Intake:
         self._recorder, self._timing = collection.recorder, collection.timing
         self._crew, self._leases, self._tasks = crew, leases, tasks
         self._jobs, self._reindexing = jobs, reindexing
-        self._contacts = Contacts(collection)
+        self._contacts = SiteUpdates(collection)
 
-    def report(self, hand: Hand, report: Report) -> None:
+    def report(self, hand: WorkerHandle, report: Report) -> None:
         hand.backlog = report.backlog
         for host, model in report.models.items():
             self._keep_model(hand, host, model)
@@ -64,7 +64,7 @@ class Intake:
         self._crew.offer_help(hand)
         self._leases.invite(hand)
 
-    def _keep_model(self, hand: Hand, host: str, model: bytes) -> None:
+    def _keep_model(self, hand: WorkerHandle, host: str, model: bytes) -> None:
         lane = self._lanes.find(host)
         # Those who only help with a site would overwrite what its holder has learned.
         if lane and not lane.site.removed and self._leases.holders.get(lane, hand) is hand:
@@ -111,7 +111,7 @@ class Intake:
             else:
                 self._record(task, page, outcome, result.time)
 
-    def _record(self, task: Task, page: Page, outcome: Ending, time: float) -> None:
+    def _record(self, task: Task, page: PageRow, outcome: Ending, time: float) -> None:
         self._tasks.end(task)
         page = pages.update(self._db, page, strikes=0)
         at = Occasion(task.split.time if task.split else time, task.rank, task.form)
@@ -125,13 +125,13 @@ class Intake:
             return
         self._context.counts[f"visits.{verdict.label}"] += after.role is Role.PAGE
         _log(after, verdict)
-        if verdict is Outcome.FAILED and _is_transient(outcome) and self._jobs.retry(after):
+        if verdict is VisitOutcome.FAILED and _is_transient(outcome) and self._jobs.retry(after):
             return
         # Whoever asks for a re-crawl may just have edited the page, so an earlier fetch won't do.
         if not self._jobs.recrawls(page, since=task.jobs_begun):
             self._jobs.finish(replace(after, id=page.id), verdict)
 
-    def _or_undo(self, page: Page, step: Callable[[], Done]) -> Done | Failed:
+    def _or_undo(self, page: PageRow, step: Callable[[], Done]) -> Done | Failed:
         """A fault of ours on one page must cost only that page, or each restart would meet it."""
         self._db.execute("SAVEPOINT visit")
         try:
@@ -147,8 +147,8 @@ class Intake:
         return done
 
     def _apply(
-        self, task: Task, page: Page, outcome: Ending, at: Occasion
-    ) -> tuple[Page, Outcome | None]:
+        self, task: Task, page: PageRow, outcome: Ending, at: Occasion
+    ) -> tuple[PageRow, VisitOutcome | None]:
         if isinstance(outcome, Failed):
             return self._recorder.failed(page, outcome, at)
         if isinstance(outcome, Rejected):
@@ -157,7 +157,7 @@ class Intake:
             ended = redirects.forward(self._collection, task, page, outcome)
             if isinstance(ended, Problem):
                 return self._recorder.setback(page, ended, at)
-            return (ended, Outcome.SKIPPED) if ended else (page, None)
+            return (ended, VisitOutcome.SKIPPED) if ended else (page, None)
         if task.download:
             outcome = replace(outcome, download=task.download)
         if task.hop:
@@ -167,8 +167,8 @@ class Intake:
         return self._recorder.seen(page, outcome, at)
 
 
-def _log(page: Page, outcome: Outcome) -> None:
-    news = page.role is Role.PAGE and outcome in (Outcome.CHANGED, Outcome.GONE)
+def _log(page: PageRow, outcome: VisitOutcome) -> None:
+    news = page.role is Role.PAGE and outcome in (VisitOutcome.CHANGED, VisitOutcome.GONE)
     reason = f": {page.reason}" if page.reason else ""
     log.log(logging.INFO if news else logging.DEBUG, "%s %s%s", outcome.label, page.url, reason)
 

@@ -4,12 +4,12 @@ import logging
 
 from ...store import meta
 from ...store.crawl import job_queue, pages, runtime
-from ...store.crawl.visits import Outcome
-from ...store.records import Page
+from ...store.crawl.visits import VisitOutcome
+from ...store.records import PageRow
 from ..corpus.collection import Collection
 from ..dispatch.leases import Leases
 from ..dispatch.tasks import Tasks
-from ..dispatch.workers import Crew, Hand
+from ..dispatch.workers import WorkerHandle, WorkerPool
 from ..jobs.tracker import Jobs
 from ..maintenance.reindexing import Reindexing
 
@@ -48,7 +48,7 @@ class Losses:
     def __init__(
         self,
         collection: Collection,
-        crew: Crew,
+        crew: WorkerPool,
         leases: Leases,
         tasks: Tasks,
         jobs: Jobs,
@@ -57,7 +57,7 @@ class Losses:
         self._collection, self._crew, self._leases = collection, crew, leases
         self._tasks, self._jobs, self._reindexing = tasks, jobs, reindexing
 
-    def lose(self, hand: Hand, reason: str) -> None:
+    def lose(self, hand: WorkerHandle, reason: str) -> None:
         log.warning("worker %d on %s is lost: %s", hand.rank, hand.machine, reason)
         self._crew.lost += 1
         self.release(hand, reason)
@@ -65,7 +65,7 @@ class Losses:
         for lane in self._collection.lanes:
             self._collection.lanes.wake(lane)
 
-    def release(self, hand: Hand, blame: str | None = None) -> None:
+    def release(self, hand: WorkerHandle, blame: str | None = None) -> None:
         """Take back all that a worker holds, so that it is done again."""
         context = self._collection.context
         busy = set(hand.busy)
@@ -80,11 +80,11 @@ class Losses:
             if task.reindex:
                 self._reindexing.abandon(page, again)
             elif not again:
-                self._jobs.finish(pages.get(context.db, page.id) or page, Outcome.FAILED)
+                self._jobs.finish(pages.get(context.db, page.id) or page, VisitOutcome.FAILED)
         self._leases.revoke(hand, busy)
 
 
-def _strike(collection: Collection, page: Page, reason: str) -> bool:
+def _strike(collection: Collection, page: PageRow, reason: str) -> bool:
     """Count a loss against a page, and say whether it may be tried again."""
     page = pages.update(collection.context.db, page, strikes=page.strikes + 1)
     if page.strikes < STRIKES or not (page.status.has_copy or page.status in ("queued", "failed")):

@@ -10,19 +10,19 @@ from ....refresh.urls.parsing import site_of
 from ...config.filters import exclusion
 from ...fetch.records import Cause, Redirected
 from ...store.crawl import pages
-from ...store.records import Found, Page
+from ...store.records import Found, PageRow
 from ...worker.messages import Seen
 from ..corpus.collection import Collection
 from ..corpus.failures import Problem
-from ..corpus.site_states import Hop
+from ..corpus.site_states import Redirect
 from ..dispatch.workers import Task
 
 MAX_HOPS = 5
 
 
 def forward(
-    collection: Collection, task: Task, page: Page, to: Redirected
-) -> Page | Problem | None:
+    collection: Collection, task: Task, page: PageRow, to: Redirected
+) -> PageRow | Problem | None:
     """The page, if it turns out to stand for one that is known; None if its visit goes on."""
     context, seeding, site = collection.context, collection.seeding, site_of(to.url)
     count = task.hop.count + 1 if task.hop else 1
@@ -41,13 +41,13 @@ def forward(
             collection.frontier.queued.append(replace(twin, depth=min(twin.depth, page.depth)))
         return collection.moves.divert(page, twin, permanent)
     lane = collection.lanes.open(site)
-    lane.hops.append(Hop(page.id, page.site_id, to.url, count, permanent))
+    lane.hops.append(Redirect(page.id, page.site_id, to.url, count, permanent))
     task.home.held[page.id] = math.inf
     collection.lanes.wake(lane)
     return None
 
 
-def arrived(hop: Hop, seen: Seen) -> Seen:
+def arrived(hop: Redirect, seen: Seen) -> Seen:
     """The answer as the end of the whole chain, which is permanent only if each step was."""
     permanent = hop.permanent and (seen.reply.permanent or seen.reply.url == hop.url)
     return replace(seen, reply=replace(seen.reply, permanent=permanent))

@@ -8,10 +8,10 @@ from ....refresh.schedule.scheduler import Scheduler
 from ....refresh.schedule.sketch import merge
 from ...worker.messages import Seen, Sketch, Sketched
 from ...worker.observation import observation
-from ..dispatch.workers import Crew, Split, Task
+from ..dispatch.workers import Split, Task, WorkerPool
 
 
-def scatter(crew: Crew, task: Task, seen: Seen, time: float) -> None:
+def scatter(crew: WorkerPool, task: Task, seen: Seen, time: float) -> None:
     assert seen.text is not None
     passages, hands = seen.text.unsketched, list(crew.hands.values())
     size = math.ceil(len(passages) / len(hands))

@@ -1,10 +1,9 @@
 """Groups of near-duplicates, found through LSH bands. A group's first page is its original."""
 
-import sqlite3
-
 import msgspec
 
 from ....refresh.schedule.sketch import bands, fingerprint, resemblance
+from ..connection import Database
 
 # A syndicated copy with its own headline and byline scores about 0.85.
 _ALIKE = 0.75
@@ -12,7 +11,7 @@ _ALIKE = 0.75
 _PER_BAND = 8
 
 
-def enter(db: sqlite3.Connection, page_id: int, signature: bytes, canonical: int | None) -> None:
+def enter(db: Database, page_id: int, signature: bytes, canonical: int | None) -> None:
     """Record a page's new text, and regroup it and those that were its duplicates."""
     followers = _unlink(db, page_id)
     short, keys = fingerprint(signature), bands(signature)
@@ -24,26 +23,26 @@ def enter(db: sqlite3.Connection, page_id: int, signature: bytes, canonical: int
     _regroup(db, followers)
 
 
-def leave(db: sqlite3.Connection, page_id: int) -> None:
+def leave(db: Database, page_id: int) -> None:
     followers = _unlink(db, page_id)
     db.execute("DELETE FROM fingerprints WHERE page_id = ?", (page_id,))
     _mark(db, page_id, None)
     _regroup(db, followers)
 
 
-def naming_canonical(db: sqlite3.Connection, key: int) -> list[int]:
+def naming_canonical(db: Database, key: int) -> list[int]:
     """Some pages that name this address as their canonical one."""
     query = "SELECT page_id FROM fingerprints WHERE canonical = ? LIMIT 50"
     return [page_id for (page_id,) in db.execute(query, (key,))]
 
 
-def _read(db: sqlite3.Connection, page_id: int) -> tuple[bytes, list[int]] | None:
+def _read(db: Database, page_id: int) -> tuple[bytes, list[int]] | None:
     query = "SELECT fingerprint, bands FROM fingerprints WHERE page_id = ?"
     row = db.execute(query, (page_id,)).fetchone()
     return row and (row[0], msgspec.msgpack.decode(row[1]))
 
 
-def _unlink(db: sqlite3.Connection, page_id: int) -> list[int]:
+def _unlink(db: Database, page_id: int) -> list[int]:
     if (held := _read(db, page_id)) is None:
         return []
     rows = ((band, page_id) for band in held[1])
@@ -52,13 +51,13 @@ def _unlink(db: sqlite3.Connection, page_id: int) -> list[int]:
     return [follower for (follower,) in db.execute(query, (page_id,))]
 
 
-def _regroup(db: sqlite3.Connection, page_ids: list[int]) -> None:
+def _regroup(db: Database, page_ids: list[int]) -> None:
     for page_id in page_ids:
         if held := _read(db, page_id):
             _place(db, page_id, *held)
 
 
-def _place(db: sqlite3.Connection, page_id: int, short: bytes, keys: list[int]) -> None:
+def _place(db: Database, page_id: int, short: bytes, keys: list[int]) -> None:
     query = "SELECT page_id, fingerprint FROM bands JOIN fingerprints USING (page_id)"
     near = {
         other: theirs
@@ -71,6 +70,6 @@ def _place(db: sqlite3.Connection, page_id: int, short: bytes, keys: list[int]) 
         db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", ((b, page_id) for b in keys))
 
 
-def _mark(db: sqlite3.Connection, page_id: int, original: int | None) -> None:
+def _mark(db: Database, page_id: int, original: int | None) -> None:
     query = "UPDATE pages SET duplicate_of = ?1 WHERE id = ?2 AND duplicate_of IS NOT ?1"
     db.execute(query, (original, page_id))

@@ -1,13 +1,13 @@
 """Writing the change feed. Each event commits together with the change that it reports."""
 
-import sqlite3
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from ....refresh.page.text.passages import passage_ids
+from ..connection import Database
 from ..packing import pack, unpack
-from ..records import EventKind, Page
+from ..records import EventKind, PageRow
 
 
 class Edit(Struct, frozen=True, array_like=True):
@@ -29,9 +29,9 @@ def edit_between(page_id: int, old: Sequence[str], new: Sequence[str]) -> Edit:
 
 
 def append(
-    db: sqlite3.Connection,
+    db: Database,
     kind: EventKind,
-    page: Page,
+    page: PageRow,
     title: str | None,
     edit: Edit,
     now: float,
@@ -49,7 +49,7 @@ def append(
     )
 
 
-def erase(db: sqlite3.Connection, page_id: int) -> None:
+def erase(db: Database, page_id: int) -> None:
     """Take the text out of a page's events. The rows stay, so that the feed has no hole."""
     query = "SELECT cursor, edit FROM events WHERE page_id = ?"
     for cursor, packed in db.execute(query, (page_id,)).fetchall():

@@ -1,16 +1,16 @@
 """Keeping the full-text index in step with the copy, inside the writer's transaction."""
 
-import sqlite3
 from collections.abc import Iterator
 
 from ....refresh.search.terms import unpack_terms
+from ..connection import Database
 
 _TABLES = ("search_words", "search_stems")
 _MERGE_STEP = 200  # pages of the index
 _FILLER_BYTES = 1 << 24
 
 
-def index(db: sqlite3.Connection, page_id: int, terms: bytes) -> None:
+def index(db: Database, page_id: int, terms: bytes) -> None:
     """Make the page findable by these terms, and by no earlier ones."""
     old = _entry(db, page_id)
     if old == terms:
@@ -21,13 +21,13 @@ def index(db: sqlite3.Connection, page_id: int, terms: bytes) -> None:
     _tell(db, None, page_id, terms)
 
 
-def unindex(db: sqlite3.Connection, page_id: int) -> None:
+def unindex(db: Database, page_id: int) -> None:
     if (old := _entry(db, page_id)) is not None:
         db.execute("DELETE FROM search_entries WHERE page_id = ?", (page_id,))
         _tell(db, "delete", page_id, old)
 
 
-def problems(db: sqlite3.Connection) -> list[str]:
+def problems(db: Database) -> list[str]:
     """How the index differs from the copy. A reading connection will do."""
     checks = {
         "pages are missing from the search index": (
@@ -48,7 +48,7 @@ def problems(db: sqlite3.Connection) -> list[str]:
     ]
 
 
-def scrubbing(db: sqlite3.Connection) -> Iterator[None]:
+def scrubbing(db: Database) -> Iterator[None]:
     """Leave no word of an unindexed page in the database file.
 
     That rewrites the whole index, so it works in short steps. Between them the caller may commit,
@@ -68,14 +68,14 @@ def scrubbing(db: sqlite3.Connection) -> Iterator[None]:
         written = _MERGE_STEP
         while written >= _MERGE_STEP:
             yield
-            before = db.total_changes
+            before = db.connection.total_changes
             db.execute(command, ("merge", _MERGE_STEP))
-            written = db.total_changes - before
+            written = db.connection.total_changes - before
     _overwrite_free_pages(db)
     db.execute(f"PRAGMA secure_delete = {erasure}")
 
 
-def _overwrite_free_pages(db: sqlite3.Connection) -> None:
+def _overwrite_free_pages(db: Database) -> None:
     """Earlier merges left their input in free pages. Freeing them again erases it."""
     page_bytes = db.execute("PRAGMA page_size").fetchone()[0]
     filler = 0
@@ -86,12 +86,12 @@ def _overwrite_free_pages(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM search_entries WHERE page_id < 0")
 
 
-def _entry(db: sqlite3.Connection, page_id: int) -> bytes | None:
+def _entry(db: Database, page_id: int) -> bytes | None:
     row = db.execute("SELECT terms FROM search_entries WHERE page_id = ?", (page_id,)).fetchone()
     return None if row is None else row[0]
 
 
-def _tell(db: sqlite3.Connection, command: str | None, page_id: int, terms: bytes) -> None:
+def _tell(db: Database, command: str | None, page_id: int, terms: bytes) -> None:
     for table, title, text in zip(_TABLES, *unpack_terms(terms), strict=True):
         db.execute(
             f"INSERT INTO {table} ({table}, rowid, title, text) VALUES (?,?,?,?)",

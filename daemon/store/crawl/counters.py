@@ -4,11 +4,12 @@ The names are `requests`, `bytes.fetched` (decoded), `bytes.farm` (sent to the c
 `links.exchanged`, `visits.OUTCOME` (visits.Outcome), and `refused.CAUSE`.
 """
 
-import sqlite3
 from collections.abc import Mapping
 
+from ..connection import Database
 
-def add(db: sqlite3.Connection, amounts: Mapping[str, int], now: float) -> None:
+
+def add(db: Database, amounts: Mapping[str, int], now: float) -> None:
     db.executemany(
         "INSERT INTO counters VALUES (?, ?)"
         " ON CONFLICT DO UPDATE SET value = value + excluded.value",
@@ -24,5 +25,5 @@ def add(db: sqlite3.Connection, amounts: Mapping[str, int], now: float) -> None:
         )
 
 
-def read(db: sqlite3.Connection) -> dict[str, int]:
+def read(db: Database) -> dict[str, int]:
     return dict(db.execute("SELECT name, value FROM counters"))

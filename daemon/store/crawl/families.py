@@ -1,17 +1,16 @@
 """What each family of generated URLs has yielded."""
 
-import sqlite3
-
 from ....refresh.urls.novelty import Family
+from ..connection import Database
 
 
-def get(db: sqlite3.Connection, site_id: int, pattern: str) -> Family:
+def get(db: Database, site_id: int, pattern: str) -> Family:
     query = "SELECT barrenness, gists FROM families WHERE site_id = ? AND pattern = ?"
     row = db.execute(query, (site_id, pattern)).fetchone()
     return Family(*row) if row else Family()
 
 
-def put(db: sqlite3.Connection, site_id: int, pattern: str, family: Family) -> None:
+def put(db: Database, site_id: int, pattern: str, family: Family) -> None:
     values = (site_id, pattern, family.barrenness, family.gists)
     db.execute("INSERT OR REPLACE INTO families VALUES (?,?,?,?)", values)
 

@@ -1,26 +1,26 @@
 """Each page's packed links, and the links that were turned away."""
 
-import sqlite3
+from ..connection import Database
 
 MOST_REFUSALS = 50_000
 _SHOWN = 2048
 
 
-def seen(db: sqlite3.Connection, page_id: int) -> bytes | None:
+def seen(db: Database, page_id: int) -> bytes | None:
     row = db.execute("SELECT seen FROM links WHERE page_id = ?", (page_id,)).fetchone()
     return row and row[0]
 
 
-def targets(db: sqlite3.Connection, page_id: int) -> bytes:
+def targets(db: Database, page_id: int) -> bytes:
     row = db.execute("SELECT targets FROM links WHERE page_id = ?", (page_id,)).fetchone()
     return row[0] if row else b""
 
 
-def put(db: sqlite3.Connection, page_id: int, marks: bytes, keys: bytes) -> None:
+def put(db: Database, page_id: int, marks: bytes, keys: bytes) -> None:
     db.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (page_id, marks, keys))
 
 
-def refuse(db: sqlite3.Connection, url: str, host: str, cause: str, why: str, now: float) -> bool:
+def refuse(db: Database, url: str, host: str, cause: str, why: str, now: float) -> bool:
     """Record a refused link, and say whether it was new."""
     cursor = db.execute(
         "INSERT OR IGNORE INTO refusals (url, host, cause, reason, time) VALUES (?,?,?,?,?)",

@@ -1,11 +1,10 @@
 """What the coordinator last said of itself, for `status` and the dashboard."""
 
-import sqlite3
-
 import msgspec
 from msgspec import Struct
 
 from .. import meta
+from ..connection import Database
 
 
 class WorkerHealth(Struct, frozen=True):
@@ -16,7 +15,7 @@ class WorkerHealth(Struct, frozen=True):
     sites: int  # leased to it
 
 
-class Forecast(Struct, frozen=True):
+class ForecastSummary(Struct, frozen=True):
     staleness: float
     staleness_at_half: float
     staleness_at_double: float
@@ -35,17 +34,17 @@ class Runtime(Struct, frozen=True):
     max_interval: float
     fetches_per_day: float
     threshold: float
-    forecast: Forecast | None = None
+    forecast: ForecastSummary | None = None
     workers: tuple[WorkerHealth, ...] = ()
     workers_lost: int = 0
     requests: int = 0  # since it started
     warnings: tuple[str, ...] = ()
 
 
-def read(db: sqlite3.Connection) -> Runtime | None:
+def read(db: Database) -> Runtime | None:
     text = meta.get(db, "runtime")
     return None if text is None else msgspec.msgpack.decode(text, type=Runtime)
 
 
-def write(db: sqlite3.Connection, runtime: Runtime) -> None:
+def write(db: Database, runtime: Runtime) -> None:
     meta.put(db, "runtime", msgspec.msgpack.encode(runtime))

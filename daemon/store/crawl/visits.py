@@ -9,7 +9,7 @@ from msgspec import Struct
 _LAYOUT = struct.Struct("<dBHfI")
 
 
-class Outcome(IntEnum):
+class VisitOutcome(IntEnum):
     NEW = 1
     CHANGED = 2
     UNCHANGED = 3
@@ -22,15 +22,15 @@ class Outcome(IntEnum):
         return self.name.lower()
 
 
-class Visit(Struct, frozen=True):
+class VisitLogEntry(Struct, frozen=True):
     time: float
-    outcome: Outcome
+    outcome: VisitOutcome
     http_status: int | None
     divergence: float | None
     version: int  # of our copy, after the visit
 
 
-def append(packed: bytes, visit: Visit, keep: int) -> bytes:
+def append(packed: bytes, visit: VisitLogEntry, keep: int) -> bytes:
     divergence = math.nan if visit.divergence is None else visit.divergence
     entry = _LAYOUT.pack(
         visit.time, visit.outcome, visit.http_status or 0, divergence, visit.version
@@ -38,9 +38,11 @@ def append(packed: bytes, visit: Visit, keep: int) -> bytes:
     return (packed + entry)[-keep * _LAYOUT.size :]
 
 
-def read(packed: bytes) -> list[Visit]:
+def read(packed: bytes) -> list[VisitLogEntry]:
     """The visits, oldest first."""
     return [
-        Visit(time, Outcome(outcome), status or None, None if math.isnan(step) else step, version)
+        VisitLogEntry(
+            time, VisitOutcome(outcome), status or None, None if math.isnan(step) else step, version
+        )
         for time, outcome, status, step, version in _LAYOUT.iter_unpack(packed)
     ]

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from ..connection import Database
 from ..content import cursors
 from ..database import DATABASE, StoreError, explained, reading
 
@@ -28,13 +29,13 @@ def back_up(folder: str, destination: Path) -> None:
             raise StoreError(f"cannot write {destination}: {error.strerror or error}") from error
 
 
-def _copy(db: sqlite3.Connection, folder: Path, draft: Path, shown: Path) -> None:
+def _copy(db: Database, folder: Path, draft: Path, shown: Path) -> None:
     # The webhooks' cursors go first: one that is behind the copy only repeats a delivery.
     if (folder / _WEBHOOKS).is_dir():
         (draft / _WEBHOOKS).mkdir()
         for cursor in (folder / _WEBHOOKS).glob("*.json"):
             shutil.copy(cursor, draft / _WEBHOOKS)
     with explained(shown), closing(sqlite3.connect(draft / DATABASE)) as copy:
-        db.backup(copy)
-        cursors.mark_backup(copy)
+        db.connection.backup(copy)
+        cursors.mark_backup(Database(copy))
         copy.commit()

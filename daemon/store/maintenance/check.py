@@ -1,6 +1,5 @@
 """Verifying a store: the file, and what must hold between its tables."""
 
-import sqlite3
 from collections.abc import Iterator
 
 import msgspec
@@ -8,11 +7,12 @@ import zstandard
 
 from ....refresh.page.text.passages import KEY_BYTES, passage_ids
 from ....refresh.urls.address import address_key
+from ..connection import Database
 from ..content import cursors, events, search_index, versions
 from ..crawl import pages
 from ..database import snapshot
 from ..packing import decompress, unpack
-from ..records import EventKind, Page
+from ..records import EventKind, PageRow
 
 _STEP = 200
 # Each query lists what breaks a rule.
@@ -42,7 +42,7 @@ _RULES = {
 }
 
 
-def problems(db: sqlite3.Connection) -> Iterator[str]:
+def problems(db: Database) -> Iterator[str]:
     """One line for each fault. The store may be in use meanwhile."""
     damage = [line for (line,) in db.execute("PRAGMA integrity_check(20)") if line != "ok"]
     if damage:
@@ -65,7 +65,7 @@ def problems(db: sqlite3.Connection) -> Iterator[str]:
         yield from faults
 
 
-def _fault(db: sqlite3.Connection, page: Page) -> str | None:
+def _fault(db: Database, page: PageRow) -> str | None:
     try:
         version = versions.get(db, page.id, page.version)
         body = versions.body(db, page.id, page.version)

@@ -1,7 +1,6 @@
 """Keeping the disk bounded. Pruning works in short steps, and yields between them."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from msgspec.structs import astuple
 
 from ...config.settings import DAY, RetentionSettings
 from .. import meta
+from ..connection import Database
 from ..content import versions
 from ..crawl import pages
 from ..database import DATABASE
@@ -26,7 +26,7 @@ class Limits(msgspec.Struct, frozen=True):
     events: float = 90 * DAY
 
 
-def settle_limits(db: sqlite3.Connection, wanted: RetentionSettings) -> Limits:
+def settle_limits(db: Database, wanted: RetentionSettings) -> Limits:
     """A raised limit stays until a lower one is named, as a run may lack the user's settings."""
     last = msgspec.json.decode(meta.get(db, "retention", b"{}"), type=Limits)
     columns = zip(astuple(wanted), astuple(last), astuple(Limits()), strict=True)
@@ -35,7 +35,7 @@ def settle_limits(db: sqlite3.Connection, wanted: RetentionSettings) -> Limits:
     return limits
 
 
-def prune_events(db: sqlite3.Connection, before: float) -> Iterator[None]:
+def prune_events(db: Database, before: float) -> Iterator[None]:
     """Drop old events from the front only, so that the feed never has a hole."""
     while True:
         last = None
@@ -50,11 +50,11 @@ def prune_events(db: sqlite3.Connection, before: float) -> Iterator[None]:
         yield
 
 
-def prune_activity(db: sqlite3.Connection, now: float) -> None:
+def prune_activity(db: Database, now: float) -> None:
     db.execute("DELETE FROM activity WHERE minute < ?", (now // 60 - _ACTIVITY_MINUTES,))
 
 
-def trim_versions(db: sqlite3.Connection, texts: int, bodies: int) -> Iterator[None]:
+def trim_versions(db: Database, texts: int, bodies: int) -> Iterator[None]:
     """Apply limits that have been lowered. A new version trims its own page."""
     for batch in pages.batches(db, _STEP, "version > ?", min(texts, bodies)):
         for page in batch:
@@ -62,7 +62,7 @@ def trim_versions(db: sqlite3.Connection, texts: int, bodies: int) -> Iterator[N
         yield
 
 
-def checkpoint(db: sqlite3.Connection, folder: str, force: bool = False) -> int:
+def checkpoint(db: Database, folder: str, force: bool = False) -> int:
     """Empty a large write-ahead log if readers allow, and return its size. Not in a transaction."""
     log = Path(folder, f"{DATABASE}-wal")
     if force or _size(log) > _LARGE_LOG:

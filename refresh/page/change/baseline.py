@@ -14,9 +14,9 @@ from ..content.peripheral import Turnover, turnovers
 from ..content.site_model import SiteModel
 from ..findings import Kind
 from ..formats.plain_page import PlainPage
-from ..html.outline import SENTENCE, Block
-from ..text.text_forms import Passage
-from .digests import Memo
+from ..html.outline import SENTENCE, TextBlock
+from ..text.text_forms import PassageForms
+from .digests import PageDigests
 
 # Visits in a row on which a slot must be replaced before it is taken for a rotating box.
 STRIKES = 3
@@ -27,14 +27,14 @@ SHORTFALLS_WITHOUT_PROSE = 4
 _REWRITE = 120
 
 
-class Outcome(Enum):
+class Difference(Enum):
     SAME = auto()
     CHANGED = auto()
     SHRUNK = auto()
 
 
 class Weighed(Struct, frozen=True):
-    outcome: Outcome
+    outcome: Difference
     old: Extract | PlainPage
     new: Extract | PlainPage
     strikes: dict[int, int] = {}
@@ -46,17 +46,19 @@ def has_shrunk(old_size: int, new_size: int) -> bool:
 
 
 def weigh(
-    old: Extract | PlainPage, new: Extract | PlainPage, known: Memo, model: SiteModel
+    old: Extract | PlainPage, new: Extract | PlainPage, known: PageDigests, model: SiteModel
 ) -> Weighed:
     if _body_is_missing(old, new, known.shortfalls + 1):
-        return Weighed(Outcome.SHRUNK, old, new)
+        return Weighed(Difference.SHRUNK, old, new)
     if isinstance(old, PlainPage) or isinstance(new, PlainPage):
-        return Weighed(Outcome.CHANGED, old, new)
+        return Weighed(Difference.CHANGED, old, new)
 
     if old.plan != new.plan:
         alike = read(old.page, new.plan) if new.plan.region in (0, old.plan.region) else None
         if alike is None or not alike.passages:
-            return Weighed(Outcome.SAME if _only_moved(old, new) else Outcome.CHANGED, old, new)
+            return Weighed(
+                Difference.SAME if _only_moved(old, new) else Difference.CHANGED, old, new
+            )
         old = alike
 
     strikes, rotating = {}, set[int]()
@@ -73,14 +75,14 @@ def weigh(
         plan = replace(new.plan, muted=new.plan.muted | rotating)
         old, new = old.replanned(plan), new.replanned(plan)
     is_same = old.digest == new.digest or _only_drifted(old, new)
-    return Weighed(Outcome.SAME if is_same else Outcome.CHANGED, old, new, strikes)
+    return Weighed(Difference.SAME if is_same else Difference.CHANGED, old, new, strikes)
 
 
-def _passages(side: Extract | PlainPage) -> list[Passage]:
+def _passages(side: Extract | PlainPage) -> list[PassageForms]:
     if isinstance(side, Extract):
         return side.passages
     return [
-        Passage(text, compared, is_prose=len(text) >= SENTENCE)
+        PassageForms(text, compared, is_prose=len(text) >= SENTENCE)
         for text, compared in zip(side.document.passages, side.document.compared, strict=True)
     ]
 
@@ -127,7 +129,7 @@ def _was_sent_home(old: Extract, new: Extract) -> bool:
     return is_home(new.page.url) and not is_home(old.page.url)
 
 
-def _is_most(lost: int, body: Sequence[Passage]) -> bool:
+def _is_most(lost: int, body: Sequence[PassageForms]) -> bool:
     return lost > 0.6 * sum(len(passage.compared) for passage in body)
 
 
@@ -153,7 +155,7 @@ def _passed_over(side: Extract) -> set[str]:
     return _compared(blocks, side)
 
 
-def _compared(blocks: Sequence[Block], side: Extract) -> set[str]:
+def _compared(blocks: Sequence[TextBlock], side: Extract) -> set[str]:
     passages = passages_of(blocks, 0, frozenset(), frozenset(), side.page.rules.exact)
     return {passage.compared for passage in passages}
 
@@ -169,6 +171,6 @@ def _is_on(side: Extract, other: Extract) -> bool:
     return all(p.compared in everything for p in side.passages if p.compared and not _is_label(p))
 
 
-def _is_label(passage: Passage) -> bool:
+def _is_label(passage: PassageForms) -> bool:
     has_digit = any(character.isdigit() for character in passage.text)
     return passage.in_fringe and not passage.is_prose and not has_digit

@@ -5,7 +5,7 @@ from msgspec import DecodeError, Struct, msgpack
 from ..content.plan import Plan
 
 
-class Memo(Struct, frozen=True, array_like=True):
+class PageDigests(Struct, frozen=True, array_like=True):
     """Digests of the page at several depths, and what has been learned of it."""
 
     recipe: int
@@ -34,10 +34,10 @@ class Memo(Struct, frozen=True, array_like=True):
         return msgpack.encode(self)
 
 
-_DECODER = msgpack.Decoder(Memo)
+_DECODER = msgpack.Decoder(PageDigests)
 
 
-def load_memo(stored: bytes) -> Memo | None:
+def load_digests(stored: bytes) -> PageDigests | None:
     """None for one that another release wrote in another form."""
     try:
         return _DECODER.decode(stored)

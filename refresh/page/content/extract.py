@@ -8,18 +8,20 @@ from ..findings import Document, Kind, Link
 from ..html.html_page import HtmlPage
 from ..html.links import canonical, page_links
 from ..html.metadata import published, title_of
-from ..html.outline import SENTENCE, Block, enclosing_article
+from ..html.outline import SENTENCE, TextBlock, enclosing_article
 from ..html.zones import Zone
-from ..html.zoning import Survey
-from ..text.text_forms import Passage, compared_digest, read_line, short_digest, text_digest
+from ..html.zoning import Zoning
+from ..text.text_forms import PassageForms, compared_digest, read_line, short_digest, text_digest
 from ..version import recipe_of
 from .masking import passages_of
 from .peripheral import fringe_slots
-from .plan import Plan, Selection, select
+from .plan import Plan, SelectedBlocks, select
 
 
 class Extract:
-    def __init__(self, page: HtmlPage, survey: Survey, plan: Plan, selection: Selection) -> None:
+    def __init__(
+        self, page: HtmlPage, survey: Zoning, plan: Plan, selection: SelectedBlocks
+    ) -> None:
         self.page = page
         self.survey = survey
         self.plan = plan
@@ -51,7 +53,7 @@ class Extract:
         return title_of(self.page.markup, None if index is None else self.survey.blocks[index])
 
     @cached_property
-    def passages(self) -> list[Passage]:
+    def passages(self) -> list[PassageForms]:
         guarded = self.plan.is_hub or self.survey.outline.chosen
         fringe = frozenset[int]() if guarded else fringe_slots(self.blocks)
         above = 0 if self.survey.outline.chosen else self._above()
@@ -117,7 +119,7 @@ class Extract:
             recipe=f"{recipe_of(page.rules):08x}",
         )
 
-    def _near_headline(self) -> list[Block]:
+    def _near_headline(self) -> list[TextBlock]:
         """Where an article's date line may be, the likeliest first."""
         if self.plan.is_hub or not self.blocks:
             return []

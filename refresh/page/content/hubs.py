@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from ..html.markup import Markup
 from ..html.metadata import declares_article
-from ..html.outline import SENTENCE, Block, enclosing_article
+from ..html.outline import SENTENCE, TextBlock, enclosing_article
 from ..html.zones import Zone
 from ..text.phrases import phrases, plain
 from .masking import masked_form
@@ -25,7 +25,7 @@ class _Run(NamedTuple):
     """The prose between one headline and the next."""
 
     size: int
-    leader: Block | None
+    leader: TextBlock | None
     """The link that it follows; None under the page's own headline, or at the top."""
 
 
@@ -35,7 +35,11 @@ def is_front_page(url: str) -> bool:
 
 
 def is_hub(
-    markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None, url: str
+    markup: Markup,
+    blocks: Sequence[TextBlock],
+    zones: Sequence[Zone],
+    headline: int | None,
+    url: str,
 ) -> bool:
     runs = _runs(blocks, zones, headline)
     headlines = {run.leader.text for run in runs if run.leader}
@@ -81,21 +85,23 @@ def is_hub(
     return longest < 2 * _BRIEF and longest < linked and prose < 3 * linked
 
 
-def _is_main(boxed: Sequence[Block], blocks: Sequence[Block], zones: Sequence[Zone]) -> bool:
+def _is_main(
+    boxed: Sequence[TextBlock], blocks: Sequence[TextBlock], zones: Sequence[Zone]
+) -> bool:
     """Whether the lists of other pages are the latest news, or else all that there is."""
     labels = (plain(block.text) for block in boxed if not block.linked)
     has_text = any(not z and not b.is_heading for b, z in zip(blocks, zones, strict=True))
     return not has_text or any(map(phrases("latest").match, labels))
 
 
-def _leads(block: Block) -> bool:
+def _leads(block: TextBlock) -> bool:
     """Whether it is a link, with at most a stamp beside it, which may be the longer of the two."""
     if block.is_link or not block.linked or block.unlinked > SENTENCE:
         return block.is_link
     return len(masked_form(block, block.text)) <= block.linked
 
 
-def _linked_summaries(links: Sequence[Block]) -> int:
+def _linked_summaries(links: Sequence[TextBlock]) -> int:
     """How much text is in cards that are one link, beyond their headlines."""
     return sum(
         block.linked
@@ -104,7 +110,7 @@ def _linked_summaries(links: Sequence[Block]) -> int:
     )
 
 
-def _runs(blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None) -> list[_Run]:
+def _runs(blocks: Sequence[TextBlock], zones: Sequence[Zone], headline: int | None) -> list[_Run]:
     runs: list[_Run] = []
     size, leader = 0, None
     for index, (block, zone) in enumerate(zip(blocks, zones, strict=True)):
@@ -127,12 +133,14 @@ def _runs(blocks: Sequence[Block], zones: Sequence[Zone], headline: int | None) 
     return [*runs, _Run(size, leader)]
 
 
-def _is_prose(block: Block) -> bool:
+def _is_prose(block: TextBlock) -> bool:
     is_sentence = block.unlinked >= SENTENCE or (block.box.tag == "p" and block.text[-1] == ".")
     return not block.is_heading and (is_sentence or block.box.tag == "tr")
 
 
-def _is_article(markup: Markup, blocks: Sequence[Block], headline: int | None, text: int) -> bool:
+def _is_article(
+    markup: Markup, blocks: Sequence[TextBlock], headline: int | None, text: int
+) -> bool:
     """Whether the page says that it is one, and has `text` enough to be believed."""
     if text >= (_BRIEF if headline is None else 2 * SENTENCE) and declares_article(markup):
         return True

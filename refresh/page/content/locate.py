@@ -7,13 +7,13 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from ..html.html_page import HtmlPage
-from ..html.outline import SENTENCE, Block, Box, enclosing_article
+from ..html.outline import SENTENCE, Box, TextBlock, enclosing_article
 from ..html.zones import Zone
-from ..html.zoning import Survey
+from ..html.zoning import Zoning
 from .excluded_text import unfamiliar
 from .extract import Extract, read
 from .hubs import is_front_page, is_hub
-from .plan import Plan, Selection
+from .plan import Plan, SelectedBlocks
 from .site_model import SiteModel
 from .trafilatura_check import FEWEST_CHARACTERS, slots_kept
 
@@ -67,7 +67,7 @@ def review(extract: Extract, left_out: bytes, model: SiteModel) -> Extract:
 
 
 def _read(page: HtmlPage, plan: Plan) -> Extract:
-    return read(page, plan) or Extract(page, page.survey, plan, Selection([], []))
+    return read(page, plan) or Extract(page, page.survey, plan, SelectedBlocks([], []))
 
 
 def _kept(extract: Extract, slots: Set[int], model: SiteModel) -> frozenset[int]:
@@ -88,7 +88,7 @@ def _kept(extract: Extract, slots: Set[int], model: SiteModel) -> frozenset[int]
     return frozenset(slot for slot in slots if rulings[slot])
 
 
-def _region(survey: Survey, zones: list[Zone]) -> Box:
+def _region(survey: Zoning, zones: list[Zone]) -> Box:
     """The element that says it holds the content and does, or else the least one that does."""
     weights = [
         0 if zone or block.is_link else block.unlinked * (3 if block.unlinked >= SENTENCE else 1)
@@ -114,7 +114,7 @@ def _is_declared(box: Box) -> bool:
 
 
 def _head_matter(
-    survey: Survey, zones: list[Zone], headline: int | None, region: Box
+    survey: Zoning, zones: list[Zone], headline: int | None, region: Box
 ) -> frozenset[int]:
     """The slots of the headline, of what lies between it and the text, and of `<article>`s."""
     indexes: list[int] = []
@@ -137,7 +137,7 @@ def _head_matter(
 
 
 def _figures(
-    survey: Survey, zones: list[Zone], headline: int | None, region: Box
+    survey: Zoning, zones: list[Zone], headline: int | None, region: Box
 ) -> frozenset[int]:
     """The slots of prices and tables near the text: too short to weigh, but its point."""
     start = max(region.start - _NEARBY, 0) if headline is None else min(headline, region.start)
@@ -161,7 +161,7 @@ def _figures(
     return frozenset(slots)
 
 
-def _in_doubt(blocks: list[Block], selection: Selection, region: Box) -> bool:
+def _in_doubt(blocks: list[TextBlock], selection: SelectedBlocks, region: Box) -> bool:
     """Whether enough is left out to be worth trafilatura's time."""
     sizes = (blocks[index].unlinked for index in selection.doubtful)
     left_out = sum(size for size in sizes if size >= SENTENCE / 2)

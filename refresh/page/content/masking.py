@@ -8,9 +8,9 @@ from functools import lru_cache
 from ...arabic.dates import parse_date
 from ...arabic.fold import tidy
 from ...arabic.noise import mask_noise
-from ..html.outline import SENTENCE, Block
+from ..html.outline import SENTENCE, TextBlock
 from ..text.phrases import phrases, plain
-from ..text.text_forms import Passage, compared_form
+from ..text.text_forms import PassageForms, compared_form
 
 _COUNT = re.compile(r"\(?\d[\d,.٬٫]*\s?[kKmM]?\)?")
 _TOKEN = re.compile(
@@ -26,8 +26,8 @@ _mask_short = lru_cache(maxsize=8192)(mask_noise)
 
 
 def passages_of(
-    blocks: Sequence[Block], above: int, fringe: Set[int], muted: Set[int], exact: bool
-) -> list[Passage]:
+    blocks: Sequence[TextBlock], above: int, fringe: Set[int], muted: Set[int], exact: bool
+) -> list[PassageForms]:
     """`above` is how many of the blocks stand before the page's headline."""
     texts = [tidy(block.text) for block in blocks]
     # A headline that tells of an opening does not label the date line under it.
@@ -48,12 +48,12 @@ def passages_of(
             is_prose = block.unlinked >= SENTENCE or block.box.tag == "tr"
             is_teaser = block.is_link or 0 < len(form) <= block.linked
             passages.append(
-                Passage(text, compared, slot, block.is_link, is_prose, in_fringe, is_teaser)
+                PassageForms(text, compared, slot, block.is_link, is_prose, in_fringe, is_teaser)
             )
     return passages
 
 
-def masked_form(block: Block, text: str, after: str = "") -> str:
+def masked_form(block: TextBlock, text: str, after: str = "") -> str:
     """The block's tidied `text` without noise. Parts that stand side by side are each judged."""
     if block.box.tag == "pre":
         return text
@@ -98,7 +98,7 @@ def _moments(text: str) -> list[str]:
 
 
 def _timetables(
-    blocks: Sequence[Block], texts: Sequence[str], masked: Sequence[str]
+    blocks: Sequence[TextBlock], texts: Sequence[str], masked: Sequence[str]
 ) -> dict[int, list[str]]:
     """The masked dates and times that are content: one tells the time, but a series is a plan."""
     lost: dict[int, list[str]] = {}
@@ -115,7 +115,7 @@ def _timetables(
                 stamps.add(block.slot)
     rows = Counter(block.slot for block in blocks if block.box.tag == "tr") if lost else Counter()
 
-    def is_content(block: Block, moments: list[str]) -> bool:
+    def is_content(block: TextBlock, moments: list[str]) -> bool:
         if rows[block.slot] > 1:
             return len(series[block.slot]) > 1 or not any(map(_CLOCK.match, moments))
         return len(series[block.slot]) > 2 and block.slot not in stamps
@@ -123,7 +123,7 @@ def _timetables(
     return {index: moments for index, moments in lost.items() if is_content(blocks[index], moments)}
 
 
-def _split_counters(blocks: Sequence[Block]) -> set[int]:
+def _split_counters(blocks: Sequence[TextBlock]) -> set[int]:
     """Counts whose label, such as "views", is a block of its own beside them."""
     found = set()
     for index, block in enumerate(blocks):
@@ -138,14 +138,14 @@ def _split_counters(blocks: Sequence[Block]) -> set[int]:
     return found
 
 
-def _stand_together(first: Block, second: Block) -> bool:
+def _stand_together(first: TextBlock, second: TextBlock) -> bool:
     parent = first.box.parent
     is_term = (first.box.tag, second.box.tag) == ("dt", "dd")
     is_pair = parent is not None and parent is second.box.parent and parent.end - parent.start == 2
     return is_term or is_pair or first.box is second.box
 
 
-def _masthead_dates(above: Sequence[Block]) -> list[int]:
+def _masthead_dates(above: Sequence[TextBlock]) -> list[int]:
     """Above the headline, a date with a few words round it is today's, unless it is in a series."""
     found = []
     for is_line in (_is_date_line, _is_clock_line):
@@ -155,7 +155,7 @@ def _masthead_dates(above: Sequence[Block]) -> list[int]:
     return found
 
 
-def _is_clock_line(block: Block) -> bool:
+def _is_clock_line(block: TextBlock) -> bool:
     """As "Time: 10:15", which further down would be the hour of an event."""
     label, colon, time = block.text.partition(": ")
     if not colon or len(block.text) > _LONGEST_LABEL or not _CLOCK.match(time):
@@ -163,7 +163,7 @@ def _is_clock_line(block: Block) -> bool:
     return block.box.tag != "tr" and not mask_noise(f"{label} {time}")
 
 
-def _is_date_line(block: Block) -> bool:
+def _is_date_line(block: TextBlock) -> bool:
     if len(block.text) > _LONGEST_DATE_LINE or block.is_heading or not parse_date(block.text):
         return False
     words = plain(block.text)

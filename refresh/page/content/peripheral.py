@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from ...arabic.dates import parse_date
-from ..html.outline import SENTENCE, Block
-from ..text.text_forms import Passage
+from ..html.outline import SENTENCE, TextBlock
+from ..text.text_forms import PassageForms
 
 _RUNNING = frozenset(("tr", "pre", "h1", "dd", "dt", "blockquote"))
 _COUNT = re.compile(r"\W*\d[\d,]*\W*")
@@ -29,7 +29,7 @@ class Turnover(Enum):
     """It is a bare count or date that has moved on, or a random token."""
 
 
-def fringe_slots(blocks: Sequence[Block]) -> frozenset[int]:
+def fringe_slots(blocks: Sequence[TextBlock]) -> frozenset[int]:
     prose: Counter[int] = Counter()
     sizes: Counter[int] = Counter()
     for block in blocks:
@@ -53,15 +53,15 @@ def fringe_slots(blocks: Sequence[Block]) -> frozenset[int]:
     return frozenset(slot for slot, size in sizes.items() if size < most) - running - {main}
 
 
-def by_slot(passages: Sequence[Passage]) -> dict[int, list[Passage]]:
-    slots: defaultdict[int, list[Passage]] = defaultdict(list)
+def by_slot(passages: Sequence[PassageForms]) -> dict[int, list[PassageForms]]:
+    slots: defaultdict[int, list[PassageForms]] = defaultdict(list)
     for passage in passages:
         if passage.in_fringe and passage.compared:
             slots[passage.slot].append(passage)
     return slots
 
 
-def turnovers(old: Sequence[Passage], new: Sequence[Passage]) -> dict[int, Turnover]:
+def turnovers(old: Sequence[PassageForms], new: Sequence[PassageForms]) -> dict[int, Turnover]:
     """For each slot of the fringe that differs, how it does."""
     before, after = by_slot(old), by_slot(new)
     found = {}
@@ -72,7 +72,7 @@ def turnovers(old: Sequence[Passage], new: Sequence[Passage]) -> dict[int, Turno
     return found
 
 
-def _turnover(was: list[Passage], now: list[Passage]) -> Turnover:
+def _turnover(was: list[PassageForms], now: list[PassageForms]) -> Turnover:
     old, new = {p.compared for p in was}, {p.compared for p in now}
     left, came = (
         [p for p in was if p.compared not in new],
@@ -94,7 +94,7 @@ def _turnover(was: list[Passage], now: list[Passage]) -> Turnover:
     return Turnover.RELINKED if all(p.is_link for p in left + came) else Turnover.REPLACED
 
 
-def _ticked(old: Passage, new: Passage) -> bool:
+def _ticked(old: PassageForms, new: PassageForms) -> bool:
     if _COUNT.fullmatch(old.text) and _COUNT.fullmatch(new.text) and len(old.text + new.text) < 40:
         before, after = (int(re.sub(r"\D", "", passage.text)) for passage in (old, new))
         return before < after

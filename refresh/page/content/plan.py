@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct
 
-from ..html.outline import SENTENCE, Block, Box
+from ..html.outline import SENTENCE, Box, TextBlock
 from ..html.zones import Zone
-from ..html.zoning import Survey
+from ..html.zoning import Zoning
 from ..text.phrases import phrases, plain
 
 _FIGURE = re.compile(r"\W*\d[\d.,٫٬]*\W*")
@@ -33,7 +33,7 @@ class Plan(Struct, frozen=True, array_like=True):
     """Slots outside the content whose prose has changed, and proved to be no content."""
 
 
-class Selection(Struct, frozen=True):
+class SelectedBlocks(Struct, frozen=True):
     """Indexes of blocks, in order."""
 
     content: list[int]
@@ -41,13 +41,13 @@ class Selection(Struct, frozen=True):
     """Text that the plan leaves out, though nothing marks it as chrome or as a list of links."""
 
 
-def select(survey: Survey, plan: Plan) -> Selection | None:
+def select(survey: Zoning, plan: Plan) -> SelectedBlocks | None:
     """Apply a plan. None if its region is not on the page."""
     blocks = survey.blocks
     zones = survey.zones(plan.opened)
     if chosen := survey.outline.chosen:
         indexes = sorted({index for box in chosen for index in range(box.start, box.end)})
-        return Selection([index for index in indexes if zones[index] is not Zone.IGNORED], [])
+        return SelectedBlocks([index for index in indexes if zones[index] is not Zone.IGNORED], [])
 
     regions = [box for box in survey.outline.boxes if box.path == plan.region]
     if not regions:
@@ -77,7 +77,7 @@ def select(survey: Survey, plan: Plan) -> Selection | None:
             content.append(index)
         else:
             doubtful.append(index)
-    return Selection(content, doubtful)
+    return SelectedBlocks(content, doubtful)
 
 
 def _paths_around(region: Box) -> set[int]:
@@ -88,14 +88,14 @@ def _paths_around(region: Box) -> set[int]:
     return paths
 
 
-def _is_loose_paragraph(block: Block, around: set[int]) -> bool:
+def _is_loose_paragraph(block: TextBlock, around: set[int]) -> bool:
     """A paragraph beside the region and in no box of its own, as a lead or a postscript is."""
     box = block.box
     is_loose = box.tag == "p" and box.parent is not None and box.parent.path in around
     return is_loose and block.text.count(" ") >= 2 and not block.is_link
 
 
-def _is_postscript(block: Block, around: set[int]) -> bool:
+def _is_postscript(block: TextBlock, around: set[int]) -> bool:
     """A list, a caption, a quotation or a last word after the region, in no box of its own."""
     box: Box | None = block.box
     if block.linked or block.box.tag not in _WRITING:
@@ -105,7 +105,7 @@ def _is_postscript(block: Block, around: set[int]) -> bool:
     return box is not None and box.path in around
 
 
-def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:
+def _link_lists(blocks: list[TextBlock], zones: list[Zone]) -> set[int]:
     """The blocks of boxes that are mostly links, but not links that stand among paragraphs."""
     found: set[int] = set()
     verdicts: dict[int, bool] = {}
@@ -133,13 +133,13 @@ def _link_lists(blocks: list[Block], zones: list[Zone]) -> set[int]:
     return found
 
 
-def _is_data(block: Block) -> bool:
+def _is_data(block: TextBlock) -> bool:
     """A row is data, though its name be a link, if it has a figure or much else beside that."""
     return block.box.tag == "tr" and (
         not block.is_link or any(map(_FIGURE.fullmatch, block.parts[1:]))
     )
 
 
-def _is_appendix(blocks: list[Block], box: Box) -> bool:
+def _is_appendix(blocks: list[TextBlock], box: Box) -> bool:
     labels = (b.text for b in blocks[max(box.start - 1, 0) : box.start + 1] if b.is_heading)
     return any(phrases("appendices").match(plain(label)) for label in labels)

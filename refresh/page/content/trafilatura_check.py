@@ -9,7 +9,7 @@ from functools import cache
 from types import ModuleType
 
 from ..html.markup import Markup
-from ..html.outline import Block
+from ..html.outline import TextBlock
 
 # trafilatura's time grows faster than a page does. Beyond these, doubtful text is simply kept.
 MAX_CHARACTERS = 600_000
@@ -21,7 +21,7 @@ _NOT_LETTERS = re.compile(r"\W+")
 _PROBE = 60
 
 
-def slots_kept(markup: Markup, blocks: list[Block], doubtful: list[int]) -> frozenset[int]:
+def slots_kept(markup: Markup, blocks: list[TextBlock], doubtful: list[int]) -> frozenset[int]:
     """The slots of the doubtful blocks that trafilatura takes for content."""
     markup.tree.strip_tags(["script", "style", "svg"])
     html = markup.tree.html or ""

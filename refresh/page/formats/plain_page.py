@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from ...arabic.language import detect_language
 from ..findings import Document, Kind, Link, LinkKind, Refused, Verdict
-from ..text.text_forms import Passage, read_line, text_digest
-from ..verdicts.notices import Wording, notice
+from ..text.text_forms import PassageForms, read_line, text_digest
+from ..verdicts.notices import NoticeText, notice
 from .feeds import Listing
 
 MAX_LINES = 200_000
@@ -32,7 +32,7 @@ def listing_page(listing: Listing, recipe: str) -> PlainPage:
         Link(entry.url, LinkKind.SITEMAP if entry.is_sitemap else LinkKind.PAGE, date=entry.date)
         for entry in listing.entries
     )
-    digest = text_digest("", (Passage(line, line) for line in lines), in_any_order=True)
+    digest = text_digest("", (PassageForms(line, line) for line in lines), in_any_order=True)
     # Without a language every word is shingled, and a sitemap has no others than its URLs.
     document = Document(
         Kind(listing.kind), "utf-8", listing.title, None, None, None, lines, lines, digest, recipe
@@ -50,7 +50,7 @@ def text_page(text: str, encoding: str, exact: bool, recipe: str) -> PlainPage |
     if not passages:
         return Refused(Verdict.EMPTY, "the file has no text")
     lines = tuple(passage.text for passage in passages)
-    if refused := notice(Wording((), lines, sum(map(len, lines))), None, False):
+    if refused := notice(NoticeText((), lines, sum(map(len, lines))), None, False):
         return refused
     title = lines[0].lstrip("# ") if len(lines[0]) <= _LONGEST_TITLE else None
     return PlainPage(

@@ -9,9 +9,9 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
-from .outline import Block, Box, Outline
+from .outline import Box, Outline, TextBlock
 from .rows import join_cells
-from .zones import ZONE_OF_ARIA_ROLE, Role, Zone, role_of
+from .zones import ZONE_OF_ARIA_ROLE, ElementRole, Zone, role_of
 
 _TEXT, _INLINE, _BREAK, _SILENT = range(4)
 _INLINE_TAGS = (
@@ -93,7 +93,7 @@ class _Walk:
             written = joined
         if text := " ".join(written.split()):
             linked = min(self._linked, len(text))
-            block = Block(text, box, linked, len(text) - linked, parts, self._datetime)
+            block = TextBlock(text, box, linked, len(text) - linked, parts, self._datetime)
             block.is_figure = self._is_figure or self._in_figure
             self.found.blocks.append(block)
         self._linked, self._datetime = 0, None
@@ -168,7 +168,12 @@ class _Walk:
         self._in_link = was_in_link
 
     def _styled(
-        self, node: LexborNode, role: Role, attributes: dict[str, str | None], box: Box, depth: int
+        self,
+        node: LexborNode,
+        role: ElementRole,
+        attributes: dict[str, str | None],
+        box: Box,
+        depth: int,
     ) -> None:
         pieces = self._pieces
         if role.is_stamp:
@@ -238,7 +243,7 @@ class _Walk:
         self._note_anchors(anchors)
         self.found.skimmed.add(box.path)
         if text := " ".join(words):
-            self.found.blocks.append(Block(text, box, len(text), 0))
+            self.found.blocks.append(TextBlock(text, box, len(text), 0))
         return True
 
     def _peek(self, node: LexborNode) -> list[str]:

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from ..findings import Capture, Rules
-from .links import Resolver, directives
+from .links import LinkResolver, directives
 from .markup import Markup
 from .metadata import headline_index
-from .zoning import Survey
+from .zoning import Zoning
 
 
 class HtmlPage:
@@ -20,15 +20,15 @@ class HtmlPage:
         self.directives = directives(capture.robots_header, markup)
 
     @cached_property
-    def survey(self) -> Survey:
+    def survey(self) -> Zoning:
         """With the menus skimmed."""
-        return Survey(self.markup.outline(skim=True))
+        return Zoning(self.markup.outline(skim=True))
 
     @cached_property
-    def full_survey(self) -> Survey:
-        return Survey(self.markup.outline(skim=False))
+    def full_survey(self) -> Zoning:
+        return Zoning(self.markup.outline(skim=False))
 
-    def survey_for(self, opened: frozenset[int]) -> Survey:
+    def survey_for(self, opened: frozenset[int]) -> Zoning:
         return self.survey if opened.isdisjoint(self.survey.outline.skimmed) else self.full_survey
 
     def headline(self, opened: frozenset[int]) -> int | None:
@@ -39,5 +39,5 @@ class HtmlPage:
         return self._headlines[opened]
 
     @cached_property
-    def resolver(self) -> Resolver:
-        return Resolver(self.markup, self.url, self.encoding)
+    def resolver(self) -> LinkResolver:
+        return LinkResolver(self.markup, self.url, self.encoding)

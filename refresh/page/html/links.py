@@ -33,7 +33,7 @@ def directives(header: str | None, markup: Markup | None = None) -> set[str]:
     return found | {"noindex", "nofollow"} if "none" in found else found
 
 
-class Resolver:
+class LinkResolver:
     """Resolves the references of one page."""
 
     def __init__(self, markup: Markup, url: str, encoding: str) -> None:
@@ -58,7 +58,7 @@ def _resolved(reference: str, base: str, encoding: str) -> str | None:
 
 
 def page_links(
-    markup: Markup, resolver: Resolver, own: Iterable[str], others: Iterable[str]
+    markup: Markup, resolver: LinkResolver, own: Iterable[str], others: Iterable[str]
 ) -> tuple[tuple[Link, ...], str | None]:
     """Each URL once, the content's `own` references first; and a note if some were cut off."""
     links = {link.url: link for link in _declared(markup, resolver)}
@@ -71,7 +71,7 @@ def page_links(
     return tuple(links.values()), None
 
 
-def _declared(markup: Markup, resolver: Resolver) -> Iterator[Link]:
+def _declared(markup: Markup, resolver: LinkResolver) -> Iterator[Link]:
     for element in markup.head_links[: MAX_LINKS // 10]:
         relations = (element.get("rel") or "").lower().split()
         if "alternate" in relations or "sitemap" in relations:
@@ -86,14 +86,14 @@ def _declared(markup: Markup, resolver: Resolver) -> Iterator[Link]:
                 yield Link(url, LinkKind.ALTERNATE, True, language=code)
 
 
-def canonical(markup: Markup, resolver: Resolver) -> str | None:
+def canonical(markup: Markup, resolver: LinkResolver) -> str | None:
     for element in markup.head_links:
         if "canonical" in (element.get("rel") or "").lower() and (href := element.get("href")):
             return resolver(href)
     return None
 
 
-def meta_refresh(markup: Markup, resolver: Resolver) -> tuple[int, str] | None:
+def meta_refresh(markup: Markup, resolver: LinkResolver) -> tuple[int, str] | None:
     """After how many seconds the page sends its reader on, and where."""
     found = _REFRESH.match(markup.meta.get("refresh", ""))
     url = found and resolver(found[2].strip())

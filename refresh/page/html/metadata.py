@@ -10,7 +10,7 @@ from ...arabic.dates import parse_date
 from ...arabic.fold import tidy
 from ..text.phrases import phrases, plain
 from .markup import Markup
-from .outline import Block
+from .outline import TextBlock
 from .zones import Zone
 
 TITLE_SEPARATOR = re.compile(r"\s+(?:[-–—»«·•/>]|::)\s+|\s*\|+\s*")
@@ -39,7 +39,9 @@ def declares_article(markup: Markup) -> bool:
     )
 
 
-def headline_index(markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone]) -> int | None:
+def headline_index(
+    markup: Markup, blocks: Sequence[TextBlock], zones: Sequence[Zone]
+) -> int | None:
     """The block that heads the page's own text: the one that the title repeats, or the `<h1>`."""
     declared = _declared_title(markup)
     titles = set(plain(declared).split())
@@ -68,7 +70,7 @@ def headline_index(markup: Markup, blocks: Sequence[Block], zones: Sequence[Zone
     return best
 
 
-def title_of(markup: Markup, headline: Block | None) -> str | None:
+def title_of(markup: Markup, headline: TextBlock | None) -> str | None:
     declared = _declared_title(markup)
     if headline is not None and len(headline.text) <= _LONGEST_TITLE:
         written = tidy(headline.text)
@@ -96,7 +98,7 @@ def _size(text: str) -> int:
     return len(plain(text))
 
 
-def published(markup: Markup, url: str, near_headline: Sequence[Block]) -> str | None:
+def published(markup: Markup, url: str, near_headline: Sequence[TextBlock]) -> str | None:
     """Structured metadata first, then a date line by the headline, then a date in the URL."""
     declared = list(filter(None, map(parse_date, _declared_dates(markup))))
     if not declared:
@@ -116,7 +118,7 @@ def _declared_dates(markup: Markup) -> Iterator[str]:
     yield from filter(None, map(markup.meta.get, _DATE_META.split()))
 
 
-def _written_dates(markup: Markup, url: str, near_headline: Sequence[Block]) -> Iterator[str]:
+def _written_dates(markup: Markup, url: str, near_headline: Sequence[TextBlock]) -> Iterator[str]:
     if not near_headline:
         return
     if node := markup.tree.css_first('[itemprop~="datePublished"], time[pubdate], time.published'):
@@ -137,7 +139,7 @@ def _written_dates(markup: Markup, url: str, near_headline: Sequence[Block]) -> 
         yield f"{dated[1]}-{dated[2]:0>2}-{dated[3]:0>2}"
 
 
-def _is_date_line(block: Block) -> bool:
+def _is_date_line(block: TextBlock) -> bool:
     """As against a sentence, a heading or a row that mentions a date."""
     text = block.text
     longest = 7 if block.box.tag == "p" else 14

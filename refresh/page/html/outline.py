@@ -21,7 +21,7 @@ class Box(Struct, gc=False):
     is_content: bool = False
 
 
-class Block(Struct, gc=False):
+class TextBlock(Struct, gc=False):
     """What will be one passage: a paragraph, a heading, a list item or a table's row."""
 
     text: str
@@ -50,7 +50,7 @@ class Block(Struct, gc=False):
 
 
 class Outline(Struct, frozen=True):
-    blocks: list[Block]
+    blocks: list[TextBlock]
     boxes: list[Box]
     """Those that hold text, inner ones first; the last is the body."""
     anchors: list[tuple[str, int]]

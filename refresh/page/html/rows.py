@@ -1,6 +1,6 @@
 """A table's row as one block."""
 
-from .outline import Block, Box, Outline
+from .outline import Box, Outline, TextBlock
 from .zones import Zone
 
 _LONGEST_CELL = 600
@@ -25,7 +25,7 @@ def join_cells(found: Outline, row: Box) -> None:
     text = " | ".join(" ".join(b.text for b in blocks[box.start : box.end]) for box in columns)
     linked = sum(cell.linked for cell in cells)
     parts = tuple(part for cell in cells for part in cell.parts or (cell.text,))
-    blocks[row.start :] = [Block(text, row, linked, len(text) - linked, parts)]
+    blocks[row.start :] = [TextBlock(text, row, linked, len(text) - linked, parts)]
     del boxes[first:]
     for index in reversed(range(len(found.anchors))):
         href, block = found.anchors[index]

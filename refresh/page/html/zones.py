@@ -20,7 +20,7 @@ class Zone(IntEnum):
     """Named by the user's selectors."""
 
 
-class Role(NamedTuple):
+class ElementRole(NamedTuple):
     label: bytes
     """The element's step in a path: its tag and the first name that does not look generated."""
     zone: Zone
@@ -107,24 +107,24 @@ _LONGEST_NAMES = 400
 _PLAIN_TEXT = frozenset(("p", "li", "tr", "td", "th", "dd", "dt"))
 
 
-def role_of(tag: str, attributes: dict[str, str | None]) -> Role:
+def role_of(tag: str, attributes: dict[str, str | None]) -> ElementRole:
     classes, element_id = attributes.get("class") or "", attributes.get("id") or ""
     return _role(tag, classes[:_LONGEST_NAMES], element_id[:_LONGEST_NAMES])
 
 
 @lru_cache(maxsize=16_384)
-def _role(tag: str, classes: str, element_id: str) -> Role:
+def _role(tag: str, classes: str, element_id: str) -> ElementRole:
     # A heading's id is made from its words, which may be any of ours.
     written = f"{classes} {element_id if tag not in HEADINGS else ''}"
     if written == " ":
-        return Role(tag.encode(), _ZONE_OF_TAG.get(tag, Zone.BODY), is_stamp=tag == "time")
+        return ElementRole(tag.encode(), _ZONE_OF_TAG.get(tag, Zone.BODY), is_stamp=tag == "time")
     names = _INCIDENTAL.sub("", _HUMP.sub("-", written).lower())
     is_content = bool(_CONTENT.search(names))
     zone = _zone(tag, names)
     # Editors give an article's paragraphs ids of their own, which would each make a slot.
     candidates = classes if tag in _PLAIN_TEXT else written
     name = next((name for name in candidates.split() if not _GENERATED.search(name)), "")
-    return Role(
+    return ElementRole(
         f"{tag}.{name}".encode() if name else tag.encode(),
         zone,
         is_content and zone is Zone.BODY,

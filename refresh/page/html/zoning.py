@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ..text.phrases import phrases, plain
-from .outline import SENTENCE, Block, Box, Outline
+from .outline import SENTENCE, Box, Outline, TextBlock
 from .zones import Zone
 
 _LANDMARKS = frozenset(("nav", "aside", "footer", "marquee", "menu", "dialog", "noscript"))
@@ -34,7 +34,7 @@ class Mark(NamedTuple):
     box: Box
 
 
-class Survey:
+class Zoning:
     def __init__(self, outline: Outline) -> None:
         self.blocks = outline.blocks
         self.outline = outline
@@ -178,7 +178,7 @@ class Survey:
         return Mark(index, index + 1 + count, zone, label.box) if count else None
 
 
-def _opening_label(block: Block, is_above_headline: bool) -> Zone | None:
+def _opening_label(block: TextBlock, is_above_headline: bool) -> Zone | None:
     """The zone of a line that starts with its own label, as "Read also: ..." does."""
     is_link = block.linked and 0 < block.unlinked <= _LONGEST_LABEL
     end = _LABEL_END.search(block.text, 0, _LONGEST_LABEL)
@@ -207,7 +207,7 @@ def _is_imprint(text: str) -> bool:
     )
 
 
-def _are_teasers(blocks: list[Block]) -> bool:
+def _are_teasers(blocks: list[TextBlock]) -> bool:
     paragraphs = sum(block.unlinked > _PARAGRAPH for block in blocks)
     links = sum(block.is_link for block in blocks)
     return paragraphs <= links and not any(block.box.tag == "h1" for block in blocks)

@@ -13,7 +13,7 @@ from ...arabic.noise import mask_noise
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]{2,}(?:\w{1,6}\W*){0,2}")
 
 
-class Passage(Struct, frozen=True, gc=False):
+class PassageForms(Struct, frozen=True, gc=False):
     text: str
     compared: str
     """Empty where the passage is all noise."""
@@ -33,13 +33,13 @@ def compared_form(written: str, tidied: str, masked: str, exact: bool) -> str:
     return masked and fold_for_comparison(masked)
 
 
-def read_line(written: str, exact: bool, after: str = "") -> Passage:
+def read_line(written: str, exact: bool, after: str = "") -> PassageForms:
     """A passage that has no markup to go by. `after` is the one before it."""
     text = tidy(written)
-    return Passage(text, compared_form(written, text, mask_noise(text, after), exact))
+    return PassageForms(text, compared_form(written, text, mask_noise(text, after), exact))
 
 
-def text_digest(title: str, passages: Iterable[Passage], in_any_order: bool) -> bytes:
+def text_digest(title: str, passages: Iterable[PassageForms], in_any_order: bool) -> bytes:
     counted = [passage for passage in passages if passage.compared]
     if in_any_order:
         compared = sorted(_with_their_figures([passage.compared for passage in counted]))

@@ -36,7 +36,7 @@ _CAPTCHA = re.compile(rb"class=.(?:g-recaptcha|h-captcha|cf-turnstile)")
 _APP_ROOT = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [ng-app], [ng-view]"
 
 
-class Wording(NamedTuple):
+class NoticeText(NamedTuple):
     """What a page says, chrome aside."""
 
     headings: Sequence[str]
@@ -48,7 +48,7 @@ class Wording(NamedTuple):
     """How many of its passages are links."""
 
 
-def notice(wording: Wording, markup: Markup | None, failed: bool) -> Refused | None:
+def notice(wording: NoticeText, markup: Markup | None, failed: bool) -> Refused | None:
     """`failed` is whether the status is already that of an error."""
     if wording.prose > _UNDER_HEADING:
         return None
@@ -66,7 +66,7 @@ def notice(wording: Wording, markup: Markup | None, failed: bool) -> Refused | N
     return None
 
 
-def is_shell(wording: Wording, markup: Markup) -> bool:
+def is_shell(wording: NoticeText, markup: Markup) -> bool:
     """Whether scripts are meant to fill the page, which has next to nothing without them."""
     if not markup.has_scripts or wording.prose > _AROUND_CLAUSE or wording.headlines > 2:
         return False
@@ -86,7 +86,7 @@ def _is_waiting(words: str) -> bool:
     return len(words.split()) <= 6 and phrases("loading").search(words) is not None
 
 
-def _clauses(wording: Wording) -> Iterator[str]:
+def _clauses(wording: NoticeText) -> Iterator[str]:
     texts = [part for heading in wording.headings for part in TITLE_SEPARATOR.split(heading)]
     if wording.prose <= _AROUND_CLAUSE:
         texts += wording.passages[: 8 if wording.headlines < 5 else 2]

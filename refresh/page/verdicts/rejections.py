@@ -6,14 +6,14 @@ from ..findings import Forwarded, Refused, Verdict
 from ..html.links import meta_refresh
 from ..html.outline import SENTENCE
 from ..html.zones import Zone
-from .notices import Wording, is_shell, notice
+from .notices import NoticeText, is_shell, notice
 
 # A page that waits longer than this before it moves on is meant to be read.
 _LONGEST_FORWARDING_DELAY = 10
 _LONGEST_FORWARDING_NOTE = 400
 
 
-def objection(extract: Extract) -> Refused | Forwarded | None:
+def rejection(extract: Extract) -> Refused | Forwarded | None:
     """Why this is not to be taken as the page's content, if there is a reason."""
     page, wording = extract.page, _wording(extract)
     if refused := notice(wording, page.markup, page.failed):
@@ -33,7 +33,7 @@ def objection(extract: Extract) -> Refused | Forwarded | None:
     return None
 
 
-def _wording(extract: Extract) -> Wording:
+def _wording(extract: Extract) -> NoticeText:
     zones = extract.survey.zones(extract.plan.opened)
     pairs = zip(extract.selection.content, extract.blocks, strict=True)
     own = [block for index, block in pairs if zones[index] is not Zone.TEASERS]
@@ -45,4 +45,4 @@ def _wording(extract: Extract) -> Wording:
         if block.is_heading and not block.is_link:
             headings.append(block.text)
     passages = [block.text for block in own[:40] if not block.is_link]
-    return Wording(headings, passages, prose, sum(block.is_link for block in extract.blocks))
+    return NoticeText(headings, passages, prose, sum(block.is_link for block in extract.blocks))

@@ -18,7 +18,7 @@ from refreshd.daemon.export import spool
 from refreshd.daemon.export.csv_format import CELL_LIMIT, write_csv
 from refreshd.daemon.export.snapshot import Export, export
 from refreshd.daemon.reading.selection import Selection
-from refreshd.daemon.store.crawl.visits import Outcome
+from refreshd.daemon.store.crawl.visits import VisitOutcome
 
 
 def csv_rows(store, **dialect):
@@ -196,7 +196,7 @@ def test_warc_has_responses_and_revisits_and_passes_warcio_check(writer, command
     writer.visit("a")
     writer.put("a", "جديد")
     writer.visit("a", status=304)
-    writer.visit("a", Outcome.FAILED, 500)
+    writer.visit("a", VisitOutcome.FAILED, 500)
     writer.move("a", "b")
     path = tmp_path / name
     commands.output("export", "--output", path)

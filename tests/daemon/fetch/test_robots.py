@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from refreshd.daemon.fetch import robots
 from refreshd.daemon.fetch.records import Cause, Returned, RobotsFile
-from refreshd.daemon.fetch.robots import Rules, usable_part
+from refreshd.daemon.fetch.robots import RobotsRules, usable_part
 from refreshd.daemon.fetch.routes import split_url
 from refreshd.daemon.fetch.site import ROBOTS_LIFETIME
 from refreshd.refresh.urls.parsing import resolve
@@ -24,7 +24,7 @@ def test_every_case_of_googles_conformance_suite():
     cases = json.loads((SHARED / "corpus/robots/robots_cases.json").read_text())
     wrong = []
     for case in cases:
-        rules = Rules(usable_part(base64.b64decode(case["robots_b64"])), case["agent"])
+        rules = RobotsRules(usable_part(base64.b64decode(case["robots_b64"])), case["agent"])
         if rules.allows(split_url(resolve(case["url"]))[1]) != case["allowed"]:
             wrong.append(case)
     assert len(cases) > 100
@@ -35,7 +35,7 @@ def test_every_case_of_googles_conformance_suite():
 def test_real_files_give_their_sitemaps_and_leave_the_front_page_open():
     for path in (SHARED / "corpus/robots").glob("*.robots.txt"):
         body = path.read_bytes()
-        rules = Rules(usable_part(body))
+        rules = RobotsRules(usable_part(body))
         named = [line for line in body.lower().splitlines() if line.startswith(b"sitemap:")]
         assert (len(rules.sitemaps), rules.allows("/")) == (len(named), True), path.name
 
@@ -58,20 +58,22 @@ def test_real_files_give_their_sitemaps_and_leave_the_front_page_open():
     ],
 )
 def test_the_longest_matching_rule_decides(lines, allowed, refused):
-    rules = Rules(f"User-agent: *\n{lines}".encode())
+    rules = RobotsRules(f"User-agent: *\n{lines}".encode())
     assert [path for path in allowed + refused if rules.allows(path)] == allowed
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1256"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_arabic_rules_hold_however_the_file_was_saved(encoding, newline):
-    rules = Rules(usable_part(f"User-agent: *{newline}Disallow: /خاص{newline}".encode(encoding)))
+    rules = RobotsRules(
+        usable_part(f"User-agent: *{newline}Disallow: /خاص{newline}".encode(encoding))
+    )
     assert not rules.allows(quote("/خاص"))
     assert rules.allows(quote("/عام"))
 
 
 def test_our_own_groups_are_merged_and_replace_the_general_one():
-    rules = Rules(
+    rules = RobotsRules(
         b"User-agent: *\nDisallow: /all\nCrawl-delay: 9\n\n"
         b"User-agent: other\nUser-agent: Refreshd/1.0\nDisallow: /one\n\n"
         b"User-agent: refresh\nDisallow: /prefix\n\n"
@@ -90,11 +92,11 @@ def test_our_own_groups_are_merged_and_replace_the_general_one():
     ids=lambda value: str(value)[:8],
 )
 def test_crawl_delay_is_a_bounded_number(value, seconds):
-    assert Rules(f"User-agent: *\nCrawl-delay: {value}".encode()).crawl_delay == seconds
+    assert RobotsRules(f"User-agent: *\nCrawl-delay: {value}".encode()).crawl_delay == seconds
 
 
 def test_a_pattern_of_many_wildcards_cannot_stall_matching():
-    assert Rules(b"User-agent: *\nDisallow: /" + b"*a" * 500 + b"b$").allows("/" + "a" * 4000)
+    assert RobotsRules(b"User-agent: *\nDisallow: /" + b"*a" * 500 + b"b$").allows("/" + "a" * 4000)
 
 
 _PIECES = [b"User-agent:", b"Disallow:", b"Allow:", b"Crawl-delay:", b"*", b"$", b"%", b"\n", b"/"]
@@ -104,7 +106,7 @@ _PIECES = [b"User-agent:", b"Disallow:", b"Allow:", b"Crawl-delay:", b"*", b"$",
 @given(st.lists(st.sampled_from(_PIECES) | st.binary(max_size=4)), st.text("/%*$aE3?"))
 def test_any_bytes_make_rules(pieces, path):
     for start in (b"", b"\xff\xfe", b"User-agent: *\nDisallow: "):
-        rules = Rules(usable_part(start + b"".join(pieces)))
+        rules = RobotsRules(usable_part(start + b"".join(pieces)))
         assert rules.allows("/" + path) in (True, False)
         assert 0 <= rules.crawl_delay <= robots.MAX_CRAWL_DELAY
 

@@ -237,7 +237,7 @@ def test_scrubbing_leaves_no_word_of_an_unindexed_page_in_the_file(writer, other
     with transaction(db):
         search_index.unindex(db, 5000)
         for _ in search_index.scrubbing(db):
-            db.commit()
+            db.connection.commit()
             db.execute("BEGIN")
             search_index.index(db, next(page_ids), search_terms(None, ["1000public"]))
     assert not on_disk()

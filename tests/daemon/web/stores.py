@@ -7,7 +7,7 @@ from refreshd.daemon.store.content import events, search_index
 from refreshd.daemon.store.content import versions as version_rows
 from refreshd.daemon.store.crawl import counters, pages, runtime, sites
 from refreshd.daemon.store.crawl import visits as visit_log
-from refreshd.daemon.store.crawl.visits import Outcome, Visit
+from refreshd.daemon.store.crawl.visits import VisitLogEntry, VisitOutcome
 from refreshd.daemon.store.records import EventKind, Found, Role, Trouble
 from refreshd.refresh.schedule.budget import Budget
 from refreshd.refresh.schedule.scheduler import Observation, Scheduler
@@ -66,7 +66,7 @@ class Filler:
         said = runtime.Runtime(
             *(self.now, self.now - DAY, True, "curve", 300, 30 * DAY, 50_000),
             threshold=self.budget.threshold,
-            forecast=runtime.Forecast(0.04, 0.07, 0.02, 1, 1000),
+            forecast=runtime.ForecastSummary(0.04, 0.07, 0.02, 1, 1000),
             workers=(runtime.WorkerHealth(1, "node-a", 2, 345, 6),),
         )
         runtime.write(self.db, replace(said, **fields))
@@ -77,11 +77,11 @@ class Filler:
         words = {address_key(f"http://w.example/{w}") % 2**64 for p in passages for w in p.split()}
         seen = Observation(time, sign(words) if changed else None)
         fit = self.scheduler.observe(state.history, seen)
-        outcome, divergence = Outcome.UNCHANGED, fit.divergence if before else None
+        outcome, divergence = VisitOutcome.UNCHANGED, fit.divergence if before else None
         if changed:
-            outcome = Outcome.CHANGED if before else Outcome.NEW
+            outcome = VisitOutcome.CHANGED if before else VisitOutcome.NEW
             page = pages.update(db, page, version=page.version + 1, changed_at=time)
-            version = version_rows.Version(
+            version = version_rows.VersionRow(
                 *(page.id, page.version, time, page.url, title, language, "2026-03-15"),
                 *(divergence, "recipe", b"", passages, b""),
             )
@@ -91,7 +91,7 @@ class Filler:
             edit = events.edit_between(page.id, before or [], passages)
             events.append(db, kind, page, title, edit, time, divergence=divergence)
         log = visit_log.append(
-            state.visits, Visit(time, outcome, 200, divergence, page.version), 50
+            state.visits, VisitLogEntry(time, outcome, 200, divergence, page.version), 50
         )
         pages.put_state(db, page.id, replace(state, history=fit.history, visits=log))
         counters.add(db, {"requests": 1, f"visits.{outcome.label}": 1}, time)

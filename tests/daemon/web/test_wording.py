@@ -5,7 +5,7 @@ import pytest
 from refreshd.daemon.fetch.records import Cause
 from refreshd.daemon.reports.schedule import Errand, Hold
 from refreshd.daemon.reports.sites import SiteState
-from refreshd.daemon.store.crawl.visits import Outcome
+from refreshd.daemon.store.crawl.visits import VisitOutcome
 from refreshd.daemon.store.records import EventKind, Why
 from refreshd.daemon.web.crawled import readable_url
 from refreshd.daemon.web.wording import Wording, catalogue
@@ -33,7 +33,7 @@ def test_every_english_message_has_an_arabic_one_with_the_same_fields():
         ("site", SiteState),
         ("status", Status),
         ("event", EventKind),
-        ("outcome", [outcome.label for outcome in Outcome]),
+        ("outcome", [outcome.label for outcome in VisitOutcome]),
         ("behaviour", Behaviour),
         ("why", [*Reason, *Errand, *Hold]),
         ("cause", [*Cause, *Verdict, *Why]),

@@ -1,0 +1,18 @@
+"""The handle on an open store."""
+
+import sqlite3
+
+
+class Database:
+    """What the rest of the daemon holds, and passes to the store's named functions.
+
+    Only those functions run statements on it.
+    """
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+        self.execute = connection.execute
+        self.executemany = connection.executemany
+
+    def close(self) -> None:
+        self.connection.close()
