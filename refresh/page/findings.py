@@ -1,5 +1,6 @@
 """What goes into the examination of a page, and what comes out. Records only."""
 
+from collections.abc import Callable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -23,6 +24,8 @@ class Capture(Struct, frozen=True):
     content_type: str | None = None
     status: int = 200
     robots_header: str | None = None
+    reader: "DocumentReader | None" = None
+    """What reads a PDF or an office file. Without one it is read here, and without OCR."""
 
 
 class LinkKind(StrEnum):
@@ -40,14 +43,70 @@ class Link(Struct, frozen=True, array_like=True):
     template: bool = False
     date: float | None = None
     language: str | None = None
+    text: str | None = None
+    """Kept for links to documents, whose title may have to come from it."""
 
 
 class Kind(StrEnum):
     ARTICLE = "article"
     HUB = "hub"
     TEXT = "text"
+    DOCUMENT = "document"
     FEED = "feed"
     SITEMAP = "sitemap"
+
+
+class BlockType(StrEnum):
+    HEADING = "heading"
+    PARAGRAPH = "paragraph"
+    LIST_ITEM = "list_item"
+    QUOTE = "quote"
+    CAPTION = "caption"
+    CODE = "code"
+    TABLE_ROW = "table_row"
+
+
+class Block(Struct, frozen=True, omit_defaults=True):
+    """The part that one passage plays in its page."""
+
+    type: BlockType
+    level: int | None = None
+    """Of a heading, from 1 to 6; of a list item, how deeply its list is nested, from 1."""
+    page: int | None = None
+    """The page of a document on which it begins, from 1."""
+    ordered: bool = False
+    """An item of a numbered list."""
+    table: int | None = None
+    """Which of the page's tables a row is of, from 1."""
+    header: bool = False
+    """A row that names its table's columns."""
+
+
+class Attachment(Struct, frozen=True):
+    url: str
+    text: str
+
+
+class Details(Struct, frozen=True, omit_defaults=True):
+    """What is known of a page beside its title, date, language and text."""
+
+    media_type: str | None = None
+    author: str | None = None
+    """Several names are joined by a semicolon and a space."""
+    modified: str | None = None
+    section: str | None = None
+    tags: tuple[str, ...] = ()
+    description: str | None = None
+    image: str | None = None
+    attachments: tuple[Attachment, ...] = ()
+    comments: tuple[str, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    """Parallel to the passages."""
+    ocr: bool = False
+    """Whether any of the text was recognised from an image."""
+    licence: str | None = None
+    opt_outs: tuple[str, ...] = ()
+    """The page's reservations against text mining or AI training."""
 
 
 class Document(Struct, frozen=True):
@@ -63,6 +122,7 @@ class Document(Struct, frozen=True):
     compared: tuple[str, ...]
     digest: bytes
     recipe: str
+    details: Details = Details()
 
 
 class Verdict(StrEnum):
@@ -77,6 +137,9 @@ class Verdict(StrEnum):
     NOINDEX = "noindex"
     UNSUPPORTED = "unsupported"
     TOO_COMPLEX = "too_complex"
+    BROKEN = "broken"
+    ENCRYPTED = "encrypted"
+    NEEDS_OCR = "needs_ocr"
 
 
 class Unchanged(Struct, frozen=True, tag=True):
@@ -115,3 +178,4 @@ class NeedsBaseline(Struct, frozen=True, tag=True):
 
 
 Finding = Unchanged | Content | Refused | Forwarded | NeedsBaseline
+DocumentReader = Callable[[Capture, Rules], Content | Refused]
