@@ -39,6 +39,7 @@ _MARKUP = re.compile(r"</?(?:[abipu]|br|div|em|font|h\d|img|span|strong|su[bp])\
 
 # In order of preference. A page is worth a visit from when it last changed.
 _LINKS = ("feedburner:origlink", "loc", "link", "href", "guid", "rdf:about")
+_ALTERNATE = ("alternate", "http://www.iana.org/assignments/relation/alternate")
 _TITLES = ("title", "news:title", "dc:title")
 _DATES = (
     *("lastmod", "updated", "atom:updated", "a10:updated", "modified", "dcterms:modified"),
@@ -177,6 +178,8 @@ class _Reader:
                     if name == "title" and not entry:
                         self._title = self._title or _title(fields.get(name))
                     inside = None
+            elif name == "channel" and not tag.closes:
+                self._opening(tag, is_root=True)
             elif not tag.closes and (name in _FIELDS or name in _SKIPPED):
                 inside = self._open_field(tag, name, fields)
         if entry and fields:
@@ -193,11 +196,16 @@ class _Reader:
 
     def _open_field(self, tag: Tag, name: str, fields: dict[str, str]) -> Tag | None:
         attributes = tag.attributes() if name in ("link", "guid") and tag.written_attributes else {}
+        own_base = attributes.get("xml:base", "")
         if "href" in attributes:
             is_page = "html" in attributes.get("type", "html")
-            if attributes.get("rel", "alternate") == "alternate" and is_page:
-                fields.setdefault("href", attributes["href"])
+            if attributes.get("rel", "alternate") in _ALTERNATE and is_page:
+                # An empty reference means the base itself, and so does an empty fragment.
+                fields.setdefault("href", attributes["href"] or ("#" if own_base else ""))
+                fields.setdefault("href base", own_base)
             return None
+        if own_base:
+            fields.setdefault(f"{name} base", own_base)
         if attributes.get("ispermalink", "").lower() == "false":
             return None
         return None if tag.is_empty else tag
@@ -221,7 +229,10 @@ class _Reader:
             link = fields.get(key)
             if link and "<" not in link and self._entities.isdisjoint(_ENTITY.findall(link)):
                 with suppress(InvalidUrl):
-                    base = resolve(fields["xml:base"], self._base) if "xml:base" in fields else None
+                    base = self._base
+                    # The entry's xml:base, then the element's own: each is relative to the last.
+                    for inner in filter(None, map(fields.get, ("xml:base", f"{key} base"))):
+                        base = resolve(inner, base)
                     # An id is a link only where it is a whole URL.
-                    return resolve(link, None if key == "guid" else base or self._base)
+                    return resolve(link, None if key == "guid" else base)
         return None

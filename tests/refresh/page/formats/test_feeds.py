@@ -235,3 +235,26 @@ def test_real_feeds_give_what_a_strict_parser_finds():
 @needs_shared
 def test_no_real_page_is_taken_for_a_listing():
     assert not any(parse(page.read_bytes()) for page in (SHARED / "corpus/pages").glob("*.html"))
+
+
+@pytest.mark.parametrize(
+    ("feed", "entry", "link", "path"),
+    [
+        ("", "", 'xml:base="/a/" href="1"', "/a/1"),
+        ('xml:base="/a/"', 'xml:base="b/"', 'href="1"', "/a/b/1"),
+        ('xml:base="/a/"', 'xml:base="b/"', 'xml:base="c/" href="1"', "/a/b/c/1"),
+        ('xml:base="/a/"', 'xml:base="b/"', 'xml:base="/c/" href="../1"', "/1"),
+        ('xml:base="/a/"', "", 'xml:base="1" href=""', "/a/1"),
+    ],
+)
+def test_each_xml_base_is_relative_to_the_one_around_it(feed, entry, link, path):
+    other = '<link rel="replies" xml:base="/replies/" href="1"/>'
+    second = '<entry><link href="/2"/></entry>'
+    listing = parse(f"<feed {feed}><entry {entry}>{other}<link {link}/></entry>{second}</feed>")
+    assert paths(listing) == [path, "/2"]
+
+
+def test_an_rss_channel_and_link_may_have_a_base_too():
+    items = '<item><link xml:base="b/">1</link></item><item><link>2</link></item>'
+    listing = parse(f'<rss><channel xml:base="/a/">{items}</channel></rss>')
+    assert paths(listing) == ["/a/b/1", "/a/2"]
