@@ -45,6 +45,14 @@ class Link(Struct, frozen=True, array_like=True):
     language: str | None = None
     text: str | None = None
     """Kept for links to documents, whose title may have to come from it."""
+    nofollow: bool = False
+    whole_day: bool = False
+    """`date` was given without a clock."""
+
+    @property
+    def latest(self) -> float | None:
+        """The last moment that `date` may stand for. A day ends 12 hours later in some zones."""
+        return self.date and self.date + (36 * 3600 if self.whole_day else 0)
 
 
 class Kind(StrEnum):

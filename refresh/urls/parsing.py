@@ -93,22 +93,22 @@ def parse_seed(typed: str) -> str:
     text = _unwrap(typed)
     if not text:
         raise InvalidUrl("the URL is empty")
-    if _SCHEME.match(text) and not _is_address(text):
+    if _SCHEME.match(text) and not is_address(text):
         url = resolve(text)
-        if not _is_address(host := _host(url)) and not _HOST_NAME.fullmatch(host):
+        if not is_address(host := _host(url)) and not _HOST_NAME.fullmatch(host):
             raise InvalidUrl("not a valid host name")
         return url
     if text.startswith(("/", ".", "\\")) and not text.startswith("//"):
         raise InvalidUrl("a path with no host")
     if "@" in text.partition("/")[0]:
         raise InvalidUrl("an e-mail address, or a URL that lacks its http:// or https://")
-    if ":" in text and _is_address(text) and not text.startswith("["):
+    if ":" in text and is_address(text) and not text.startswith("["):
         text = f"[{text}]"
     text = text.removeprefix("//")
     host = _host(resolve(f"http://{text}"))
     if host == "localhost" or host.endswith(".localhost"):
         return resolve(f"http://{text}")
-    if _is_address(host):
+    if is_address(host):
         # A browser reads "2024" or "3.5" as an IPv4 address; in a list of sites it is a mistake.
         if not text.startswith((host, "[")):
             raise InvalidUrl("not a URL or a domain name")
@@ -172,7 +172,7 @@ def _host(url: str) -> str:
     return _without_port(url.split("/", 3)[2])
 
 
-def _is_address(host: str) -> bool:
+def is_address(host: str) -> bool:
     try:
         ip_address(host.strip("[]"))
     except ValueError:
@@ -205,7 +205,7 @@ def _normal_escape(escape: re.Match[str]) -> str:
 def registered_domain(site: str) -> str:
     """The domain that a site's owner registered, by the public suffix list that `tld` ships."""
     host = _without_port(site)
-    if _is_address(host):
+    if is_address(host):
         return host
     from tld import get_fld  # 80 ms to import, and only the `domain` scope needs it
 

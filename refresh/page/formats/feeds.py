@@ -33,6 +33,7 @@ _ROOT = re.compile(
 _SERVER_WARNING = re.compile(r"\b(?:Warning|Notice|Deprecated|Strict Standards)(?:</b>)?: ")
 _DECLARED_ENTITY = re.compile(r"<!ENTITY\s+(?:%\s+)?([\w.-]+)")
 _ENTITY = re.compile(r"&([\w.-]+);")
+_DAY = re.compile(r"[^:]*[^:\d][^:]*")  # Neither a clock nor a Unix time.
 _LINE = re.compile(r"\S[^\r\n]*")
 _URL_LINE = re.compile(r"https?://\S.*", re.IGNORECASE)
 _MARKUP = re.compile(r"</?(?:[abipu]|br|div|em|font|h\d|img|span|strong|su[bp])\b[^<>]*>", re.I)
@@ -67,6 +68,8 @@ class Entry(Struct, frozen=True):
     title: str | None = None
     date: float | None = None
     is_sitemap: bool = False
+    whole_day: bool = False
+    """The date has no clock, and stands for any time of that day."""
 
 
 class Listing(Struct, frozen=True):
@@ -220,9 +223,12 @@ class _Reader:
                 self._faults["without a valid http(s) URL"] += 1
                 continue
             written = [fields[key][:100] for key in _DATES if fields.get(key)]
-            date = next(filter(None, map(_time, written)), None)
+            dated = next(filter(_time, written), None)
+            date, whole_day = (
+                (_time(dated), bool(_DAY.fullmatch(dated))) if dated else (None, False)
+            )
             title = _title(next(filter(None, map(fields.get, _TITLES)), None))
-            self._entries.setdefault(url, Entry(url, title, date, name == "sitemap"))
+            self._entries.setdefault(url, Entry(url, title, date, name == "sitemap", whole_day))
 
     def _url(self, fields: dict[str, str]) -> str | None:
         for key in _LINKS:

@@ -92,7 +92,7 @@ def test_an_index_lists_sitemaps():
         f"<sitemap><loc>{SITE}/b</loc><lastmod>0001-01-01</lastmod></sitemap></sitemapindex>"
     )
     assert listing.entries == (
-        Entry(f"{SITE}/a.gz", None, NOON - 12 * 3600, True),
+        Entry(f"{SITE}/a.gz", None, NOON - 12 * 3600, True, whole_day=True),
         Entry(f"{SITE}/b", None, None, True),
     )
 
@@ -258,3 +258,13 @@ def test_an_rss_channel_and_link_may_have_a_base_too():
     items = '<item><link xml:base="b/">1</link></item><item><link>2</link></item>'
     listing = parse(f'<rss><channel xml:base="/a/">{items}</channel></rss>')
     assert paths(listing) == ["/a/b/1", "/a/2"]
+
+
+@pytest.mark.parametrize(
+    ("written", "whole_day"),
+    [("2024-03-15", True), ("15 آذار 2024", True), ("2024-03-15T00:00Z", False), (NOON, False)],
+)
+def test_a_date_without_a_clock_stands_for_the_whole_day(written, whole_day):
+    date = written if isinstance(written, str) else int(written)
+    listing = parse(f"<urlset><url><loc>{SITE}/1</loc><lastmod>{date}</lastmod></url></urlset>")
+    assert listing.entries[0].date and listing.entries[0].whole_day is whole_day
