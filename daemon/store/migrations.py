@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from . import format_2
 from .connection import Database
 
 # STEPS[n] takes a store from format n + 1 to n + 2. A step runs inside the caller's transaction,
 # so it must not call `executescript`, which commits.
-STEPS: list[Callable[[Database], None]] = []
+STEPS: list[Callable[[Database], None]] = [format_2.upgrade]
 FORMAT = len(STEPS) + 1
 
 

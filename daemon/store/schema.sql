@@ -1,4 +1,4 @@
--- Store format 1. Times are Unix seconds. "Packed" is MessagePack under zstd (packing.py).
+-- Store format 2. Times are Unix seconds. "Packed" is MessagePack under zstd (packing.py).
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
@@ -143,6 +143,10 @@ CREATE TABLE versions (
     digest BLOB NOT NULL,
     passages BLOB NOT NULL,                 -- packed list of text
     keys BLOB NOT NULL,                     -- a digest of each passage's compared form
+    kind TEXT,                              -- these four are NULL until a body of format 1 is reread
+    author TEXT,
+    section TEXT,
+    details BLOB,                           -- packed findings.Details
     PRIMARY KEY (page_id, version)
 );
 
@@ -166,7 +170,9 @@ CREATE TABLE events (
     time REAL NOT NULL,
     version INTEGER NOT NULL,
     divergence REAL,
-    edit BLOB NOT NULL                      -- packed events.Edit
+    edit BLOB NOT NULL,                     -- packed events.Edit
+    page_kind TEXT,
+    assessment BLOB                         -- packed: a change's fields, kinds of edit and silence
 );
 CREATE INDEX events_page ON events (page_id);
 

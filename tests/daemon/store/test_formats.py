@@ -17,6 +17,7 @@ from tests.inside import Crawler
 from tests.server import Reply, Server, redirect
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
+STORED = sorted(int(path.name.split(".")[0][7:]) for path in FIXTURES.glob("format-*.sqlite.xz"))
 SITE = "http://news.example"
 HARBOUR = (
     "افتتح الوزير الميناء الجديد صباح اليوم بحضور عدد من المسؤولين وممثلي الشركات العاملة فيه."
@@ -35,11 +36,15 @@ def serve(crawler, server, edition):
     server[f"{SITE}/brief"] = Reply(status=404) if edition else page("موجز")
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_store_of_each_format_opens_whole_and_goes_on(crawler, server, number):
-    crawler.store.mkdir()
+def unpack(number, folder):
+    folder.mkdir()
     packed = (FIXTURES / f"format-{number}.sqlite.xz").read_bytes()
-    (crawler.store / DATABASE).write_bytes(lzma.decompress(packed))
+    (folder / DATABASE).write_bytes(lzma.decompress(packed))
+
+
+@pytest.mark.parametrize("number", STORED)
+def test_a_store_of_each_format_opens_whole_and_goes_on(crawler, server, number):
+    unpack(number, crawler.store)
     with open_store(crawler.store) as store:
         assert [each.url for each in store.pages()] == [
             f"{SITE}/{p}" for p in ("", "port", "library")
@@ -56,6 +61,25 @@ def test_a_store_of_each_format_opens_whole_and_goes_on(crawler, server, number)
     counts = crawler.recrawl()
     assert (counts["changed"], counts["unchanged"]) == (1, 2)
     assert crawler.page(f"{SITE}/library").version == 3
+
+
+def structure(folder):
+    """Each table's columns, and the text of all else."""
+    with writing(folder) as db:
+        return {
+            name: db.execute(f"PRAGMA table_xinfo({name})").fetchall()
+            if kind == "table"
+            else " ".join((sql or "").split())
+            for kind, name, sql in db.execute(
+                "SELECT type, name, sql FROM sqlite_master"
+            ).fetchall()
+        }
+
+
+@pytest.mark.parametrize("number", STORED)
+def test_an_upgraded_store_is_built_like_a_new_one(tmp_path, number):
+    unpack(number, tmp_path / "old")
+    assert structure(tmp_path / "old") == structure(tmp_path / "new")
 
 
 if __name__ == "__main__":

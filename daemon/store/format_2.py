@@ -1,0 +1,19 @@
+"""From format 1 to format 2. It changes no text and writes no event, so it is quick at any size."""
+
+from . import meta
+from .connection import Database
+
+_STATEMENTS = (
+    "ALTER TABLE versions ADD COLUMN kind TEXT",
+    "ALTER TABLE versions ADD COLUMN author TEXT",
+    "ALTER TABLE versions ADD COLUMN section TEXT",
+    "ALTER TABLE versions ADD COLUMN details BLOB",
+    "ALTER TABLE events ADD COLUMN page_kind TEXT",
+    "ALTER TABLE events ADD COLUMN assessment BLOB",
+)
+
+
+def upgrade(db: Database) -> None:
+    for statement in _STATEMENTS:
+        db.execute(statement)
+    meta.put(db, "first_format", 1)
