@@ -68,7 +68,8 @@ CREATE TABLE pages (
     fetched_at REAL,
     changed_at REAL,
     duplicate_of INTEGER,
-    outlook BLOB                            -- a few points of its utility curve
+    outlook BLOB,                           -- a few points of its utility curve
+    link_text TEXT                          -- of the link that led to a document
 );
 CREATE INDEX pages_due ON pages (site_id, due) WHERE due IS NOT NULL;
 CREATE INDEX pages_frontier ON pages (site_id, priority DESC, id) WHERE status = 'queued';

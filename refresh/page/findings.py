@@ -26,6 +26,8 @@ class Capture(Struct, frozen=True):
     robots_header: str | None = None
     reader: "DocumentReader | None" = None
     """What reads a PDF or an office file. Without one it is read here, and without OCR."""
+    link_text: str | None = None
+    """The text of the link that led here, which is the title of a document that has none."""
 
 
 class LinkKind(StrEnum):
