@@ -28,6 +28,9 @@ class Capture(Struct, frozen=True):
     """What reads a PDF or an office file. Without one it is read here, and without OCR."""
     link_text: str | None = None
     """The text of the link that led here, which is the title of a document that has none."""
+    fetched_at: float | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    """With names in lower case."""
 
 
 class LinkKind(StrEnum):
