@@ -8,6 +8,9 @@ import zstandard
 
 T = TypeVar("T")
 
+# What reading a damaged blob raises. Each has a checksum, so damage does not pass for data.
+UNREADABLE = (zstandard.ZstdError, msgspec.DecodeError)
+
 
 class _Codecs(threading.local):
     """zstd contexts are dear to make and may not be shared between threads."""
@@ -26,7 +29,11 @@ def compress(data: bytes) -> bytes:
 
 
 def decompress(blob: bytes) -> bytes:
-    return _codecs.decompressor.decompress(blob)
+    try:
+        return _codecs.decompressor.decompress(blob)
+    except (MemoryError, OverflowError) as error:
+        # The frame's stated size is allocated before any checksum is read.
+        raise zstandard.ZstdError("the frame states an impossible size") from error
 
 
 def pack(value: Any) -> bytes:

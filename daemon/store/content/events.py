@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ....refresh.page.text.passages import passage_ids
 from ..connection import Database
-from ..packing import pack, unpack
+from ..packing import UNREADABLE, pack, unpack
 from ..records import EventKind, PageRow
 
 
@@ -53,7 +53,10 @@ def erase(db: Database, page_id: int) -> None:
     """Take the text out of a page's events. The rows stay, so that the feed has no hole."""
     query = "SELECT cursor, edit FROM events WHERE page_id = ?"
     for cursor, packed in db.execute(query, (page_id,)).fetchall():
-        edit = unpack(packed, Edit)
+        try:
+            edit = unpack(packed, Edit)
+        except UNREADABLE:
+            edit = Edit([], [], [])
         added, removed = ([(id_, "") for id_, _ in each] for each in (edit.added, edit.removed))
         blank = pack(Edit(edit.passage_ids, added, removed))
         db.execute("UPDATE events SET title = NULL, edit = ? WHERE cursor = ?", (blank, cursor))
