@@ -12,7 +12,10 @@ MAX_LINKS = 5_000
 
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+# The HTML standard's "shared declarative refresh steps": only a quote that opens the URL ends it.
+_REFRESH = re.compile(
+    r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S
+)
 
 
 def directives(header: str | None, markup: Markup | None = None) -> set[str]:
@@ -96,5 +99,6 @@ def canonical(markup: Markup, resolver: LinkResolver) -> str | None:
 def meta_refresh(markup: Markup, resolver: LinkResolver) -> tuple[int, str] | None:
     """After how many seconds the page sends its reader on, and where."""
     found = _REFRESH.match(markup.meta.get("refresh", ""))
-    url = found and resolver(found[2].strip())
+    reference = found and (found[2] or found[3] or found[4] or "").strip()
+    url = reference and resolver(reference)
     return (int(found[1]), url) if found and url else None
