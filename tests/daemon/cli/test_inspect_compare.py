@@ -111,3 +111,15 @@ def test_the_url_selects_a_sites_rules(run):
 def test_bad_input_names_its_cause(run, page, flags, cause):
     with pytest.raises(RefreshdError, match=cause):
         run("inspect", page, flags=flags)
+
+
+def test_inspect_gives_every_field_of_a_page_even_where_it_has_none(run):
+    names = "kind media_type author modified section tags description image attachments comments"
+    for page in (article(), b"\x89PNG"):
+        assert {*names.split(), "blocks", "licence", "opt_outs"} <= run("inspect", page).keys()
+
+
+def test_inspect_prints_markdown(run):
+    printed = run("inspect", article(), flags=("--markdown",))
+    assert printed == "\n\n".join([f"# {HEADLINE}", *STORY]) + "\n"
+    assert run("inspect", article(), flags=("--markdown", "--json"))["markdown"] == printed
