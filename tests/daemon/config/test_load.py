@@ -69,7 +69,19 @@ def test_flags_win_over_the_file_and_leave_the_rest_of_its_section(load):
         ("refresh.reduction", "none", "none"),
         ("farm.workers", "0", 0),
         ("farm.workers", "auto", "auto"),
+        ("farm.workers", "٤", 4),
+        ("farm.workers", "AUTO", "auto"),
+        ("crawl.max_pages", "1e18", 10**18),
+        ("crawl.max_pages", '"+5"', 5),
+        ("crawl.scope", "\N{RIGHT-TO-LEFT MARK}Domain", "domain"),
+        ("retention.events", "", None),
+        ("fetch.contact", "null", "null"),
+        ("fetch.resolve.a.example", "::1", {"a.example": "::1"}),
+        ("fetch.resolve", '{ a.example = "::1" }', {"a.example": "::1"}),
+        ("crawl.feeds", "OFF", False),
+        ("crawl.feeds", "0", False),
         ("crawl.feeds", "no", False),
+        ("crawl.languages", "ar، fa", ("ar", "fa")),
         ("crawl.languages", "ar", ("ar",)),
         ("crawl.languages", '["ar-EG", "FA"]', ("ar", "fa")),
         ("crawl.languages", "[ar,fa]", ("ar", "fa")),
@@ -127,6 +139,18 @@ def test_a_file_reads_the_same_however_it_was_typed_and_saved(load, saved):
 def test_a_regular_expression_keeps_its_backslashes(load):
     (site,) = load('[[sites]]\nhost = "a.example"\nexclude = ["\\bp\\d+\\.html"]').sites
     assert site.exclude == (r"\bp\d+\.html",)
+
+
+def test_one_entry_or_item_may_stand_for_a_list(load):
+    text = '[sites]\nhost = "a.example"\nweight = 1.250\nexclude = "/a,b"\nranks = "١, node-b"\n'
+    (site,) = load(text + "cookies = { id = 7 }\nproxy = false").sites
+    assert (site.weight, site.exclude, site.ranks) == (1.25, ("/a,b",), (1, "node-b"))
+    assert (site.cookies, site.proxy) == ({"id": "7"}, "")
+
+
+def test_a_charset_setting_is_not_the_encoding_of_its_file(load):
+    text = '[[sites]]\nhost = "a.example"\ncharset = "windows-1256"\nexclude = ["/ع"]'
+    assert load(text).sites[0].exclude == ("/ع",)
 
 
 def test_an_empty_proxy_is_told_from_none_given(load):
