@@ -8,9 +8,9 @@ from apscheduler.triggers.base import BaseTrigger
 from apscheduler.triggers.combining import OrTrigger
 from apscheduler.triggers.cron import CronTrigger
 
+from ...refresh.arabic.fold import ascii_digits
 from .settings import RecrawlSettings
 from .spelling import nearest
-from .text_file import ascii_digits
 
 _SHORTHANDS = {
     "@hourly": "0 * * * *",

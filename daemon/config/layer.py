@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec import inspect
 
+from ...refresh.arabic.fold import without_direction_marks
 from ..errors import UsageError
 from .meaning import MEANINGS, SECRETS, with_environment
 from .quantities import may_be_grouped, parse_duration, parse_number
 from .spelling import SCHEMA, choose, unknown_setting
-from .text_file import without_marks
 from .typed_toml import parse_toml
 
 _SWITCH = {"true": True, "yes": True, "on": True, "1": True}
@@ -98,7 +98,9 @@ class Layer:
                 raise ValueError("must be true or false")
             return switch
         if isinstance(kind, inspect.LiteralType):
-            return choose(without_marks(str(value)).strip(), [str(v) for v in kind.values])
+            return choose(
+                without_direction_marks(str(value)).strip(), [str(v) for v in kind.values]
+            )
         if name == "web.listen":
             value = str(value)  # so that a bare port is told what it lacks
         if not isinstance(value, str):
@@ -154,13 +156,13 @@ def _mapping(value: Any, name: str) -> dict[str, str]:
             item = _flag_value(item.text, (inspect.StrType(),))
         if type(item) not in (str, int):
             raise ValueError("each value must be text, in quotation marks")
-        key, item = MEANINGS[name]((without_marks(key).strip(), _text(str(item), name)))
+        key, item = MEANINGS[name]((without_direction_marks(key).strip(), _text(str(item), name)))
         pairs[key] = item
     return pairs
 
 
 def _text(value: str, name: str) -> str:
-    text = (with_environment(value) if name in SECRETS else without_marks(value)).strip()
+    text = (with_environment(value) if name in SECRETS else without_direction_marks(value)).strip()
     if re.search("[\x00-\x08\x0a-\x1f\x7f]", text):
         raise ValueError("must not hold a line break or a control character")
     if re.search("[\ud800-\udfff]", text):

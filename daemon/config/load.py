@@ -7,12 +7,13 @@ from typing import Any
 
 import msgspec
 
+from ...refresh.arabic.fold import without_direction_marks
 from ..errors import UsageError
 from .layer import Flag, Layer
 from .meaning import is_loopback, split_listen
 from .seeds import read_seeds
 from .settings import RefreshSettings, Settings
-from .text_file import read_text, without_marks
+from .text_file import read_text
 from .typed_toml import parse_toml
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ def _sources(
         if not equals or not key.strip():
             raise UsageError("--set takes KEY=VALUE, as in --set fetch.delay=2s")
         nested: Any = Flag(text.strip())
-        for name in reversed(without_marks(key).strip().split(".", 2)):
+        for name in reversed(without_direction_marks(key).strip().split(".", 2)):
             nested = {name.strip('"'): nested}
         yield Layer("--set", os.curdir), nested
     if store is not None:

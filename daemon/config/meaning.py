@@ -12,11 +12,11 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from ...refresh.arabic.fold import ascii_digits
 from ...refresh.urls.parsing import parse_seed
 from .patterns import compile_pattern
 from .sites import parse_host_pattern
 from .spelling import choose
-from .text_file import ascii_digits
 
 POLICIES = ("curve", "bound", "poisson", "adaptive", "uniform")
 SECRETS = {

@@ -3,7 +3,7 @@
 import math
 import re
 
-from .text_file import ascii_digits, without_marks
+from ...refresh.arabic.fold import ascii_digits, without_direction_marks
 
 _UNITS = {
     name: seconds
@@ -66,4 +66,4 @@ def parse_duration(value: object) -> float:
 
 
 def _plain(text: str) -> str:
-    return ascii_digits(without_marks(text)).strip()
+    return ascii_digits(without_direction_marks(text)).strip()

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import unicodedata
 from pathlib import Path
 
 from ..errors import UsageError
@@ -70,21 +69,3 @@ def decode_unlabelled(data: bytes) -> str:
         return data.decode()
     except UnicodeDecodeError:
         return data.decode("windows-1256")
-
-
-def without_marks(text: str) -> str:
-    """Drop the invisible direction marks that come along when right-to-left text is pasted."""
-    if text.isascii():
-        return text
-    return "".join(
-        character
-        for character in text
-        if unicodedata.category(character) != "Cf" or character == "\N{ZERO WIDTH NON-JOINER}"
-    )
-
-
-def ascii_digits(text: str) -> str:
-    """Arabic-Indic and Persian digits, and Arabic number separators, as ASCII."""
-    text = text.replace("\N{ARABIC DECIMAL SEPARATOR}", ".")
-    text = text.replace("\N{ARABIC THOUSANDS SEPARATOR}", "_")
-    return re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)

@@ -4,9 +4,9 @@ import re
 import tomllib
 from typing import Any
 
+from ...refresh.arabic.fold import ascii_digits, without_direction_marks
 from .quantities import may_be_grouped
 from .spelling import setting_names
-from .text_file import ascii_digits, without_marks
 
 _DOUBLE = (
     "\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}\N{DOUBLE LOW-9 QUOTATION MARK}"
@@ -66,7 +66,7 @@ def _mend(token: re.Match[str]) -> str:
         return token[0].lower()
     if token[0].isspace():
         return " "
-    return ascii_digits(without_marks(token[0])).replace("\N{ARABIC COMMA}", ",")
+    return ascii_digits(without_direction_marks(token[0])).replace("\N{ARABIC COMMA}", ",")
 
 
 def _path_escape(found: re.Match[str]) -> str:

@@ -142,3 +142,21 @@ def fold_broadly(text: str) -> str:
         text = _HAMZA_BEFORE_WAW.sub(araby.WAW, text)
     text = araby.normalize_hamza(text.lower(), method="tasheel")
     return text.replace(araby.ALEF_MAKSURA, araby.YEH).replace(araby.TEH_MARBUTA, araby.HEH)
+
+
+def without_direction_marks(text: str) -> str:
+    """Drop the invisible direction marks that come along when right-to-left text is pasted."""
+    if text.isascii():
+        return text
+    return "".join(
+        character
+        for character in text
+        if unicodedata.category(character) != "Cf" or character == "\N{ZERO WIDTH NON-JOINER}"
+    )
+
+
+def ascii_digits(text: str) -> str:
+    """Arabic-Indic and Persian digits, and Arabic number separators, as ASCII."""
+    text = text.replace("\N{ARABIC DECIMAL SEPARATOR}", ".")
+    text = text.replace("\N{ARABIC THOUSANDS SEPARATOR}", "_")
+    return re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
