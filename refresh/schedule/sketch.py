@@ -1,9 +1,6 @@
 """MinHash signatures of shingle sets, and the short forms of them that are stored."""
 
-import importlib.util
-import sys
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -28,28 +25,9 @@ _CHANCE_MATCH = 1 / 256
 
 @cache
 def _blank() -> "MinHash":
-    with _bare_package("datasketch"):
-        from datasketch.minhash import MinHash
+    from datasketch import MinHash  # loads SciPy, which only a process that signs should pay for
 
     return MinHash(num_perm=HASHES, seed=_SEED, hashfunc=int, scheme="affine32")
-
-
-@contextmanager
-def _bare_package(name: str) -> Iterator[None]:
-    """Lets a package's modules be imported without its __init__, and leaves no trace of them.
-
-    datasketch's loads SciPy, which MinHash does not need: 0.8 s and 45 MB in every worker.
-    """
-    if name in sys.modules or (spec := importlib.util.find_spec(name)) is None:
-        yield
-        return
-    sys.modules[name] = importlib.util.module_from_spec(spec)
-    try:
-        yield
-    finally:
-        for loaded in list(sys.modules):
-            if loaded.partition(".")[0] == name:
-                del sys.modules[loaded]
 
 
 def _values(signature: bytes) -> np.ndarray:

@@ -1,8 +1,7 @@
 import random
-import subprocess
-import sys
 
 import pytest
+from datasketch import MinHash
 
 from refreshd.refresh.schedule import sketch
 
@@ -35,16 +34,7 @@ def test_near_duplicates_share_a_band_and_strangers_do_not():
     assert not bands & set(sketch.bands(sketch.sign(ids[1000:])))
 
 
-def test_signing_loads_no_scipy_and_leaves_datasketch_whole_for_others():
-    script = """
-import sys
-from refreshd.refresh.schedule.sketch import sign
-signature = sign([1, 2, 3])
-assert "scipy" not in sys.modules
-from datasketch import MinHash
-theirs = MinHash(num_perm=128, seed=1, hashfunc=int, scheme="affine32")
-theirs.update_batch([1, 2, 3])
-assert theirs.hashvalues.astype("<u4").tobytes() == signature
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+def test_a_signature_is_that_of_datasketch_under_the_stored_scheme():
+    theirs = MinHash(num_perm=128, seed=1, hashfunc=int, scheme="affine32")
+    theirs.update_batch([1, 2, 3])
+    assert theirs.hashvalues.astype("<u4").tobytes() == sketch.sign([1, 2, 3])
