@@ -7,6 +7,7 @@ from ..connection import Database
 
 _TABLES = ("search_words", "search_stems")
 _MERGE_STEP = 200  # pages of the index
+_STRUCTURE_ROW = 10  # of FTS5's data table; it lists the segments
 _FILLER_BYTES = 1 << 24
 
 
@@ -61,18 +62,30 @@ def scrubbing(db: Database) -> Iterator[None]:
     db.execute("SAVEPOINT flush")
     db.execute("RELEASE flush")
     for table in _TABLES:
-        command = f"INSERT INTO {table} ({table}, rank) VALUES (?, ?)"
-        db.execute(command, ("usermerge", 2))
-        # A negative amount starts the full merge. A step that writes less than it may is the last.
-        db.execute(command, ("merge", -_MERGE_STEP))
-        written = _MERGE_STEP
-        while written >= _MERGE_STEP:
-            yield
-            before = db.connection.total_changes
-            db.execute(command, ("merge", _MERGE_STEP))
-            written = db.connection.total_changes - before
+        yield from _merging(db, table)
     _overwrite_free_pages(db)
     db.execute(f"PRAGMA secure_delete = {erasure}")
+
+
+def _merging(db: Database, table: str) -> Iterator[None]:
+    """Merge all the segments that the table has now. They go together, in the merge's last step.
+
+    The count of changes cannot tell when that is: what it includes differs between SQLite's
+    releases, and pages that are indexed meanwhile give every step more work.
+    """
+    command = f"INSERT INTO {table} ({table}, rank) VALUES (?, ?)"
+    structure = f"SELECT block FROM {table}_data WHERE id = {_STRUCTURE_ROW}"
+    remains = f"SELECT 1 FROM {table}_idx WHERE segid = ?"
+    segments = db.execute(f"SELECT DISTINCT segid FROM {table}_idx").fetchall()
+    db.execute(command, ("usermerge", 2))
+    db.execute(command, ("merge", -_MERGE_STEP))  # a negative amount starts a full merge
+    yield
+    while len(segments) > 1 and all(db.execute(remains, each).fetchone() for each in segments):
+        before = db.execute(structure).fetchone()
+        db.execute(command, ("merge", _MERGE_STEP))
+        if db.execute(structure).fetchone() == before:
+            return  # other writes finished the merge, and new segments took the old ids
+        yield
 
 
 def _overwrite_free_pages(db: Database) -> None:
