@@ -76,7 +76,6 @@ def test_flags_win_over_the_file_and_leave_the_rest_of_its_section(load):
         ("crawl.scope", "\N{RIGHT-TO-LEFT MARK}Domain", "domain"),
         ("retention.events", "", None),
         ("fetch.contact", "null", "null"),
-        ("fetch.resolve.a.example", "::1", {"a.example": "::1"}),
         ("fetch.resolve", '{ a.example = "::1" }', {"a.example": "::1"}),
         ("crawl.feeds", "OFF", False),
         ("crawl.feeds", "0", False),
@@ -139,6 +138,10 @@ def test_a_file_reads_the_same_however_it_was_typed_and_saved(load, saved):
 def test_a_regular_expression_keeps_its_backslashes(load):
     (site,) = load('[[sites]]\nhost = "a.example"\nexclude = ["\\bp\\d+\\.html"]').sites
     assert site.exclude == (r"\bp\d+\.html",)
+
+
+def test_a_flag_may_set_one_pair_of_a_table(load):
+    assert load("", "fetch.resolve.a.example=::1").fetch.resolve == {"a.example": "::1"}
 
 
 def test_one_entry_or_item_may_stand_for_a_list(load):
