@@ -9,7 +9,10 @@ from urllib.parse import unquote_to_bytes
 from .text_file import decode_unlabelled
 
 # What no one writes in a glob: ^ first, a backslash, .* or .+, a|b, (?, [a-z], [^ or {4}.
-_REGEX_SIGNS = re.compile(r"^\^|\\|\.[*+]|\||\(\?|\[\^|\[\w+-\w+\]|\{\d+,?\d*\}")
+# The .* of "*.*" is a glob's, unless that first star is itself the end of a .* or a repeat.
+_REGEX_SIGNS = re.compile(
+    r"^\^|\\|(?<!\*)\.\*|[])]\*\.\*|\.\+|\||\(\?|\[\^|\[\w+-\w+\]|\{\d+,?\d*\}"
+)
 _SCHEME = re.compile(r"(?:https?|http\*|\*)://", re.IGNORECASE)
 _URL = re.compile(r"([a-z]+://)?([^/?]*)(.*)", re.DOTALL)
 
