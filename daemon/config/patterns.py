@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
@@ -44,11 +45,15 @@ def compile_pattern(pattern: str) -> Matcher:
         from_root = _glob(pattern)
         return lambda address: from_root(address.target)
     if scheme := _SCHEME.match(pattern) or re.match("//", pattern):
-        return _whole_url(pattern[scheme.end() :])
+        try:
+            return _whole_url(pattern[scheme.end() :])
+        except UnicodeError:
+            raise ValueError(f'"{pattern}" does not start with a valid host name') from None
     anywhere = _glob(pattern if pattern.startswith("*") else f"*{pattern}", "*" in pattern)
     if re.match(r"[^/?=]*[.:]", pattern):  # "news.example/sport" or "index.php"
-        whole = _whole_url(pattern)
-        return lambda address: anywhere(address.target) or whole(address)
+        with suppress(UnicodeError):  # what cannot be a host's name is only looked for in the path
+            whole = _whole_url(pattern)
+            return lambda address: anywhere(address.target) or whole(address)
     return lambda address: anywhere(address.target)
 
 
@@ -64,11 +69,12 @@ def _regex(source: str) -> Matcher:
 
 def _whole_url(pattern: str) -> Matcher:
     name, slash, rest = pattern.partition("/")
+    name, port = re.findall(r"(.*?)(:[0-9*]+)?\Z", name, re.DOTALL)[0]
     labels = name.lower().removeprefix("www.").split(".")
     name = ".".join(label if label.isascii() else label.encode("idna").decode() for label in labels)
     # "*.news.example" covers news.example too, as it does for a host.
     subdomains = r"(?:.*\.)?" if name.startswith("*.") else ""
-    literal = re.escape(name.removeprefix("*.")).replace(r"\*", ".*")
+    literal = re.escape(name.removeprefix("*.") + port).replace(r"\*", ".*")
     host = re.compile(rf"{subdomains}{literal}(?::\d+)?").fullmatch
     target = _glob(slash + rest)
     return lambda address: host(address.host) and target(address.target)

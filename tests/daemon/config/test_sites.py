@@ -46,6 +46,10 @@ def test_the_most_specific_entry_applies(load):
         ("*.*", "/a.pdf", "/a"),
         ("/ar/.*/amp", "/x/ar/b/amp", "/ar/amp"),
         ("/a(bc)*.*x", "/a1x", "/a1"),
+        ("خاص:", "/wiki/%D8%AE%D8%A7%D8%B5:x", "/wiki/خاص"),
+        ("*خاص:*", "/w?title=%D8%AE%D8%A7%D8%B5%3Ax", "/wiki/خاصة"),
+        ("ملف:*.jpg", "/wiki/ملف:a.jpg", "/wiki/ملف:a.png"),
+        ("تقرير_2024.pdf", "/a/تقرير_2024.pdf", "/a/تقرير.pdf"),
         ("/news$", "/news", "/news/1"),
         ("print=", "/a?x=1&print=1", "/print"),
         ("/مصر", "/%D9%85%D8%B5%D8%B1/1", "/masr"),
@@ -63,3 +67,12 @@ def test_a_url_pattern_matches_as_the_reference_says(pattern, matched, other):
 
 def test_many_stars_do_not_hang_on_a_long_url():
     assert not url_matches("*a" * 30 + "*b", "https://news.example/" + "a" * 4000)
+
+
+def test_an_arabic_namespace_may_be_excluded(load):
+    (site,) = load('[[sites]]\nhost = "a.example"\nexclude = ["خاص:", "*خاص:*"]').sites
+    assert site.exclude == ("خاص:", "*خاص:*")
+
+
+def test_an_arabic_host_in_a_pattern_may_have_a_port():
+    assert url_matches("http://مثال.مصر:81/a", "http://xn--mgbh0fb.xn--wgbh1c:81/a")
