@@ -203,6 +203,14 @@ def _file(path: str) -> str:
     return path
 
 
+def _keyword(text: str) -> str:
+    from ...refresh.search.query import phrase_of  # only settings with keywords pay for the import
+
+    if not phrase_of(text).words:
+        raise ValueError(f'"{text}" has no letter or digit, so no change could hold it')
+    return text
+
+
 def _rank(value: int | str) -> int | str:
     if isinstance(value, int) and value < 0:
         raise ValueError("must be a rank from 0 up, or a machine's name")
@@ -234,4 +242,5 @@ MEANINGS: dict[str, Callable[[Any], Any]] = {
     "recrawls.pattern": _pattern,
     "webhooks.url": lambda text: _web_address(text, "https://hooks.example/refreshd"),
     "webhooks.hosts": parse_host_pattern,
+    "webhooks.keywords": _keyword,
 }

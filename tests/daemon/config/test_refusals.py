@@ -145,3 +145,9 @@ def test_any_value_is_read_or_refused_and_never_crashes(load, name, text):
         for arguments in ([content], ["", f"{name}={value}"]):
             with contextlib.suppress(UsageError):
                 assert load(*arguments).store.startswith("/")
+
+
+@pytest.mark.parametrize("keyword", ["--", "؟", "\N{ARABIC TATWEEL}"])
+def test_a_keyword_that_delivery_would_refuse_is_refused_on_load(refusal, keyword):
+    hook = f'[[webhooks]]\nurl = "http://a.example"\nsecret = "s"\nkeywords = ["نفط", "{keyword}"]'
+    assert f'webhooks[1].keywords[2]: "{keyword}" has no letter' in refusal(hook)
