@@ -46,3 +46,8 @@ def test_its_examples_are_valid(load, tmp_path, monkeypatch):
     assert settings.sites[0].headers == {"Authorization": "Bearer secret"}
     assert settings.webhooks[0].kinds == WebhookSettings(url="", secret="").kinds
     assert (SiteSettings(host="").weight, SiteSettings(host="").exact) == (1, False)
+
+
+def test_it_names_the_worker_memory_limit_among_what_needs_a_restart():
+    (line,) = re.findall(r".* need a restart", REFERENCE)
+    assert "farm.max_worker_bytes" in line
