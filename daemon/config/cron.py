@@ -1,94 +1,81 @@
 """Crontab lines as APScheduler triggers."""
 
 import re
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
 from apscheduler.triggers.base import BaseTrigger
-from apscheduler.triggers.combining import OrTrigger
-from apscheduler.triggers.cron import CronTrigger
+from croniter import CroniterBadDateError, CroniterError, croniter
+from dateutil.tz import tzlocal
 
 from ...refresh.arabic.fold import ascii_digits
 from .settings import RecrawlSettings
 from .spelling import nearest
 
-_SHORTHANDS = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@yearly": "0 0 1 1 *",
-    "@annually": "0 0 1 1 *",
-}
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_FIELDS = (("minute", 0, 59), ("hour", 0, 23), ("day", 1, 31), ("month", 1, 12), ("weekday", 0, 7))
+_WHOLE_WEEK = (("0", "7"), ("sun", "7"))
 
 
-def cron_trigger(entry: RecrawlSettings) -> BaseTrigger:
-    """The trigger that fires when cron would. Raises ValueError.
+class CrontabTrigger(BaseTrigger):
+    """Fires when cron would. APScheduler's own takes 0 for Monday, and refuses 7 and sat-wed."""
 
-    APScheduler's own `from_crontab` counts weekdays from Monday, and wants both the day of the
-    month and the weekday to match where cron takes either.
-    """
+    def __init__(self, line: str, zone: tzinfo) -> None:
+        self._line, self._zone = line, zone
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        after = previous_fire_time or now.astimezone(UTC) - timedelta(microseconds=1)
+        times = croniter(self._line, after.astimezone(self._zone), implement_cron_bug=True)
+        # In UTC, since Python compares times of one zone by the clock, which may be set back.
+        return times.get_next(datetime).astimezone(UTC)
+
+
+def cron_trigger(entry: RecrawlSettings) -> CrontabTrigger:
+    """Raises ValueError for a line or a time zone that is wrong."""
     line = ascii_digits(entry.cron).strip().lower().replace("\N{ARABIC COMMA}", ",")
-    fields = _SHORTHANDS.get(line, line).split()
-    if len(fields) != 5:
-        raise ValueError(
-            f'cron "{entry.cron}" needs five fields, minute hour day month weekday, as "0 6 * * *"'
-        )
-    common = {
-        "minute": _joined(_values(fields[0], "minute", 0, 59)),
-        "hour": _joined(_values(fields[1], "hour", 0, 23)),
-        "month": _joined(_values(fields[3], "month", 1, 12, _MONTHS)),
-        "timezone": _zone(entry.timezone),
-    }
-    days = _joined(_values(fields[2], "day", 1, 31))
-    numbers = _values(fields[4], "weekday", 0, 7, _WEEKDAYS)
-    weekdays = _joined({(number - 1) % 7 for number in numbers})
-    if not fields[2].startswith("*") and not fields[4].startswith("*"):
-        either = [CronTrigger(day=days, **common), CronTrigger(day_of_week=weekdays, **common)]
-        return OrTrigger(either)
-    trigger = CronTrigger(day=days, day_of_week=weekdays, **common)
-    if trigger.get_next_fire_time(None, datetime.now(UTC)) is None:
-        raise ValueError(f'cron "{entry.cron}" names a date that never comes')
+    if not (line.startswith("@") and croniter.is_valid(line)):
+        if len(fields := line.split()) != len(_FIELDS):
+            example = 'minute hour day month weekday, as "0 6 * * *"'
+            raise ValueError(f'cron "{entry.cron}" needs five fields, {example}')
+        line = " ".join(_field(text, place) for place, text in enumerate(fields))
+    trigger = CrontabTrigger(line, _zone(entry.timezone))
+    try:
+        trigger.get_next_fire_time(None, datetime.now(UTC))
+    except CroniterBadDateError:
+        raise ValueError(f'cron "{entry.cron}" names a date that never comes') from None
     return trigger
 
 
-def _values(field: str, what: str, low: int, high: int, names: tuple[str, ...] = ()) -> set[int]:
-    wrong = ValueError(f'the cron {what} "{field}" must be *, or numbers from {low} to {high}')
+def _field(typed: str, place: int) -> str:
+    """The field as croniter must have it: short names, and 6 for 6-6, which it takes for all."""
+    what, low, high = _FIELDS[place]
 
-    def number(word: str) -> int:
-        if word[:3] in names:
-            return low + names.index(word[:3])
-        if not word.isdecimal() or not low <= int(word) <= high:
-            raise wrong
-        return int(word)
+    def values(text: str) -> list[object]:
+        return list(
+            croniter.expand(" ".join(text if n == place else "*" for n in range(5)))[0][place]
+        )
 
-    values: set[int] = set()
-    for part in field.split(","):
-        if not (found := re.fullmatch(r"(?:\*|(\w+)(?:-(\w+))?)(?:/0*([1-9]\d*))?", part)):
-            raise wrong
-        start, stop, step = found.groups()
-        if step and int(step) > high - low + 1:
-            raise ValueError(f'the cron {what} "{field}" has a step longer than its whole range')
-        first = number(start) if start else low
-        last = number(stop) if stop else high if step or not start else first
-        # A range may wrap round, as the working week sat-wed does.
-        top = low + len(names) - 1 if names else high
-        wrapped = [*range(first, top + 1), *range(low, last + 1)]
-        values.update((range(first, last + 1) if first <= last else wrapped)[:: int(step or 1)])
-    return values
+    def single(span: re.Match[str]) -> str:
+        return (
+            span[1]
+            if span.group(1, 2) not in _WHOLE_WEEK and values(span[1]) == values(span[2])
+            else span[0]
+        )
 
-
-def _joined(values: set[int]) -> str:
-    return ",".join(map(str, sorted(values)))
+    try:
+        text = re.sub(r"(\w+)-(\w+)(?:/\d+)?", single, re.sub(r"([a-z]{3})[a-z]+", r"\1", typed))
+        values(text)
+    except CroniterError:
+        raise ValueError(
+            f'the cron {what} "{typed}" must be *, or numbers from {low} to {high}'
+        ) from None
+    if any(int(step) > high - low + 1 for step in re.findall(r"/(\d+)", text)):
+        raise ValueError(f'the cron {what} "{typed}" has a step longer than its whole range')
+    return text
 
 
-def _zone(name: str | None) -> tzinfo | None:
-    """None stands for the machine's own zone."""
+def _zone(name: str | None) -> tzinfo:
     if name is None:
-        return None
+        return tzlocal()  # the C library's, so TZ may be a POSIX rule such as UTC0
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
