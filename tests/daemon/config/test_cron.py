@@ -61,3 +61,27 @@ def test_the_time_is_that_of_the_zone():
 def test_a_wrong_line_is_explained(cron, timezone, message):
     with pytest.raises(ValueError, match=message):
         cron_trigger(RecrawlSettings(cron=cron, timezone=timezone))
+
+
+def chain(cron, timezone, start, count):
+    """As the scheduler asks: each time from the one before."""
+    trigger = cron_trigger(RecrawlSettings(cron=cron, timezone=timezone))
+    times = [trigger.get_next_fire_time(None, datetime.fromisoformat(start))]
+    while len(times) < count:
+        times.append(trigger.get_next_fire_time(times[-1], times[-1]))
+    return ", ".join(f"{each.astimezone(UTC):%d %H:%M}" for each in times)
+
+
+# Cairo went from 00:00 to 01:00 on 26 April 2024, and from 24:00 to 23:00 on 31 October.
+CLOCK_CHANGES = [
+    ("0 6 * * *", "2024-04-25T00:00Z", "25 04:00, 26 03:00, 27 03:00"),
+    ("30 0 * * *", "2024-04-24T12:00Z", "24 22:30, 25 22:00, 26 21:30"),
+    ("@daily", "2024-04-24T12:00Z", "24 22:00, 25 22:00, 26 21:00"),
+    ("0 6 * * *", "2024-10-31T00:00Z", "31 03:00, 01 04:00, 02 04:00"),
+    ("@hourly", "2024-10-31T19:30Z", "31 20:00, 31 21:00, 31 22:00"),
+]
+
+
+@pytest.mark.parametrize(("cron", "start", "times"), CLOCK_CHANGES)
+def test_no_recrawl_is_skipped_when_the_clocks_change(cron, start, times):
+    assert chain(cron, "Africa/Cairo", start, 3) == times
