@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -85,3 +86,26 @@ CLOCK_CHANGES = [
 @pytest.mark.parametrize(("cron", "start", "times"), CLOCK_CHANGES)
 def test_no_recrawl_is_skipped_when_the_clocks_change(cron, start, times):
     assert chain(cron, "Africa/Cairo", start, 3) == times
+
+
+@pytest.fixture
+def machine_zone(monkeypatch):
+    def set_zone(rule):
+        monkeypatch.setenv("TZ", rule)
+        time.tzset()
+
+    yield set_zone
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize(("rule", "hour"), [("UTC0", 6), ("", 6), ("AST-3", 3), ("<+04>-4", 2)])
+def test_the_zone_of_the_machine_may_be_a_posix_rule(machine_zone, rule, hour):
+    machine_zone(rule)
+    assert firings("0 6 * * *", None).startswith(f"Fri 01 0{hour}:00")
+
+
+@pytest.mark.parametrize(("cron", "start", "times"), CLOCK_CHANGES)
+def test_the_zone_of_the_machine_keeps_its_daylight_saving(machine_zone, cron, start, times):
+    machine_zone("EET-2EEST,M4.5.5/0,M10.5.4/24")
+    assert chain(cron, None, start, 3) == times
