@@ -49,17 +49,13 @@ def _field(typed: str, place: int) -> str:
     """The field as croniter must have it: short names, and 6 for 6-6, which it takes for all."""
     what, low, high = _FIELDS[place]
 
-    def values(text: str) -> list[object]:
-        return list(
-            croniter.expand(" ".join(text if n == place else "*" for n in range(5)))[0][place]
-        )
+    def values(text: str) -> object:
+        line = " ".join(text if n == place else "*" for n in range(len(_FIELDS)))
+        return croniter.expand(line)[0][place]
 
     def single(span: re.Match[str]) -> str:
-        return (
-            span[1]
-            if span.group(1, 2) not in _WHOLE_WEEK and values(span[1]) == values(span[2])
-            else span[0]
-        )
+        same = values(span[1]) == values(span[2]) and span.group(1, 2) not in _WHOLE_WEEK
+        return span[1] if same else span[0]
 
     try:
         text = re.sub(r"(\w+)-(\w+)(?:/\d+)?", single, re.sub(r"([a-z]{3})[a-z]+", r"\1", typed))

@@ -43,7 +43,7 @@ def test_the_most_specific_entry_applies(load):
         ("*?print=*", "/a?print=1", "/aprint=1"),
         ("*.js", "/a.js?v=2", "/a.json"),
         ("/ar/*.*", "/ar/a/b.pdf", "/en/archive"),
-        ("*.*", "/a.pdf", "/a"),
+        ("*/files/*.*", "/ar/files/a.pdf", "/ar/files/a"),
         ("/ar/.*/amp", "/x/ar/b/amp", "/ar/amp"),
         ("/a(bc)*.*x", "/a1x", "/a1"),
         ("خاص:", "/wiki/%D8%AE%D8%A7%D8%B5:x", "/wiki/خاص"),
