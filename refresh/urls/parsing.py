@@ -2,12 +2,12 @@
 
 import re
 import string
-import unicodedata
 from functools import lru_cache
 from ipaddress import ip_address
 
 from ada_url import join_url, normalize_url
 
+from ..arabic.fold import ascii_digits
 from .tracking import without_tracking
 
 __all__ = [
@@ -31,6 +31,7 @@ _PADDING = "".join(map(chr, range(0x21))) + _MARKS + "\N{NO-BREAK SPACE}"
 _TYPED_PADDING = _PADDING + "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 _QUOTES = {'"': '"', "'": "'", "<": ">", "«": "»", "“": "”"}
 
+_ADDRESS_OR_PORT = re.compile(r"^(?:[a-z]+://)?[\d.]+(?=:|$)|:\d+$")
 _MARK = re.compile(f"[{_MARKS}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
@@ -126,13 +127,9 @@ def _unwrap(typed: str) -> str:
     # An Arabic keyboard types an IP address or a port in its own digits.
     return re.sub(
         r"^(?:[a-z]+://)?(?:[\d.]+|[^/:]+)(?::\d+)?(?=[/?#]|$)",
-        lambda authority: re.sub(r"^(?:[a-z]+://)?[\d.]+(?=:|$)|:\d+$", _in_ascii, authority[0]),
+        lambda authority: _ADDRESS_OR_PORT.sub(lambda n: ascii_digits(n[0]), authority[0]),
         text,
     )
-
-
-def _in_ascii(number: re.Match[str]) -> str:
-    return "".join(str(unicodedata.decimal(character, character)) for character in number[0])
 
 
 def parse_host(typed: str) -> str:
