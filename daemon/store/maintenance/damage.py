@@ -1,0 +1,131 @@
+"""Finding blobs that fail their checksums, and mending those that need no worker."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from ....refresh.page.text.passages import passage_ids
+from ..connection import Database
+from ..content.events import Edit, edit_between
+from ..packing import UNREADABLE, decompress, pack, unpack
+from ..records import EventKind, PageRow
+
+_STEP = 200
+
+
+class Part(StrEnum):
+    TEXT = "text"
+    BODY = "body"
+    HEADERS = "headers"
+    EVENT = "event"
+    TERMS = "search entry"
+
+
+class Damage(NamedTuple):
+    page_id: int
+    url: str
+    part: Part
+    number: int  # a version, or an event's cursor
+
+    def __str__(self) -> str:
+        where = "at cursor" if self.part is Part.EVENT else "of version"
+        return f"{self.url} cannot be unpacked: the {self.part} {where} {self.number}"
+
+
+# The table, the column that numbers a page's rows, and the blob.
+_BLOBS = {
+    Part.TEXT: ("versions", "t.version", "passages"),
+    Part.BODY: ("bodies", "t.version", "body"),
+    Part.HEADERS: ("bodies", "t.version", "headers"),
+    Part.EVENT: ("events", "cursor", "edit"),
+    Part.TERMS: ("search_entries", "p.version", "terms"),
+}
+
+
+def find(db: Database) -> Iterator[Damage]:
+    """All of it, in short reads, so that the store may be in use meanwhile."""
+    (last,) = db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()
+    for first in range(1, last + 1, _STEP):
+        yield from _among(db, first, first + _STEP - 1)
+
+
+def mend(db: Database, page: PageRow) -> set[Part]:
+    """Mend a page's history, and return what is damaged of its current version. Writes no event.
+
+    An event is made again from the versions, and an earlier text from the events. What the others
+    cannot supply is dropped, but an event keeps its row, so that the feed has no hole.
+    """
+    left = set()
+    for _, _, part, number in _among(db, page.id, page.id):
+        row = (page.id, number)
+        if part is Part.EVENT:
+            edit = pack(_edit_from_versions(db, page.id, number))
+            db.execute("UPDATE events SET edit = ? WHERE cursor = ?", (edit, number))
+        elif part is Part.HEADERS:
+            query = "UPDATE bodies SET headers = ? WHERE page_id = ? AND version = ?"
+            db.execute(query, (pack(()), *row))
+        elif part is Part.TEXT and (text := _text_from_events(db, *row)):
+            query = "UPDATE versions SET passages = ? WHERE page_id = ? AND version = ?"
+            db.execute(query, (pack(text), *row))
+        elif part is Part.TERMS or (number == page.version and page.listed):
+            left.add(part)
+        else:
+            for table in {"bodies", _BLOBS[part][0]}:
+                db.execute(f"DELETE FROM {table} WHERE page_id = ? AND version = ?", row)
+    return left
+
+
+def _among(db: Database, first: int, last: int) -> list[Damage]:
+    return [
+        Damage(page_id, url, part, number)
+        for part, (table, numbered, column) in _BLOBS.items()
+        for page_id, url, number, blob in db.execute(
+            f"SELECT p.id, p.url, {numbered}, {column} FROM pages p"
+            f" JOIN {table} t ON page_id = p.id WHERE p.id BETWEEN ? AND ?",
+            (first, last),
+        )
+        if not _sound(blob)
+    ]
+
+
+def _sound(blob: bytes) -> bool:
+    try:
+        decompress(blob)
+    except UNREADABLE:
+        return False
+    return True
+
+
+def _texts(db: Database, page_id: int) -> dict[int, list[str]]:
+    rows = db.execute("SELECT version, passages FROM versions WHERE page_id = ?", (page_id,))
+    return {number: unpack(blob, list[str]) for number, blob in rows if _sound(blob)}
+
+
+def _edit_from_versions(db: Database, page_id: int, cursor: int) -> Edit:
+    query = "SELECT kind, version FROM events WHERE cursor = ?"
+    kind, number = db.execute(query, (cursor,)).fetchone()
+    texts = _texts(db, page_id)
+    text = texts.get(number, [])
+    if kind in (EventKind.GONE, EventKind.REMOVED):
+        return edit_between(page_id, text, ())
+    if kind == EventKind.MOVED:
+        return edit_between(page_id, text, text)
+    before = texts.get(number - 1, []) if kind == EventKind.CHANGED and text else []
+    return edit_between(page_id, before, text)
+
+
+def _text_from_events(db: Database, page_id: int, number: int) -> list[str] | None:
+    """An event lists its version's passages by id, and an id is a hash of the passage."""
+    known: dict[str, str] = {}
+    for text in _texts(db, page_id).values():
+        known.update(zip(passage_ids(page_id, text), text, strict=True))
+    ids = None
+    query = "SELECT version, edit FROM events WHERE page_id = ? ORDER BY cursor"
+    for version, blob in db.execute(query, (page_id,)):
+        edit = unpack(blob, Edit) if _sound(blob) else None
+        if edit:
+            known.update(edit.added + edit.removed)
+        if version == number:
+            ids = edit and (edit.passage_ids or ids)
+    text = [known.get(id_, "") for id_ in ids or ()]
+    return text if passage_ids(page_id, text) == ids else None
