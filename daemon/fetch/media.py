@@ -2,6 +2,7 @@
 
 import re
 
+from ...refresh.page.formats.document_types import format_of
 from .compression import GZIP_MAGIC, decompress
 from .errors import FetchError
 
@@ -28,6 +29,10 @@ _MEDIA = ("image/", "audio/", "video/", "font/", "model/")
 def media_type(content_type: str | None) -> str:
     match = _MEDIA_TYPE.match(content_type or "")
     return match[1].lower() if match else ""
+
+
+def is_document(content_type: str | None, start: bytes, url: str) -> bool:
+    return format_of(start, content_type, url) is not None
 
 
 def refusal(content_type: str | None, start: bytes) -> str | None:

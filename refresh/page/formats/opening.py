@@ -9,6 +9,8 @@ from ..html.html_page import HtmlPage
 from ..html.links import directives
 from ..html.markup import Markup
 from ..version import recipe_of
+from .document_types import format_of
+from .documents import read_document, titled
 from .feeds import parse_listing
 from .plain_page import PlainPage, listing_page, text_page
 
@@ -30,6 +32,8 @@ def open_page(capture: Capture, rules: Rules) -> HtmlPage | PlainPage | Refused:
         if listing.problems and not listing.entries:
             return Refused(Verdict.EMPTY, f"the {listing.kind} is broken: {listing.problems[0]}")
         return listing_page(listing, recipe)
+    if format_of(capture.body, capture.content_type, capture.url):
+        return _document_page(capture, rules)
     if capture.body.startswith(_BINARY):
         return Refused(Verdict.UNSUPPORTED, "the body is a binary file, not a page")
 
@@ -45,6 +49,19 @@ def open_page(capture: Capture, rules: Rules) -> HtmlPage | PlainPage | Refused:
         return HtmlPage(capture, rules, Markup(html, rules), decoded.encoding)
     if label not in _TEXT_TYPES and label not in _UNTYPED:
         return Refused(Verdict.UNSUPPORTED, f"{label[:60]} is not a page, a feed or a sitemap")
+    return _noindex(capture, rules) or text_page(
+        decoded.text, decoded.encoding, rules.exact, recipe
+    )
+
+
+def _document_page(capture: Capture, rules: Rules) -> PlainPage | Refused:
+    found = _noindex(capture, rules) or (capture.reader or read_document)(capture, rules)
+    if isinstance(found, Refused):
+        return found
+    return PlainPage(titled(found.document, capture.link_text), problems=found.problems)
+
+
+def _noindex(capture: Capture, rules: Rules) -> Refused | None:
     if "noindex" in directives(capture.robots_header) and rules.obey_noindex:
         return Refused(Verdict.NOINDEX, "the file asks not to be indexed")
-    return text_page(decoded.text, decoded.encoding, rules.exact, recipe)
+    return None

@@ -29,7 +29,12 @@ def listing_page(listing: Listing, recipe: str) -> PlainPage:
     """A feed or sitemap is its entries. Their dates are hints, which many renew on each request."""
     lines = tuple(f"{entry.title or ''} {entry.url}".lstrip() for entry in listing.entries)
     links = tuple(
-        Link(entry.url, LinkKind.SITEMAP if entry.is_sitemap else LinkKind.PAGE, date=entry.date)
+        Link(
+            entry.url,
+            LinkKind.SITEMAP if entry.is_sitemap else LinkKind.PAGE,
+            date=entry.date,
+            whole_day=entry.whole_day,
+        )
         for entry in listing.entries
     )
     digest = text_digest("", (PassageForms(line, line) for line in lines), in_any_order=True)

@@ -1,0 +1,1 @@
+"""Reading documents in a process of their own, with OCR, within limits of time and memory."""

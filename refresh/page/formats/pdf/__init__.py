@@ -1,0 +1,1 @@
+"""A PDF's drawn glyphs to paragraphs in reading order. `reader` calls the rest."""

@@ -1,0 +1,69 @@
+"""From the order in which a line is drawn to the order in which it is read.
+
+This is the Unicode bidirectional algorithm (UAX #9) run backward, for the two levels that text
+without explicit embeddings has. Libraries run it forward, and on characters, where a ligature must
+move as one.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+_MIRROR = str.maketrans("()[]{}«»‹›<>", ")(][}{»«›‹><")
+# Over the classes of a line's units: R and L letters, D digits, `.` what joins digits, `%` what
+# clings to them, `-` a hyphen, `(` and `)` brackets, `m` marks, and `n` whatever else.
+_NUMBER = r"%?D+(?:\.D+)*%?"
+_LEFT_TO_RIGHT = re.compile(rf"(?:D+[.-]?)*L(?:[^R]*[LD])?%?|{_NUMBER}")
+_RIGHT_TO_LEFT = re.compile(r"m*R(?:[^L]*R)?")
+
+
+def mirrored(text: str) -> str:
+    return text.translate(_MIRROR)
+
+
+@lru_cache(maxsize=4096)
+def class_of(unit: str) -> str:
+    classes = [unicodedata.bidirectional(character) for character in unit]
+    for kind, members in (("R", ("AL", "R")), ("L", ("L",)), ("D", ("EN", "AN"))):
+        if any(member in classes for member in members) and unit != "\N{ARABIC COMMA}":
+            return kind
+    if unit in ("(", "[", ")", "]"):
+        return "(" if unit in "([" else ")"
+    return {"CS": ".", "ET": "%", "ES": "-", "NSM": "m"}.get(classes[0], "n") if unit else "n"
+
+
+def reading_order(units: Sequence[str], right_to_left: bool) -> str:
+    """`units` are the texts of a line's glyphs and spaces, from left to right."""
+    classes = "".join(map(class_of, units))
+    if right_to_left:
+        return _from_the_right(units, classes)
+    pieces, done = [], 0
+    for run in _RIGHT_TO_LEFT.finditer(classes):
+        start, end = run.span()
+        pieces += [*units[done:start], _from_the_right(units[start:end], run[0])]
+        done = end
+    return "".join([*pieces, *units[done:]])
+
+
+def _from_the_right(units: Sequence[str], classes: str) -> str:
+    pieces, done = [], 0
+    while run := _LEFT_TO_RIGHT.search(classes, done):
+        start, end = run.span()
+        # A pair of brackets goes one way, as in `print(x)`.
+        if run[0].count("(") > run[0].count(")") and classes[end : end + 1] == ")":
+            end += 1
+        elif run[0].count(")") > run[0].count("(") and classes[done:start].endswith("("):
+            start -= 1
+        text = "".join(units[start:end])
+        # Arabic puts the sign after the number, whichever side it is drawn on.
+        if text[0] in "%\N{ARABIC PERCENT SIGN}":
+            text = text[1:] + text[0]
+        pieces += [*map(_turned, units[done:start]), text]
+        done = end
+    pieces += map(_turned, units[done:])
+    return "".join(reversed(pieces))
+
+
+def _turned(unit: str) -> str:
+    return mirrored(unit) if len(unit) == 1 else unit

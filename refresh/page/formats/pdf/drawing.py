@@ -1,0 +1,233 @@
+"""What a page draws: its glyphs, gathered into words by position, and its ruled lines."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from statistics import median_low
+
+from msgspec import Struct
+from playa.content import ImageObject, MarkedContent, PathObject, TextObject
+from playa.font import Type3Font
+from playa.page import Page
+from playa.pdftypes import resolve1
+from playa.utils import decode_text
+
+from .font_program import plain
+from .sheet import Rule, Sheet, Word
+from .symbols import Symbol, Symbols
+
+# In ems: the gap that parts words, without a space glyph in it, where there are such and where not.
+_GAP_AMONG_SPACES, _GAP = 0.2, 0.13
+_THIN = 2.5
+_PICTURED_SHARE = 0.3
+_OUTLINED_TEXT_CURVES = 2000
+_LONGEST_CLUSTER = 8
+
+
+class _Glyph(Struct, gc=False):
+    left: float
+    right: float
+    y: float
+    size: float
+    number: int
+    marks: tuple[int, ...] = ()
+
+
+def read_sheet(page: Page, symbols: Symbols) -> Sheet:
+    sheet = Sheet(page.page_idx + 1, page.width, page.height, [])
+    if page.rotate % 180:
+        sheet.width, sheet.height = sheet.height, sheet.width
+    texts: list[tuple[int, MarkedContent | None, list[_Glyph]]] = []
+    covered = curves = 0.0
+    for drawn in page.flatten():
+        if isinstance(drawn, TextObject):
+            if (turns := _quarter_turns(drawn)) is not None and not _is_watermark(drawn):
+                span = next((m for m in drawn.mcstack if "ActualText" in m.props), None)
+                texts.append((turns, span, list(_glyphs(drawn, turns, sheet, symbols))))
+        elif isinstance(drawn, ImageObject):
+            left, top, right, bottom = drawn.bbox
+            covered += (right - left) * (bottom - top)
+        elif isinstance(drawn, PathObject):
+            bends = sum(segment.operator in "cvy" for segment in drawn.raw_segments)
+            curves += bends
+            if not bends:
+                _add_rules(drawn, sheet)
+    area = sheet.width * sheet.height
+    sheet.pictured = covered > _PICTURED_SHARE * area or curves > _OUTLINED_TEXT_CURVES
+
+    by_turns: dict[int, list[_Glyph]] = defaultdict(list)
+    for (turns, _), group in groupby(texts, key=lambda text: (text[0], id(text[1]))):
+        pieces = list(group)
+        glyphs, span = [glyph for piece in pieces for glyph in piece[2]], pieces[0][1]
+        by_turns[turns] += _cluster(glyphs, span, symbols) if span and glyphs else glyphs
+    ways = sorted(by_turns, key=lambda turns: -len(by_turns[turns]))
+    if ways:
+        sheet.words, *sheet.sideways = (_words(by_turns[way], symbols.all) for way in ways)
+        _turn(sheet, ways[0])
+    return sheet
+
+
+def _quarter_turns(text: TextObject) -> int | None:
+    """Which way is up. None for slanting text, which is a watermark or a stamp."""
+    a, b, c, d, _, _ = text.matrix
+    if text.gstate.font is None or not a * d - b * c:
+        return None
+    angle = math.atan2(b, a) / (math.pi / 2)
+    if abs(angle - round(angle)) > 0.1:
+        return None
+    # The hidden text over a scan runs leftward in a mirror. A Type 3 font may draw upside down.
+    is_mirrored = a * d - b * c > 0 and not isinstance(text.gstate.font, Type3Font)
+    return (round(angle) + 2 * is_mirrored) % 4
+
+
+def _is_watermark(text: TextObject) -> bool:
+    return any(
+        mark.tag == "Artifact" and getattr(mark.props.get("Subtype"), "name", "") == "Watermark"
+        for mark in text.mcstack
+    )
+
+
+def _glyphs(text: TextObject, turns: int, sheet: Sheet, symbols: Symbols) -> Iterator[_Glyph]:
+    font = text.font
+    a, b, c, d, _, _ = text.matrix
+    size = math.hypot(c, d) * symbols.face(font).em
+    stretch = (a, b, -a, -b)[turns]
+    width, height = sheet.width, sheet.height
+    for glyph in text:
+        x, y = glyph.matrix[4:]
+        if -size <= x <= width + size and 0 <= y <= height + size:
+            if turns:
+                x, y = ((y, width - x), (width - x, height - y), (height - y, x))[turns - 1]
+            end = x + stretch * font.hdisp(glyph.cid)
+            number = symbols.number(font, glyph.cid, glyph.text or "")
+            yield _Glyph(min(x, end), max(x, end), y, size, number)
+
+
+def _cluster(glyphs: list[_Glyph], span: MarkedContent, symbols: Symbols) -> list[_Glyph]:
+    """Glyphs that the file gives one text for, such as a letter and its dots, as one."""
+    written = resolve1(span.props["ActualText"])
+    text = plain(decode_text(written)) if isinstance(written, bytes) else None
+    if text is None or max(len(text), len(glyphs)) > _LONGEST_CLUSTER:
+        return glyphs
+    widest = max(glyphs, key=lambda glyph: glyph.right - glyph.left)
+    bodies = [glyph for glyph in glyphs if glyph.right > glyph.left] or glyphs
+    left, right = min(g.left for g in bodies), max(g.right for g in bodies)
+    return [_Glyph(left, right, widest.y, widest.size, symbols.spelt(widest.number, text))]
+
+
+def _words(glyphs: list[_Glyph], symbols: list[Symbol]) -> list[Word]:
+    marks = {number for number in {glyph.number for glyph in glyphs} if symbols[number].is_mark}
+    spaces = {number for number in {glyph.number for glyph in glyphs} if symbols[number].is_space}
+    bases = _seat_marks(glyphs, marks, spaces)
+    _level(bases)
+    gap = _GAP_AMONG_SPACES if 12 * sum(g.number in spaces for g in bases) > len(bases) else _GAP
+    words = []
+    for row in _rows(bases):
+        for run in _split(row, spaces, gap):
+            widest = max(run, key=lambda glyph: glyph.right - glyph.left)
+            numbers = tuple(number for glyph in run for number in (*glyph.marks, glyph.number))
+            left, right = min(g.left for g in run), max(g.right for g in run)
+            bold = symbols[widest.number].face.bold
+            words.append(Word(left, right, widest.y, widest.size, bold, numbers))
+    return words
+
+
+def _seat_marks(glyphs: list[_Glyph], marks: set[int], spaces: set[int]) -> list[_Glyph]:
+    """Give each vowel mark to the nearest of the letters that were drawn about the same time."""
+    bases = [glyph for glyph in glyphs if glyph.number not in marks]
+    passed = 0
+    for glyph in glyphs:
+        if glyph.number not in marks:
+            passed += 1
+            continue
+        x = glyph.left + 0.08 * glyph.size
+        near = [
+            base
+            for base in bases[max(passed - 3, 0) : passed + 3]
+            if base.number not in spaces and abs(base.y - glyph.y) < glyph.size
+        ]
+        if near:
+            base = min(near, key=lambda base: max(base.left - x, x - base.right))
+            if glyph.number not in base.marks:
+                base.marks = (*base.marks, glyph.number)
+    return bases
+
+
+def _level(glyphs: list[_Glyph]) -> None:
+    """Put joined letters on one baseline: in calligraphic fonts a word climbs."""
+    start = 0
+    for index, (one, other) in enumerate(pairwise([*glyphs, None]), 1):
+        assert one is not None
+        if (
+            other is None
+            or other.size != one.size
+            or abs(other.y - one.y) > 0.6 * one.size
+            or max(other.left - one.right, one.left - other.right) > 0.6 * one.size
+        ):
+            y = median_low(glyph.y for glyph in glyphs[start:index])
+            for glyph in glyphs[start:index]:
+                glyph.y = y
+            start = index
+
+
+def _rows(glyphs: list[_Glyph]) -> Iterator[list[_Glyph]]:
+    row: list[_Glyph] = []
+    for glyph in sorted(glyphs, key=lambda glyph: glyph.y):
+        if row and glyph.y - row[0].y > 0.25 * glyph.size and glyph.y - row[-1].y > 0.5:
+            yield row
+            row = []
+        row.append(glyph)
+    if row:
+        yield row
+
+
+def _split(row: list[_Glyph], spaces: set[int], gap: float) -> Iterator[list[_Glyph]]:
+    run: list[_Glyph] = []
+    reach, spaced = 0.0, False
+    for glyph in sorted(row, key=lambda glyph: glyph.left + glyph.right):
+        if glyph.number in spaces:
+            spaced = True
+            continue
+        if run:
+            last, apart = run[-1], (glyph.left - reach) / glyph.size
+            # Bold and shadows are faked by drawing twice.
+            if glyph.number == last.number and glyph.left - last.left < 0.3 * (
+                last.right - last.left
+            ):
+                continue
+            # Word processors leave stray spaces under letters.
+            if apart > gap or (spaced and abs(apart) > 0.03):
+                yield run
+                run = []
+        reach = max(reach, glyph.right) if run else glyph.right
+        run.append(glyph)
+        spaced = False
+    if run:
+        yield run
+
+
+def _add_rules(path: PathObject, sheet: Sheet) -> None:
+    outlines: list[list[tuple[float, float]]] = []
+    for segment in path.segments:
+        if segment.operator == "m" or not outlines:
+            outlines.append([])
+        outlines[-1] += segment.points or outlines[-1][:1]
+    for points in filter(None, outlines):
+        for piece in pairwise(points) if path.stroke else [points]:
+            (left, *_, right), (top, *_, bottom) = (
+                sorted(2 * axis) for axis in zip(*piece, strict=True)
+            )
+            if bottom - top < _THIN < right - left:
+                sheet.level_rules.append(Rule((top + bottom) / 2, left, right))
+            elif right - left < _THIN < bottom - top:
+                sheet.upright_rules.append(Rule((left + right) / 2, top, bottom))
+
+
+def _turn(sheet: Sheet, turns: int) -> None:
+    """Turn the sheet and its rules as its words were."""
+    for _ in range(turns):
+        width, level = sheet.width, sheet.level_rules
+        sheet.level_rules = [Rule(width - r.at, r.start, r.end) for r in sheet.upright_rules]
+        sheet.upright_rules = [Rule(r.at, width - r.end, width - r.start) for r in level]
+        sheet.width, sheet.height = sheet.height, width

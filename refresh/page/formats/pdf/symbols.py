@@ -1,0 +1,133 @@
+"""The distinct glyphs of a file, each with what the PDF and its font say that it means."""
+
+import re
+import unicodedata
+from statistics import median
+
+from msgspec import Struct
+from msgspec.structs import replace
+from playa.font import CIDFont, Font, Type3Font
+from playa.pdftypes import ContentStream, resolve1
+
+from .font_program import FontProgram, named, plain
+
+ARABIC = re.compile("[\u0621-\u064a\u066e-\u06d3\u06fa-\u06ff\u0750-\u077f]")
+
+_BOLD = re.compile("bold|black|heavy", re.IGNORECASE)
+_PICTOGRAPHS = re.compile("dings|dingbat|symbol|awesome|icons", re.IGNORECASE)
+# In ems.
+_NO_WIDTH = 0.02
+
+
+class Face:
+    """A font as one file uses it."""
+
+    def __init__(self, font: Font) -> None:
+        self.font = font
+        self.bold = bool(_BOLD.search(font.fontname))
+        self.is_pictographs = bool(_PICTOGRAPHS.search(font.fontname))
+        stream = resolve1(font.descriptor.get("FontFile2") or font.descriptor.get("FontFile3"))
+        self.program = FontProgram(stream.buffer if isinstance(stream, ContentStream) else b"")
+        is_truetype = isinstance(font, CIDFont) and "FontFile2" in font.descriptor
+        self._cid_to_index = font.cid2gid if isinstance(font, CIDFont) and is_truetype else None
+        self.em = 1.0
+        """A Type 3 font may draw at any scale."""
+        if isinstance(font, Type3Font) and (widths := list(filter(None, font.widths.values()))):
+            usual = abs(median(widths) * font.matrix[0])
+            self.em = 1.0 if 0.2 < usual < 1.1 else 2 * usual
+
+    def glyph(self, code: int) -> str | None:
+        if not isinstance(self.font, CIDFont):
+            return self.program.glyph_of_code(code, self._name(code))
+        index = self._cid_to_index.get(code, 0) if isinstance(self._cid_to_index, dict) else code
+        return self.program.glyph_of_cid(index)
+
+    def claim(self, code: int, decoded: str) -> str | None:
+        """What the PDF says. For a code that it does not map, playa gives the code itself."""
+        font = self.font
+        mapping = getattr(font, "tounicode", None)
+        if mapping is not None:
+            key = code.to_bytes(2 if isinstance(font, CIDFont) else 1, "big")
+            if decoded != chr(code) or key in mapping.bytes2unicode:
+                return plain(decoded)
+        if isinstance(font, CIDFont):
+            is_unicode = font.unicode_map is not None or not self.program.glyphs
+            return plain(decoded) if is_unicode and mapping is None else None
+        return named(name) if (name := self._name(code)) else None
+
+    def _name(self, code: int) -> str | None:
+        return getattr(self.font, "encoding", {}).get(code)
+
+
+class Symbol(Struct):
+    face: Face
+    glyph: str | None
+    advance: float
+    """In ems."""
+    text: str | None
+    """None while it is not known."""
+    certain: bool
+    """Whether there is more to go by than the PDF's ToUnicode map."""
+
+    @property
+    def is_space(self) -> bool:
+        return self.text is not None and self.text.isspace()
+
+    @property
+    def is_mark(self) -> bool:
+        if self.text and all(map(unicodedata.combining, self.text)):
+            return self.certain or self.advance < 0.3
+        return self.advance < _NO_WIDTH and not (self.certain and self.text)
+
+
+class Symbols:
+    """Numbers each glyph on first sight."""
+
+    def __init__(self) -> None:
+        self.all: list[Symbol] = []
+        self._faces: dict[Font, Face] = {}
+        self._numbers: dict[tuple[Font, int], int] = {}
+        self._spelt: dict[tuple[int, str], int] = {}
+
+    def face(self, font: Font) -> Face:
+        if font not in self._faces:
+            self._faces[font] = Face(font)
+        return self._faces[font]
+
+    def number(self, font: Font, code: int, decoded: str) -> int:
+        if (number := self._numbers.get((font, code))) is None:
+            number = self._numbers[font, code] = len(self.all)
+            self.all.append(_symbol(self.face(font), code, decoded))
+        return number
+
+    def spelt(self, number: int, text: str) -> int:
+        """A symbol like this one, where the file spells its text out."""
+        if (spelt := self._spelt.get((number, text))) is None:
+            spelt = self._spelt[number, text] = len(self.all)
+            self.all.append(replace(self.all[number], text=text, certain=True))
+        return spelt
+
+
+def _symbol(face: Face, code: int, decoded: str) -> Symbol:
+    glyph, advance = face.glyph(code), abs(face.font.hdisp(code)) / face.em
+    claim = face.claim(code, decoded)
+    blank = face.program.is_blank(glyph) if glyph else None
+    if blank:
+        # The hidden text over a scan is set in a font that draws nothing.
+        if len(face.program.glyphs) <= 2 and claim:
+            return Symbol(face, glyph, advance, claim, True)
+        return Symbol(face, glyph, advance, " " if advance >= _NO_WIDTH else "", True)
+    if face.is_pictographs and not (claim and claim.isprintable() and not claim.isalpha()):
+        return Symbol(face, glyph, advance, "\N{BULLET}", True)
+    if blank is False and claim is not None and not claim.strip():
+        claim = None
+    readings = face.program.readings(glyph) if glyph else []
+    if not readings and glyph and (name := named(glyph)) and ARABIC.match(name):
+        readings = [name]
+    if claim in readings:
+        return Symbol(face, glyph, advance, claim, claim >= "\u0600")
+    # Fonts from before Unicode keep Arabic letters in the places of Latin ones.
+    is_legacy = claim and ARABIC.match(claim) and not isinstance(face.font, CIDFont)
+    if readings and not (is_legacy and readings[0] < "\u0600"):
+        return Symbol(face, glyph, advance, readings[0], readings[0] >= "\u0600")
+    return Symbol(face, glyph, advance, claim, False)
