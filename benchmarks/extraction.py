@@ -127,7 +127,7 @@ def _milliseconds(jobs: Sequence[Callable[[], object]]) -> float:
     return 1000 * mean(map(least, jobs))
 
 
-def _rungs(pages: Sequence[Page]) -> None:
+def _checks(pages: Sequence[Page]) -> None:
     def revisits(change: Callable[[str], str]) -> Iterator[Callable[[], object]]:
         for page in pages:
             visit = _capture(page.markup), page.first.memo, _capture(change(page.markup))
@@ -138,7 +138,7 @@ def _rungs(pages: Sequence[Page]) -> None:
         return edited(markup, longest, random.Random(0))[1] if longest else markup
 
     captures = [_capture(page.markup) for page in pages]
-    rungs = {
+    checks = {
         "the same bytes": revisits(lambda markup: markup),
         "a new token": revisits(lambda markup: NOISE["token"](markup, 1)),
         "a new side box": revisits(lambda markup: NOISE["most read"](markup, 1)),
@@ -147,7 +147,7 @@ def _rungs(pages: Sequence[Page]) -> None:
         "trafilatura alone": (lambda c=c: trafilatura.extract(c.body) for c in captures),
     }
     print(f"CPU a page, of {mean(len(c.body) for c in captures) / 1000:.0f} KB on average")
-    for name, jobs in rungs.items():
+    for name, jobs in checks.items():
         print(f"  {name:<28} {_milliseconds(list(jobs)):>8.2f} ms")
 
 
@@ -163,7 +163,7 @@ def main(count: int | None, edits: int, times: bool, verbose: bool) -> None:
     _edits(pages, edits, verbose)
     _noise(pages, verbose)
     if times:
-        _rungs(pages)
+        _checks(pages)
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def inspect(capture: Capture, rules: Rules) -> Inspection:
         visible = "\n".join(page.document.passages)
         return Inspection(page.document, None, page.links, visible, page.problems)
     extract = locate(page, SiteModel())
-    visible = "\n".join(block.text for block in page.full_survey.blocks)
+    visible = "\n".join(block.text for block in page.full_zoning.blocks)
     links = extract.links
     return Inspection(
         extract.document(), rejection(extract), links, visible, tuple(extract.problems)
@@ -122,12 +122,12 @@ def _lines(capture: Capture, rules: Rules) -> list[_Line]:
         return [_Line(text, None) for text in page.document.passages]
     extract = locate(page, SiteModel())
     content = {(block.slot, block.text) for block in extract.blocks}
-    survey = page.full_survey
+    zoning = page.full_zoning
     lines = [
         _Line(tidy(block.text), None if (block.slot, block.text) in content else _PLACES[zone])
-        for block, zone in zip(survey.blocks, survey.zones(extract.plan.opened), strict=True)
+        for block, zone in zip(zoning.blocks, zoning.zones(extract.plan.opened), strict=True)
     ]
-    return lines + [_Line(tidy(text), _NOISE) for text in survey.outline.counters]
+    return lines + [_Line(tidy(text), _NOISE) for text in zoning.outline.counters]
 
 
 def _masked(old: Sequence[_Line], new: Sequence[_Line], counted: set[str]) -> tuple[Masked, ...]:

@@ -1,4 +1,4 @@
-"""One visit's response, from bytes to a finding. It stops at the first rung that settles it."""
+"""One visit's response, from bytes to a finding. It stops at the first check that settles it."""
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
@@ -6,7 +6,7 @@ from xxhash import xxh3_64_intdigest
 from .change.baseline import Difference, has_shrunk, weigh
 from .change.digests import PageDigests, load_digests
 from .change.visible import visible_digest
-from .content.excluded_text import left_out_marks
+from .content.excluded_text import excluded_marks
 from .content.extract import Extract, read
 from .content.locate import locate, review
 from .content.peripheral import by_slot
@@ -34,38 +34,38 @@ _LONGEST_ERROR_PAGE = 500_000
 _PLACEHOLDER = 100
 
 
-def examine(capture: Capture, rules: Rules, model: SiteModel, memo: bytes | None) -> Finding:
-    """What a response means for a page whose last visit left `memo`."""
-    known = None if memo is None else load_digests(memo)
+def examine(capture: Capture, rules: Rules, model: SiteModel, digests: bytes | None) -> Finding:
+    """What a response means for a page whose last visit left `digests`."""
+    known = None if digests is None else load_digests(digests)
     if known is not None and known.recipe != recipe_of(rules):
         known = None
-    found = _climb(capture, rules, model, known)
+    found = _check(capture, rules, model, known)
     if not isinstance(found, Extract | PlainPage):
         return found
-    if memo is None:
+    if digests is None:
         _teach(model, found)
     elif known is None or _needs_both_texts(found, known):
         return NeedsBaseline()
-    return _content(found, _memo(found, capture, rules))
+    return _content(found, _digests(found, capture, rules))
 
 
 def reread(
-    stored: Capture, rules: Rules, model: SiteModel, memo: bytes | None
+    stored: Capture, rules: Rules, model: SiteModel, digests: bytes | None
 ) -> Content | Refused:
-    """The stored body through today's recipe, by the page's own plan where that still holds."""
-    found = _reread(stored, rules, model, memo)
+    """The stored body as it reads today, by the page's own plan where that still holds."""
+    found = _reread(stored, rules, model, digests)
     return found if isinstance(found, Refused) else _content(*found)
 
 
 def reexamine(
-    stored: Capture, fresh: Capture, rules: Rules, model: SiteModel, memo: bytes | None
+    stored: Capture, fresh: Capture, rules: Rules, model: SiteModel, digests: bytes | None
 ) -> tuple[Content | None, Finding]:
-    """Put both bodies through one recipe: the stored one as it now reads, and the finding."""
-    reading = _reread(stored, rules, model, memo)
+    """Read both bodies alike: the stored one as it now reads, and the finding."""
+    reading = _reread(stored, rules, model, digests)
     if isinstance(reading, Refused):
         return None, examine(fresh, rules, model, None)
     old, known = reading
-    new = _climb(fresh, rules, model, known)
+    new = _check(fresh, rules, model, known)
     if not isinstance(new, Extract | PlainPage):
         return _content(old, known), new
 
@@ -74,8 +74,8 @@ def reexamine(
         waiting = replace(known, shortfalls=known.shortfalls + 1)
         reason = "most of the page's text is missing; the copy stays unless that lasts"
         return _content(old, waiting), Refused(Verdict.SHRUNK, reason, memo=waiting.dump())
-    baseline = _content(weighed.old, _memo(weighed.old, stored, rules))
-    after = replace(_memo(weighed.new, fresh, rules), strikes=weighed.strikes)
+    baseline = _content(weighed.old, _digests(weighed.old, stored, rules))
+    after = replace(_digests(weighed.new, fresh, rules), replacements=weighed.replacements)
     if weighed.outcome is Difference.SAME:
         return baseline, Unchanged(after.dump(), weighed.new.links)
     return baseline, _content(weighed.new, after)
@@ -83,7 +83,7 @@ def reexamine(
 
 def error_verdict(capture: Capture) -> Verdict | None:
     """Whether the body of an error response is a bot challenge or a maintenance notice."""
-    found = _climb(
+    found = _check(
         replace(capture, body=capture.body[:_LONGEST_ERROR_PAGE]), Rules(), SiteModel(), None
     )
     if isinstance(found, Refused) and found.verdict in (Verdict.BLOCKED, Verdict.MAINTENANCE):
@@ -91,13 +91,13 @@ def error_verdict(capture: Capture) -> Verdict | None:
     return None
 
 
-def _climb(
+def _check(
     capture: Capture, rules: Rules, model: SiteModel, known: PageDigests | None
 ) -> Unchanged | Refused | Forwarded | Extract | PlainPage:
     """A finding, or the page as read if it is new or differs from what is `known`."""
     body = _body_digest(capture)
     if known and known.body == body:
-        return Unchanged(_settled(known) if known.strikes or known.shortfalls else None, None)
+        return Unchanged(_settled(known) if known.replacements or known.shortfalls else None, None)
 
     visible = _visible_digest(capture) if known and known.plan else 0
     if known and known.plan and known.visible == visible:
@@ -114,11 +114,11 @@ def _climb(
     if refusal := rejection(extract):
         return refusal
     if known and known.plan == extract.plan and known.selected == extract.selected_digest:
-        left_out = left_out_marks(extract)
-        memo = _settled(known, body=body, visible=visible, left_out=left_out)
-        return Unchanged(memo, extract.links)
+        excluded = excluded_marks(extract)
+        digests = _settled(known, body=body, visible=visible, excluded=excluded)
+        return Unchanged(digests, extract.links)
     if known and known.digest == extract.digest:
-        return Unchanged(_memo(extract, capture, rules).dump(), extract.links)
+        return Unchanged(_digests(extract, capture, rules).dump(), extract.links)
     return extract
 
 
@@ -129,25 +129,25 @@ def _extract(page: HtmlPage, model: SiteModel, known: PageDigests | None) -> Ext
     if known.size < _PLACEHOLDER and sum(len(b.text) for b in extract.blocks) > 5 * _PLACEHOLDER:
         # A plan made for a placeholder says little of the page that takes its place.
         return locate(page, model)
-    return review(extract, known.left_out, model)
+    return review(extract, known.excluded, model)
 
 
 def _reread(
-    stored: Capture, rules: Rules, model: SiteModel, memo: bytes | None
+    stored: Capture, rules: Rules, model: SiteModel, digests: bytes | None
 ) -> tuple[Extract | PlainPage, PageDigests] | Refused:
     page = open_page(stored, rules)
     if isinstance(page, Refused):
         return page
-    known = None if memo is None else load_digests(memo)
+    known = None if digests is None else load_digests(digests)
     if isinstance(page, HtmlPage):
         plan = known and known.plan
         kept = read(page, plan) if plan and known and known.recipe == recipe_of(rules) else None
         page = kept if kept and kept.blocks else locate(page, model, plan.muted if plan else None)
         if not page.passages:
             return Refused(Verdict.EMPTY, "the page has no text")
-    rebuilt = _memo(page, stored, rules)
+    rebuilt = _digests(page, stored, rules)
     if known:
-        rebuilt = replace(rebuilt, strikes=known.strikes, shortfalls=known.shortfalls)
+        rebuilt = replace(rebuilt, replacements=known.replacements, shortfalls=known.shortfalls)
     return page, rebuilt
 
 
@@ -157,26 +157,28 @@ def _needs_both_texts(found: Extract | PlainPage, known: PageDigests) -> bool:
     if isinstance(found, PlainPage):
         return False
     may_have_drifted = not found.plan.is_hub and found.count != known.count
-    return found.plan != known.plan or found.fringe_digest != known.fringe or may_have_drifted
+    return (
+        found.plan != known.plan or found.peripheral_digest != known.peripheral or may_have_drifted
+    )
 
 
 def _teach(model: SiteModel, found: Extract | PlainPage) -> None:
-    if isinstance(found, Extract) and (fringe := by_slot(found.passages)):
-        core = [p.compared for p in found.passages if p.is_prose and not p.in_fringe]
+    if isinstance(found, Extract) and (peripheral := by_slot(found.passages)):
+        core = [p.compared for p in found.passages if p.is_prose and not p.is_peripheral]
         longest = sorted(core, key=len, reverse=True)[:5]
         model.witness(
-            {slot: short_digest(p.compared for p in held) for slot, held in fringe.items()},
+            {slot: short_digest(p.compared for p in held) for slot, held in peripheral.items()},
             {short_digest([text]) for text in longest},
         )
 
 
-def _content(found: Extract | PlainPage, memo: PageDigests) -> Content:
+def _content(found: Extract | PlainPage, digests: PageDigests) -> Content:
     document = found.document if isinstance(found, PlainPage) else found.document()
     links = found.links
-    return Content(document, memo.dump(), links, tuple(found.problems))
+    return Content(document, digests.dump(), links, tuple(found.problems))
 
 
-def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> PageDigests:
+def _digests(found: Extract | PlainPage, capture: Capture, rules: Rules) -> PageDigests:
     if isinstance(found, PlainPage):
         return PageDigests(
             recipe_of(rules), found.document.digest, _body_digest(capture), found.size
@@ -189,14 +191,14 @@ def _memo(found: Extract | PlainPage, capture: Capture, rules: Rules) -> PageDig
         found.plan,
         _visible_digest(capture),
         found.selected_digest,
-        found.fringe_digest,
+        found.peripheral_digest,
         found.count,
-        left_out_marks(found),
+        excluded_marks(found),
     )
 
 
-def _settled(known: PageDigests, **digests: int | bytes) -> bytes:
-    return replace(known, strikes={}, shortfalls=0, **digests).dump()
+def _settled(known: PageDigests, **changed: int | bytes) -> bytes:
+    return replace(known, replacements={}, shortfalls=0, **changed).dump()
 
 
 def _body_digest(capture: Capture) -> int:

@@ -19,7 +19,7 @@ from ..text.text_forms import PassageForms
 from .digests import PageDigests
 
 # Visits in a row on which a slot must be replaced before it is taken for a rotating box.
-STRIKES = 3
+REPLACEMENTS = 3
 # Visits in a row that find a page short before that is believed; more if no prose is left at all.
 SHORTFALLS = 2
 SHORTFALLS_WITHOUT_PROSE = 4
@@ -37,7 +37,7 @@ class Weighed(Struct, frozen=True):
     outcome: Difference
     old: Extract | PlainPage
     new: Extract | PlainPage
-    strikes: dict[int, int] = {}
+    replacements: dict[int, int] = {}
 
 
 def has_shrunk(old_size: int, new_size: int) -> bool:
@@ -61,21 +61,21 @@ def weigh(
             )
         old = alike
 
-    strikes, rotating = {}, set[int]()
+    replacements, rotating = {}, set[int]()
     for slot, turnover in turnovers(old.passages, new.passages).items():
         if turnover is Turnover.EDITED:
             continue
-        count = known.strikes.get(slot, 0) + 1
+        count = known.replacements.get(slot, 0) + 1
         is_template = slot in model.template and turnover is Turnover.REPLACED
-        if turnover is Turnover.RELINKED or is_template or count >= STRIKES:
+        if turnover is Turnover.RELINKED or is_template or count >= REPLACEMENTS:
             rotating.add(slot)
         else:
-            strikes[slot] = count
+            replacements[slot] = count
     if rotating:
         plan = replace(new.plan, muted=new.plan.muted | rotating)
         old, new = old.replanned(plan), new.replanned(plan)
     is_same = old.digest == new.digest or _only_drifted(old, new)
-    return Weighed(Difference.SAME if is_same else Difference.CHANGED, old, new, strikes)
+    return Weighed(Difference.SAME if is_same else Difference.CHANGED, old, new, replacements)
 
 
 def _passages(side: Extract | PlainPage) -> list[PassageForms]:
@@ -150,8 +150,8 @@ def _only_drifted(old: Extract, new: Extract) -> bool:
 
 def _passed_over(side: Extract) -> set[str]:
     """The text outside the content that nothing marks as being other than content."""
-    zones, content = side.survey.zones(side.plan.opened), set(side.selection.content)
-    blocks = [b for i, b in enumerate(side.survey.blocks) if not zones[i] and i not in content]
+    zones, content = side.zoning.zones(side.plan.opened), set(side.selection.content)
+    blocks = [b for i, b in enumerate(side.zoning.blocks) if not zones[i] and i not in content]
     return _compared(blocks, side)
 
 
@@ -166,11 +166,11 @@ def _only_moved(old: Extract, new: Extract) -> bool:
 
 
 def _is_on(side: Extract, other: Extract) -> bool:
-    everything = _compared(other.page.full_survey.blocks, other)
+    everything = _compared(other.page.full_zoning.blocks, other)
     # A template's own labels and bylines go with it.
     return all(p.compared in everything for p in side.passages if p.compared and not _is_label(p))
 
 
 def _is_label(passage: PassageForms) -> bool:
     has_digit = any(character.isdigit() for character in passage.text)
-    return passage.in_fringe and not passage.is_prose and not has_digit
+    return passage.is_peripheral and not passage.is_prose and not has_digit

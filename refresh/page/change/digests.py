@@ -19,14 +19,14 @@ class PageDigests(Struct, frozen=True, array_like=True):
     visible: int = 0
     selected: int = 0
     """Of the content as written, before masking and folding."""
-    fringe: int = 0
+    peripheral: int = 0
     """Of that part of the compared text which may prove to rotate."""
     count: int = 0
     """How many passages are compared."""
-    left_out: bytes = b""
+    excluded: bytes = b""
     """Marks of the prose that the plan leaves out."""
-    strikes: dict[int, int] = {}
-    """For slots of the fringe, on how many visits in a row each has been replaced."""
+    replacements: dict[int, int] = {}
+    """For peripheral slots, on how many visits in a row each has been replaced."""
     shortfalls: int = 0
     """On how many visits in a row most of the content has been missing."""
 

@@ -24,7 +24,7 @@ class Unfamiliar(NamedTuple):
     others: frozenset[int]
 
 
-def left_out_marks(extract: Extract) -> bytes:
+def excluded_marks(extract: Extract) -> bytes:
     """Two bytes of each such slot, and two of its text."""
     return b"".join(pack("<HH", slot & 0xFFFF, text) for slot, text in _texts(extract).items())
 
@@ -35,10 +35,10 @@ def unfamiliar(extract: Extract, marks: bytes) -> Unfamiliar:
     known_slots = {slot for slot, _ in known}
     arrived = {slot for slot in slots if slot & 0xFFFF not in known_slots}
     if arrived:
-        survey = extract.survey
-        zones = survey.zones(extract.plan.opened)
+        zoning = extract.zoning
+        zones = zoning.zones(extract.plan.opened)
         for index in extract.selection.doubtful:
-            block = survey.blocks[index]
+            block = zoning.blocks[index]
             is_paragraph = block.unlinked >= SENTENCE / 2 or block.box.tag in ("p", "tr")
             if block.slot in arrived and (zones[index] or block.linked or not is_paragraph):
                 arrived.remove(block.slot)
@@ -46,7 +46,7 @@ def unfamiliar(extract: Extract, marks: bytes) -> Unfamiliar:
 
 
 def _texts(extract: Extract) -> dict[int, int]:
-    blocks, cleared = extract.survey.blocks, extract.plan.cleared
+    blocks, cleared = extract.zoning.blocks, extract.plan.cleared
     digests: defaultdict[int, int] = defaultdict(int)
     start = min(extract.selection.content, default=0)
     for index in extract.selection.doubtful:

@@ -14,28 +14,28 @@ from ..html.zoning import Zoning
 from ..text.text_forms import PassageForms, compared_digest, read_line, short_digest, text_digest
 from ..version import recipe_of
 from .masking import passages_of
-from .peripheral import fringe_slots
+from .peripheral import peripheral_slots
 from .plan import Plan, SelectedBlocks, select
 
 
 class Extract:
     def __init__(
-        self, page: HtmlPage, survey: Zoning, plan: Plan, selection: SelectedBlocks
+        self, page: HtmlPage, zoning: Zoning, plan: Plan, selection: SelectedBlocks
     ) -> None:
         self.page = page
-        self.survey = survey
+        self.zoning = zoning
         self.plan = plan
         self.selection = selection
-        self.blocks = [survey.blocks[index] for index in selection.content]
+        self.blocks = [zoning.blocks[index] for index in selection.content]
         self.problems = list(page.markup.problems)
-        if page.rules.content_selector and not survey.outline.chosen:
+        if page.rules.content_selector and not zoning.outline.chosen:
             self.problems.append(
                 f"content_selector {page.rules.content_selector!r} matches no text"
             )
 
     def replanned(self, plan: Plan) -> "Extract":
         """The same blocks, under a plan that mutes others of them."""
-        return Extract(self.page, self.survey, plan, self.selection)
+        return Extract(self.page, self.zoning, plan, self.selection)
 
     @cached_property
     def selected_digest(self) -> int:
@@ -50,14 +50,14 @@ class Extract:
     @cached_property
     def title(self) -> str | None:
         index = self.headline
-        return title_of(self.page.markup, None if index is None else self.survey.blocks[index])
+        return title_of(self.page.markup, None if index is None else self.zoning.blocks[index])
 
     @cached_property
     def passages(self) -> list[PassageForms]:
-        guarded = self.plan.is_hub or self.survey.outline.chosen
-        fringe = frozenset[int]() if guarded else fringe_slots(self.blocks)
-        above = 0 if self.survey.outline.chosen else self._above()
-        return passages_of(self.blocks, above, fringe, self.plan.muted, self.page.rules.exact)
+        guarded = self.plan.is_hub or self.zoning.outline.chosen
+        peripheral = frozenset[int]() if guarded else peripheral_slots(self.blocks)
+        above = 0 if self.zoning.outline.chosen else self._above()
+        return passages_of(self.blocks, above, peripheral, self.plan.muted, self.page.rules.exact)
 
     def _above(self) -> int:
         """How many blocks stand before the headline or, without one, before the first text."""
@@ -71,8 +71,8 @@ class Extract:
         return text_digest(self.compared_title, self.passages, self.plan.is_hub)
 
     @cached_property
-    def fringe_digest(self) -> int:
-        return compared_digest(p.compared for p in self.passages if p.in_fringe and p.compared)
+    def peripheral_digest(self) -> int:
+        return compared_digest(p.compared for p in self.passages if p.is_peripheral and p.compared)
 
     @cached_property
     def compared_title(self) -> str:
@@ -94,9 +94,9 @@ class Extract:
         content = set(self.selection.content)
         if self.plan.is_hub:
             # A picture's link comes before the headline that it belongs to.
-            zones = self.survey.zones(self.plan.opened)
+            zones = self.zoning.zones(self.plan.opened)
             content.update(index for index, zone in enumerate(zones) if zone <= Zone.TEASERS)
-        anchors = self.survey.outline.anchors
+        anchors = self.zoning.outline.anchors
         own = (href for href, block in anchors if block in content)
         links, problem = page_links(page.markup, page.resolver, own, (href for href, _ in anchors))
         if problem:
@@ -123,20 +123,20 @@ class Extract:
         """Where an article's date line may be, the likeliest first."""
         if self.plan.is_hub or not self.blocks:
             return []
-        content, survey = self.selection.content, self.survey
-        zones = survey.zones(self.plan.opened)
+        content, zoning = self.selection.content, self.zoning
+        zones = zoning.zones(self.plan.opened)
         start = content[0] if self.headline is None else self.headline
         following = range(start, min(start + 12, len(zones)))
         indexes = dict.fromkeys([*following, *content[:12], *content[-4:]])
-        near = [survey.blocks[index] for index in indexes if zones[index] <= Zone.DOUBTFUL]
+        near = [zoning.blocks[index] for index in indexes if zones[index] <= Zone.DOUBTFUL]
         # The article's own footer or bar of buttons may hold the date too.
         edges = (start + 1, start + 2, content[-1] + 1, content[-1] + 2)
-        article = enclosing_article(survey.blocks[start].box)
-        return near + [survey.blocks[index] for index in edges if article and index < article.end]
+        article = enclosing_article(zoning.blocks[start].box)
+        return near + [zoning.blocks[index] for index in edges if article and index < article.end]
 
 
 def read(page: HtmlPage, plan: Plan) -> Extract | None:
     """None if the plan is for another layout."""
-    survey = page.survey_for(plan.opened)
-    selection = select(survey, plan)
-    return None if selection is None else Extract(page, survey, plan, selection)
+    zoning = page.zoning_for(plan.opened)
+    selection = select(zoning, plan)
+    return None if selection is None else Extract(page, zoning, plan, selection)

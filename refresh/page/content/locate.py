@@ -24,41 +24,41 @@ _CONTAINERS = frozenset(("div", "section", "article", "main", "td", "form", "cen
 
 
 def locate(page: HtmlPage, model: SiteModel, muted: frozenset[int] | None = None) -> Extract:
-    markup, opened = page.markup, page.survey.misnamed()
-    survey = page.survey_for(opened)
-    zones = survey.zones(opened)
+    markup, opened = page.markup, page.zoning.misnamed()
+    zoning = page.zoning_for(opened)
+    zones = zoning.zones(opened)
     if not any(zone <= Zone.TEASERS for zone in zones):
         # Nothing but chrome, as in a bare list of links: then that is the content.
-        survey = page.full_survey
-        marked = (mark.box for mark in survey.marks)
+        zoning = page.full_zoning
+        marked = (mark.box for mark in zoning.marks)
         opened = frozenset(box.path for box in marked if box.tag != "noscript")
         return _read(page, Plan(True, opened=opened))
     headline = page.headline(opened)
-    if is_hub(markup, survey.blocks, zones, headline, page.url):
+    if is_hub(markup, zoning.blocks, zones, headline, page.url):
         return _read(page, Plan(True, opened=opened))
 
-    region = _region(survey, zones)
-    added = _head_matter(survey, zones, headline, region) | _figures(
-        survey, zones, headline, region
+    region = _region(zoning, zones)
+    added = _head_matter(zoning, zones, headline, region) | _figures(
+        zoning, zones, headline, region
     )
     extract = _read(page, Plan(False, region.path, opened, added, muted or frozenset()))
-    if _in_doubt(survey.blocks, extract.selection, region):
-        doubted = {survey.blocks[index].slot for index in extract.selection.doubtful}
+    if _in_doubt(zoning.blocks, extract.selection, region):
+        doubted = {zoning.blocks[index].slot for index in extract.selection.doubtful}
         extract = _read(page, replace(extract.plan, added=added | _kept(extract, doubted, model)))
     return extract if extract.blocks else _read(page, Plan(True, opened=opened))
 
 
-def review(extract: Extract, left_out: bytes, model: SiteModel) -> Extract:
+def review(extract: Extract, excluded: bytes, model: SiteModel) -> Extract:
     """Check a plan against the page as it is now, and widen it if content lies outside it."""
     page, plan = extract.page, extract.plan
     if plan.is_hub:
         return extract
     if sum(block.unlinked for block in extract.blocks) < _BRIEF or is_front_page(page.url):
         # A new section may have had too few headlines to be known for a hub.
-        zones = extract.survey.zones(plan.opened)
-        if is_hub(page.markup, extract.survey.blocks, zones, extract.headline, page.url):
+        zones = extract.zoning.zones(plan.opened)
+        if is_hub(page.markup, extract.zoning.blocks, zones, extract.headline, page.url):
             return _read(page, Plan(True, opened=plan.opened))
-    arrived, others = unfamiliar(extract, left_out)
+    arrived, others = unfamiliar(extract, excluded)
     if not arrived and not others:
         return extract
     kept = _kept(extract, others, model)
@@ -67,35 +67,35 @@ def review(extract: Extract, left_out: bytes, model: SiteModel) -> Extract:
 
 
 def _read(page: HtmlPage, plan: Plan) -> Extract:
-    return read(page, plan) or Extract(page, page.survey, plan, SelectedBlocks([], []))
+    return read(page, plan) or Extract(page, page.zoning, plan, SelectedBlocks([], []))
 
 
 def _kept(extract: Extract, slots: Set[int], model: SiteModel) -> frozenset[int]:
     """Those of the slots that trafilatura takes for content, here or on a page of this layout."""
     page, region = extract.page, extract.plan.region
-    blocks, doubtful = extract.survey.blocks, extract.selection.doubtful
+    blocks, doubtful = extract.zoning.blocks, extract.selection.doubtful
     if (
         sum(len(block.text) for block in (*extract.blocks, *(blocks[i] for i in doubtful)))
         < FEWEST_CHARACTERS
     ):
-        zones = extract.survey.zones(extract.plan.opened)
+        zones = extract.zoning.zones(extract.plan.opened)
         return frozenset(slots & {blocks[i].slot for i in doubtful if not zones[i]})
-    rulings = model.recall(region, slots)
-    if len(rulings) < len(slots):
+    decisions = model.recall(region, slots)
+    if len(decisions) < len(slots):
         kept = slots_kept(page.markup, blocks, doubtful)
-        rulings = {blocks[index].slot: blocks[index].slot in kept for index in doubtful}
-        model.remember(region, rulings)
-    return frozenset(slot for slot in slots if rulings[slot])
+        decisions = {blocks[index].slot: blocks[index].slot in kept for index in doubtful}
+        model.remember(region, decisions)
+    return frozenset(slot for slot in slots if decisions[slot])
 
 
-def _region(survey: Zoning, zones: list[Zone]) -> Box:
+def _region(zoning: Zoning, zones: list[Zone]) -> Box:
     """The element that says it holds the content and does, or else the least one that does."""
     weights = [
         0 if zone or block.is_link else block.unlinked * (3 if block.unlinked >= SENTENCE else 1)
-        for block, zone in zip(survey.blocks, zones, strict=True)
+        for block, zone in zip(zoning.blocks, zones, strict=True)
     ]
     before = [0, *accumulate(weights)]
-    boxes = survey.outline.boxes
+    boxes = zoning.outline.boxes
     held: Counter[int] = Counter()
     for box in boxes:
         held[box.path] += before[box.end] - before[box.start]
@@ -114,7 +114,7 @@ def _is_declared(box: Box) -> bool:
 
 
 def _head_matter(
-    survey: Zoning, zones: list[Zone], headline: int | None, region: Box
+    zoning: Zoning, zones: list[Zone], headline: int | None, region: Box
 ) -> frozenset[int]:
     """The slots of the headline, of what lies between it and the text, and of `<article>`s."""
     indexes: list[int] = []
@@ -122,9 +122,9 @@ def _head_matter(
         indexes += range(headline, region.start)
     if outer := enclosing_article(region.parent):
         indexes += (*range(outer.start, region.start), *range(region.end, outer.end))
-    blocks = survey.blocks
+    blocks = zoning.blocks
     if region.tag == "article":
-        for box in survey.outline.boxes:
+        for box in zoning.outline.boxes:
             is_sequel = (
                 box.tag == "article" and box.parent is region.parent and box.path != region.path
             )
@@ -137,14 +137,14 @@ def _head_matter(
 
 
 def _figures(
-    survey: Zoning, zones: list[Zone], headline: int | None, region: Box
+    zoning: Zoning, zones: list[Zone], headline: int | None, region: Box
 ) -> frozenset[int]:
     """The slots of prices and tables near the text: too short to weigh, but its point."""
     start = max(region.start - _NEARBY, 0) if headline is None else min(headline, region.start)
-    blocks = survey.blocks
+    blocks = zoning.blocks
     is_brief = sum(b.unlinked for b in blocks if b.unlinked >= SENTENCE) < _BRIEF
     # A thread's region is each of its posts.
-    end = max(box.end for box in survey.outline.boxes if box.path == region.path)
+    end = max(box.end for box in zoning.outline.boxes if box.path == region.path)
     slots = set[int]()
     for index in range(start, min(end + _NEARBY, len(blocks))):
         block, zone = blocks[index], zones[index]
@@ -164,6 +164,6 @@ def _figures(
 def _in_doubt(blocks: list[TextBlock], selection: SelectedBlocks, region: Box) -> bool:
     """Whether enough is left out to be worth trafilatura's time."""
     sizes = (blocks[index].unlinked for index in selection.doubtful)
-    left_out = sum(size for size in sizes if size >= SENTENCE / 2)
+    excluded = sum(size for size in sizes if size >= SENTENCE / 2)
     content = sum(len(blocks[index].text) for index in selection.content)
-    return left_out > max(SENTENCE, (0.25 if _is_declared(region) else 0.1) * content)
+    return excluded > max(SENTENCE, (0.25 if _is_declared(region) else 0.1) * content)

@@ -26,7 +26,7 @@ _mask_short = lru_cache(maxsize=8192)(mask_noise)
 
 
 def passages_of(
-    blocks: Sequence[TextBlock], above: int, fringe: Set[int], muted: Set[int], exact: bool
+    blocks: Sequence[TextBlock], above: int, peripheral: Set[int], muted: Set[int], exact: bool
 ) -> list[PassageForms]:
     """`above` is how many of the blocks stand before the page's headline."""
     texts = [tidy(block.text) for block in blocks]
@@ -42,13 +42,15 @@ def passages_of(
     for block, text, form in zip(blocks, texts, masked, strict=True):
         if text:
             slot = block.box.path
-            in_fringe = slot in fringe
-            kept = "" if in_fringe and slot in muted else form
+            is_peripheral = slot in peripheral
+            kept = "" if is_peripheral and slot in muted else form
             compared = compared_form(block.text, text, kept, exact)
             is_prose = block.unlinked >= SENTENCE or block.box.tag == "tr"
             is_teaser = block.is_link or 0 < len(form) <= block.linked
             passages.append(
-                PassageForms(text, compared, slot, block.is_link, is_prose, in_fringe, is_teaser)
+                PassageForms(
+                    text, compared, slot, block.is_link, is_prose, is_peripheral, is_teaser
+                )
             )
     return passages
 

@@ -1,4 +1,4 @@
-"""The fringe of an article: what stands apart from its running text, and may prove to rotate."""
+"""Peripheral text: what stands apart from an article's running text, and may prove to rotate."""
 
 import re
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ class Turnover(Enum):
     """It is a bare count or date that has moved on, or a random token."""
 
 
-def fringe_slots(blocks: Sequence[TextBlock]) -> frozenset[int]:
+def peripheral_slots(blocks: Sequence[TextBlock]) -> frozenset[int]:
     prose: Counter[int] = Counter()
     sizes: Counter[int] = Counter()
     for block in blocks:
@@ -56,13 +56,13 @@ def fringe_slots(blocks: Sequence[TextBlock]) -> frozenset[int]:
 def by_slot(passages: Sequence[PassageForms]) -> dict[int, list[PassageForms]]:
     slots: defaultdict[int, list[PassageForms]] = defaultdict(list)
     for passage in passages:
-        if passage.in_fringe and passage.compared:
+        if passage.is_peripheral and passage.compared:
             slots[passage.slot].append(passage)
     return slots
 
 
 def turnovers(old: Sequence[PassageForms], new: Sequence[PassageForms]) -> dict[int, Turnover]:
-    """For each slot of the fringe that differs, how it does."""
+    """For each peripheral slot that differs, how it does."""
     before, after = by_slot(old), by_slot(new)
     found = {}
     for slot in before.keys() | after.keys():

@@ -41,15 +41,15 @@ class SelectedBlocks(Struct, frozen=True):
     """Text that the plan leaves out, though nothing marks it as chrome or as a list of links."""
 
 
-def select(survey: Zoning, plan: Plan) -> SelectedBlocks | None:
+def select(zoning: Zoning, plan: Plan) -> SelectedBlocks | None:
     """Apply a plan. None if its region is not on the page."""
-    blocks = survey.blocks
-    zones = survey.zones(plan.opened)
-    if chosen := survey.outline.chosen:
+    blocks = zoning.blocks
+    zones = zoning.zones(plan.opened)
+    if chosen := zoning.outline.chosen:
         indexes = sorted({index for box in chosen for index in range(box.start, box.end)})
         return SelectedBlocks([index for index in indexes if zones[index] is not Zone.IGNORED], [])
 
-    regions = [box for box in survey.outline.boxes if box.path == plan.region]
+    regions = [box for box in zoning.outline.boxes if box.path == plan.region]
     if not regions:
         return None
     inside = [False] * len(blocks)

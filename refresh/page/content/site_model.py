@@ -12,7 +12,7 @@ from ..version import reader_version
 
 # Pages with nothing else in common that must share a slot's text before it counts as template.
 _WITNESSES = 3
-_MOST_RULINGS = 400
+_MOST_DECISIONS = 400
 _MOST_TEMPLATE = 100
 _MOST_SIGHTINGS = 200
 
@@ -25,40 +25,40 @@ class SiteModel:
         """Rises when `dump` would give something new."""
         self.template: set[int] = set()
         """Slots that hold the same text on different pages."""
-        self._rulings: dict[int, bool] = {}
+        self._decisions: dict[int, bool] = {}
         self._sightings: dict[tuple[int, int], list[Set[int]]] = {}
 
     @classmethod
     def load(cls, stored: bytes | None) -> Self:
         model = cls()
         try:
-            version, rulings, template = msgpack.decode(stored or b"", type=_Stored)
+            version, decisions, template = msgpack.decode(stored or b"", type=_Stored)
         except DecodeError:
             return model
         if version == reader_version():
-            model._rulings, model.template = rulings, template
+            model._decisions, model.template = decisions, template
         return model
 
     def dump(self) -> bytes:
-        stored = (reader_version(), self._rulings, sorted(self.template))
+        stored = (reader_version(), self._decisions, sorted(self.template))
         return msgpack.encode(stored)
 
     def recall(self, region: int, slots: Iterable[int]) -> dict[int, bool]:
-        """Of the slots that trafilatura has ruled on in this layout, whether it kept each."""
-        return {s: self._rulings[s ^ region] for s in slots if s ^ region in self._rulings}
+        """Of the slots that trafilatura has decided on in this layout, whether it kept each."""
+        return {s: self._decisions[s ^ region] for s in slots if s ^ region in self._decisions}
 
-    def remember(self, region: int, rulings: Mapping[int, bool]) -> None:
-        if len(self._rulings) + len(rulings) > _MOST_RULINGS:
-            self._rulings.clear()
-        if 0 < len(rulings) <= _MOST_RULINGS:
-            self._rulings.update({slot ^ region: kept for slot, kept in rulings.items()})
+    def remember(self, region: int, decisions: Mapping[int, bool]) -> None:
+        if len(self._decisions) + len(decisions) > _MOST_DECISIONS:
+            self._decisions.clear()
+        if 0 < len(decisions) <= _MOST_DECISIONS:
+            self._decisions.update({slot ^ region: kept for slot, kept in decisions.items()})
             self.revision += 1
 
-    def witness(self, fringe: Mapping[int, int], core: Set[int]) -> None:
-        """Note a page: the digest of each slot of its fringe, and those of its main passages."""
+    def witness(self, peripheral: Mapping[int, int], core: Set[int]) -> None:
+        """Note a page: the digest of each peripheral slot, and those of its main passages."""
         if len(self._sightings) > _MOST_SIGHTINGS:
             self._sightings.clear()
-        for slot, text in fringe.items():
+        for slot, text in peripheral.items():
             if slot in self.template or len(self.template) >= _MOST_TEMPLATE:
                 continue
             pages = self._sightings.setdefault((slot, text), [])

@@ -55,7 +55,7 @@ def outline(
     for that, nothing is.
     """
     walk = _Walk(chosen, ignored, vital)
-    root = Box("body", 0, None, 0)
+    root = Box("body", 0, None, 0, node=body)
     walk.children(body, root, 0, False)
     walk.flush(root)
     found = walk.found
@@ -199,7 +199,9 @@ class _Walk:
         if role.is_counter and self._is_count(node):
             return
         found, blocks = self.found, self.found.blocks
-        box = Box(tag, crc32(role.label, parent.path), parent, len(blocks), 0, role.zone)
+        box = Box(
+            tag, crc32(role.label, parent.path), parent, len(blocks), 0, role.zone, False, node
+        )
         if attributes:
             box.is_content = role.is_content or attributes.get("itemprop") == "articleBody"
             if role.needs_links and node.css_first("a, button") is None:

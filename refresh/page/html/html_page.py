@@ -11,6 +11,7 @@ from .zoning import Zoning
 
 class HtmlPage:
     def __init__(self, capture: Capture, rules: Rules, markup: Markup, encoding: str) -> None:
+        self.capture = capture
         self.url = capture.url
         self.failed = capture.status >= 400
         self.rules = rules
@@ -20,22 +21,22 @@ class HtmlPage:
         self.directives = directives(capture.robots_header, markup)
 
     @cached_property
-    def survey(self) -> Zoning:
+    def zoning(self) -> Zoning:
         """With the menus skimmed."""
         return Zoning(self.markup.outline(skim=True))
 
     @cached_property
-    def full_survey(self) -> Zoning:
+    def full_zoning(self) -> Zoning:
         return Zoning(self.markup.outline(skim=False))
 
-    def survey_for(self, opened: frozenset[int]) -> Zoning:
-        return self.survey if opened.isdisjoint(self.survey.outline.skimmed) else self.full_survey
+    def zoning_for(self, opened: frozenset[int]) -> Zoning:
+        return self.zoning if opened.isdisjoint(self.zoning.outline.skimmed) else self.full_zoning
 
     def headline(self, opened: frozenset[int]) -> int | None:
         if opened not in self._headlines:
-            survey = self.survey_for(opened)
-            zones = survey.zones(opened)
-            self._headlines[opened] = headline_index(self.markup, survey.blocks, zones)
+            zoning = self.zoning_for(opened)
+            zones = zoning.zones(opened)
+            self._headlines[opened] = headline_index(self.markup, zoning.blocks, zones)
         return self._headlines[opened]
 
     @cached_property

@@ -1,6 +1,7 @@
 """A page cut into blocks of text, and the boxes that hold them. Records only."""
 
 from msgspec import Struct
+from selectolax.lexbor import LexborNode
 
 from .zones import HEADINGS, Zone
 
@@ -19,6 +20,7 @@ class Box(Struct, gc=False):
     end: int = 0
     zone: Zone = Zone.BODY
     is_content: bool = False
+    node: LexborNode | None = None
 
 
 class TextBlock(Struct, gc=False):

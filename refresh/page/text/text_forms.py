@@ -20,7 +20,7 @@ class PassageForms(Struct, frozen=True, gc=False):
     slot: int = 0
     is_link: bool = False
     is_prose: bool = False
-    in_fringe: bool = False
+    is_peripheral: bool = False
     """Whether it stands apart from the running text, as a byline or an unnamed box does."""
     is_teaser: bool = False
     """Whether it is a link, once its stamp is masked."""

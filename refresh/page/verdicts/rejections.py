@@ -34,7 +34,7 @@ def rejection(extract: Extract) -> Refused | Forwarded | None:
 
 
 def _wording(extract: Extract) -> NoticeText:
-    zones = extract.survey.zones(extract.plan.opened)
+    zones = extract.zoning.zones(extract.plan.opened)
     pairs = zip(extract.selection.content, extract.blocks, strict=True)
     own = [block for index, block in pairs if zones[index] is not Zone.TEASERS]
     prose = sum(block.unlinked for block in own if not block.is_heading)

@@ -85,18 +85,18 @@ class Watched:
     def __init__(self, html, url=URL, rules=None, model=None, content_type="text/html"):
         self.url, self.content_type = url, content_type
         self.rules, self.model = rules or Rules(), model or SiteModel()
-        self.memo = self.stored = self.document = None
+        self.digests = self.stored = self.document = None
         self.baselines = 0
         assert self.changes_to(html)
 
     def visit(self, html):
         fresh = capture(html, self.url, self.content_type)
-        found = examine(fresh, self.rules, self.model, self.memo)
+        found = examine(fresh, self.rules, self.model, self.digests)
         if isinstance(found, NeedsBaseline):
             self.baselines += 1
-            old, found = reexamine(self.stored, fresh, self.rules, self.model, self.memo)
-            self.document, self.memo = old.document, old.memo
-        self.memo = getattr(found, "memo", None) or self.memo
+            old, found = reexamine(self.stored, fresh, self.rules, self.model, self.digests)
+            self.document, self.digests = old.document, old.memo
+        self.digests = getattr(found, "memo", None) or self.digests
         if isinstance(found, Content):
             self.stored, self.document = fresh, found.document
         return found

@@ -1,4 +1,4 @@
-"""What a page's history and its site teach, and that no lesson or new recipe makes a version."""
+"""What a page's history and its site teach, and that no lesson or upgrade makes a version."""
 
 import pytest
 
@@ -108,7 +108,7 @@ def test_new_rules_ask_for_the_stored_body_and_make_no_version():
     page = Watched(with_box(SAYINGS[0]))
     page.rules = Rules(ignore_selectors=(".x7",))
     fresh = with_box(SAYINGS[0])
-    assert examine(capture(fresh), page.rules, page.model, page.memo) == NeedsBaseline()
+    assert examine(capture(fresh), page.rules, page.model, page.digests) == NeedsBaseline()
     assert isinstance(page.visit(fresh), Unchanged)
     assert page.document.passages == (HEADLINE, *STORY)
 
@@ -119,10 +119,10 @@ def test_an_edit_that_comes_with_new_rules_is_still_found():
     assert page.changes_to(with_box(SAYINGS[0]).replace("50", "51"))
 
 
-@pytest.mark.parametrize("old_memo", [b"", b"\x93\x01\x02\x03", b"not a memo"])
-def test_a_memo_of_another_release_makes_no_version(old_memo):
+@pytest.mark.parametrize("old_digests", [b"", b"\x93\x01\x02\x03", b"no digests"])
+def test_digests_of_another_release_make_no_version(old_digests):
     page = Watched(article())
-    page.memo = old_memo
+    page.digests = old_digests
     assert isinstance(page.visit(article()), Unchanged)
     assert page.baselines == 1
 
@@ -142,8 +142,8 @@ def test_an_upgrade_makes_no_version_and_keeps_what_the_page_taught(monkeypatch)
 def test_rereading_on_another_worker_gives_the_same_text():
     page = Watched(article())
     page.visit(article(after=f"<section><p>{' '.join(SAYINGS)}</p></section>"))
-    again = reread(page.stored, page.rules, SiteModel(), page.memo)
-    assert (again.document, again.memo) == (page.document, page.memo)
+    again = reread(page.stored, page.rules, SiteModel(), page.digests)
+    assert (again.document, again.memo) == (page.document, page.digests)
 
 
 def redesigned(story):
