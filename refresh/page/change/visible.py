@@ -15,15 +15,20 @@ def _raw_text(tag: bytes) -> bytes:
 _REST_OF_TAG = rb"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|)[^>=]*+){0,100}+>?"""
 _COMMENT = rb"!--[^>]*(?:(?<!--)(?<!--!)>[^>]*){0,5000}>?"
 _TELLING = rb"a\s|area\s|base\s|frame\s|meta\s[^<>]*(?:robots|refresh|:title)|link\s[^<>]*alternate"
-_KEPT = rb"(?i:%b)%b|%b" % (_TELLING, _REST_OF_TAG, _raw_text(b"title"))
+# Looks ahead from the start of a tag, in strides, for the signs that keep an element from view.
+_HIDING = (
+    rb"(?:[^<>hHnN]*+[hHnN])+?(?i:(?<=\sh)idden[\s=/>]|(?<=:n)one|(?<=: n)one|(?<=:h)idden"
+    rb"|(?<=: h)idden)"
+)
+_KEPT = rb"(?:(?i:%b)|(?=%b)[a-zA-Z])%b|%b" % (_TELLING, _HIDING, _REST_OF_TAG, _raw_text(b"title"))
 _SILENT = b"|".join(
     [
         # The commonest tags first, which spares them the tests below.
         rb"/[a-z0-9]+>",
-        rb"(?:div|li|span|ul|img|p|i|td|path)(?:>| %b)" % _REST_OF_TAG,
+        rb"(?:div|li|span|ul|img|p|i|td|path)(?:>| (?!%b)%b)" % (_HIDING, _REST_OF_TAG),
         _COMMENT,
         *map(_raw_text, (b"script", b"style", b"textarea")),
-        rb"(?!(?i:%b|title[\s>]))[a-zA-Z/]%b" % (_TELLING, _REST_OF_TAG),
+        rb"(?!(?i:%b|title[\s>])|%b)[a-zA-Z/]%b" % (_TELLING, _HIDING, _REST_OF_TAG),
     ]
 )
 _MARKUP = re.compile(rb"<(?:(?:%b)\s*(?:<(?:%b)\s*){0,100}|(%b))" % (_SILENT, _SILENT, _KEPT))
@@ -31,6 +36,6 @@ _MOST_TAGS = 200_000
 
 
 def visible_digest(body: bytes) -> int:
-    """Equal for two bodies that differ only in scripts, styles, comments, forms and attributes."""
+    """Equal for two bodies that differ only in scripts, styles, comments and idle attributes."""
     pieces = filter(None, _MARKUP.split(body, _MOST_TAGS))
     return xxh3_64_intdigest(b"\0".join(pieces).rstrip(b"\0 \r\n"))

@@ -407,3 +407,12 @@ def test_a_feed_changes_with_its_entries_and_not_with_their_dates():
     assert isinstance(found, Unchanged)
     assert {link.date for link in found.links} == {1710500400}
     assert page.changes_to(feed([2, 0, 1], 11))
+
+
+@pytest.mark.parametrize("tag", ["p", "section"])
+@pytest.mark.parametrize(
+    "hiding", ["hidden", 'style="display:none"', "class=a style='VISIBILITY: hidden'"]
+)
+def test_a_paragraph_that_is_no_longer_hidden_is_a_change(tag, hiding):
+    page = Watched(article(inside=f"<{tag} {hiding}>وتأجل الافتتاح إلى الخميس.</{tag}>"))
+    assert page.changes_to(article(inside=f"<{tag}>وتأجل الافتتاح إلى الخميس.</{tag}>"))
