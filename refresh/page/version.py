@@ -11,7 +11,7 @@ from .findings import Rules
 
 # Raise it when the same body may give another text. That drops what was learned of each site's
 # layouts, and each stored body is read again once.
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 
 
 @cache

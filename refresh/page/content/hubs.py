@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
+from ...urls.scope import is_home
 from ..html.markup import Markup
 from ..html.metadata import declares_article
 from ..html.outline import SENTENCE, TextBlock, enclosing_article
@@ -18,7 +18,6 @@ _HEADLINE = 15
 _BRIEF = 250
 _LONGEST_SUMMARY = 700
 _FEWEST_TEASERS = 3
-_FRONT_PAGES = ("", "ar", "index.html", "index.htm", "index.php", "default.aspx", "home")
 
 
 class _Run(NamedTuple):
@@ -27,11 +26,6 @@ class _Run(NamedTuple):
     size: int
     leader: TextBlock | None
     """The link that it follows; None under the page's own headline, or at the top."""
-
-
-def is_front_page(url: str) -> bool:
-    parts = urlsplit(url)
-    return parts.path.strip("/").lower() in _FRONT_PAGES and not parts.query
 
 
 def is_hub(
@@ -57,11 +51,9 @@ def is_hub(
     if listed := sum(block.linked for block in boxed):
         # "Latest news" is a side box of an article, but the point of a front page or a section.
         is_place = is_section and prose < min(_BRIEF, 2 * listed)
-        if (is_place or (is_front_page(url) and not is_one_text)) and _is_main(
-            boxed, blocks, zones
-        ):
+        if (is_place or (is_home(url) and not is_one_text)) and _is_main(boxed, blocks, zones):
             return True
-    if is_front_page(url) and not is_one_text:
+    if is_home(url) and not is_one_text:
         shortest = _HEADLINE if longest > _BRIEF else 0
         has_teasers = len(headlines) >= _FEWEST_TEASERS and own < prose / 2
         return has_teasers or any(block.linked > shortest for block in plain_links)

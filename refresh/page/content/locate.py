@@ -6,13 +6,14 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
+from ...urls.scope import is_home
 from ..html.html_page import HtmlPage
 from ..html.outline import SENTENCE, Box, TextBlock, enclosing_article
 from ..html.zones import Zone
 from ..html.zoning import Zoning
 from .excluded_text import unfamiliar
 from .extract import Extract, read
-from .hubs import is_front_page, is_hub
+from .hubs import is_hub
 from .plan import Plan, SelectedBlocks
 from .site_model import SiteModel
 from .trafilatura_check import FEWEST_CHARACTERS, slots_kept
@@ -53,7 +54,7 @@ def review(extract: Extract, excluded: bytes, model: SiteModel) -> Extract:
     page, plan = extract.page, extract.plan
     if plan.is_hub:
         return extract
-    if sum(block.unlinked for block in extract.blocks) < _BRIEF or is_front_page(page.url):
+    if sum(block.unlinked for block in extract.blocks) < _BRIEF or is_home(page.url):
         # A new section may have had too few headlines to be known for a hub.
         zones = extract.zoning.zones(plan.opened)
         if is_hub(page.markup, extract.zoning.blocks, zones, extract.headline, page.url):

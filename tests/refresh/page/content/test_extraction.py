@@ -224,3 +224,10 @@ def test_mangled_pages_crash_nothing_and_never_give_an_empty_copy():
             html = html[:start] + chance.choice(scraps) + html[start + chance.randrange(300) :]
             page.visit(html)
             assert page.document.passages
+
+
+@pytest.mark.parametrize("path", ["/", "/en/", "/ar/index.php", "/?lang=ar"])
+def test_every_address_of_a_front_page_makes_it_a_hub(path):
+    html = site_page(f"<main>{paragraphs(STORY[:3])}{link_list(range(2))}</main>")
+    assert read(html, f"http://news.example{path}").kind is Kind.HUB
+    assert read(html, "http://news.example/?p=12").kind is Kind.ARTICLE
