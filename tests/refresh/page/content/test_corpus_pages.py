@@ -40,3 +40,11 @@ def test_the_date_is_the_one_that_the_source_gives(name):
     label = next(FOLDER.glob(f"{name}*.expected.json"))
     body = label.with_name(label.name.replace("expected.json", "html")).read_bytes()
     assert read(body).published[:10] == json.loads(label.read_bytes())["date"]
+
+
+def test_the_date_is_the_pages_own_where_its_label_is_wrong():
+    # The label says 2020-07-02, but the article's number in its URL holds 20200622.
+    label = next(FOLDER.glob("fa_aryanews*.expected.json"))
+    assert "20200622" in json.loads(label.read_bytes())["url"]
+    body = label.with_name(label.name.replace("expected.json", "html")).read_bytes()
+    assert read(body).published[:10] == "2020-06-22"
