@@ -13,10 +13,11 @@ from ..refresh.word_diff import Span
 from .errors import RefreshdError, UsageError
 from .export.spool import spooled
 from .reading import copies, feed, history, search
+from .reading.damage import DamagedPage, OnDamage, intact, log_damage
 from .reading.feed import CursorError, Interest
 from .reading.history import NotFound
 from .reading.records import Change, Diff, ExportedPage, Hit, Page, Passage, Version
-from .reading.selection import Day, Names, Selection, count
+from .reading.selection import Day, Names, count, page_filter
 from .store import meta
 from .store.connection import Database
 from .store.content import cursors
@@ -25,6 +26,7 @@ from .store.database import StoreError, connect_reader, explained, snapshot
 __all__ = [
     "Change",
     "CursorError",
+    "DamagedPage",
     "Diff",
     "ExportedPage",
     "Hit",
@@ -41,9 +43,11 @@ __all__ = [
 ]
 
 
-def open_store(folder: str | os.PathLike[str] = "refreshd-data") -> "Store":
+def open_store(
+    folder: str | os.PathLike[str] = "refreshd-data", *, on_damage: OnDamage = log_damage
+) -> "Store":
     """Open a store for reading. Raises StoreError if there is none."""
-    return Store(folder)
+    return Store(folder, on_damage=on_damage)
 
 
 class Store:
@@ -51,9 +55,13 @@ class Store:
 
     `host`, `language`, `kind` and `keyword` each take one value or several, of which any may match.
     `since` and `until` are days, both included, and go by `published`, or else by `changed_at`.
+
+    A call that lists pages or changes leaves a damaged one out and passes it to `on_damage`, which
+    by default logs a warning. `page` and `diff` raise DamagedPage.
     """
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str], *, on_damage: OnDamage = log_damage) -> None:
+        self._on_damage = on_damage
         self._idle = [connect_reader(Path(folder))]
         self._folder = Path(folder).absolute()
 
@@ -96,9 +104,9 @@ class Store:
         duplicates: bool = True,
     ) -> Iterator[ExportedPage]:
         """The current copy as one snapshot, however slowly it is read."""
-        selection = Selection.parse(host, language, since, until, changed_since)
-        read = partial(copies.export_rows, selection=selection, duplicates=duplicates)
-        return (copies.exported(row) for row in spooled(self._folder, read))
+        selection = page_filter(host, language, since, until, changed_since)
+        read = partial(copies.export_rows, wanted=selection, duplicates=duplicates)
+        return intact(copies.exported, spooled(self._folder, read), self._on_damage)
 
     def changes(
         self,
@@ -115,7 +123,8 @@ class Store:
 
         Raises CursorError, at once or while it is read, rather than leave a change out.
         """
-        batches = feed.batches(self._folder, since, Interest.parse(host, kind, keyword), store_id)
+        interest = Interest.parse(host, kind, keyword)
+        batches = feed.batches(self._folder, since, interest, store_id, self._on_damage)
         first = next(batches)
 
         def read() -> Iterator[Change]:
@@ -139,9 +148,11 @@ class Store:
         interest, limit = Interest.parse(host, kind), count("limit", limit)
         with self._connection() as db, snapshot(db):
             if page is None:
-                return feed.newest(db, limit, interest)
+                return feed.newest(db, limit, interest, None, self._on_damage)
             found = copies.locate(db, page)
-            return [] if found is None else feed.newest(db, limit, interest, found.id)
+            return (
+                [] if found is None else feed.newest(db, limit, interest, found.id, self._on_damage)
+            )
 
     def search(
         self,
@@ -157,7 +168,7 @@ class Store:
         offset: int = 0,
     ) -> list[Hit]:
         """The best pages first; of near-duplicates only the best, unless `duplicates` is set."""
-        selection = Selection.parse(host, language, since, until, changed_since)
+        selection = page_filter(host, language, since, until, changed_since)
         limit, offset = count("limit", limit), count("offset", offset)
         with self._connection() as db, snapshot(db):
             return search.search(db, query, selection, limit, offset, duplicates)

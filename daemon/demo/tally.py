@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..store.connection import Database
 from ..store.content import versions
-from ..store.crawl import pages
+from ..store.queries import history, urls
 from ..store.records import PageRow
 from .newsroom import Article, Newsroom, PageKind
 from .site import LivingSite
@@ -40,7 +40,7 @@ class Tally(Struct, frozen=True):
 def take_tally(db: Database, site: LivingSite) -> Tally:
     by_kind: dict[PageKind, list[PageRow]] = defaultdict(list)
     stored = {}
-    for page in pages.select(db, "WHERE version > 0"):
+    for page in urls.ever_copied(db):
         by_kind[site.kind_of(page.url)].append(page)
         stored[urlsplit(page.url).path] = page
     visits = site.visits
@@ -51,7 +51,7 @@ def take_tally(db: Database, site: LivingSite) -> Tally:
     articles = [site.newsroom.article(number, age) for number in site.newsroom.numbers(age)]
     new = [article for article in articles if article.published > 0]
     delays = [
-        _first_copied(db, stored[article.path]) - site.time_at(article.published)
+        history.kept_versions(db, stored[article.path].id)[0].time - site.time_at(article.published)
         for article in new
         if article.path in stored
     ]
@@ -80,10 +80,6 @@ def _of_kind(kind: PageKind, copies: list[PageRow], visits: int) -> KindTally:
     return KindTally(
         kind, len(copies), visits, changes, statistics.median(waits) if waits else None
     )
-
-
-def _first_copied(db: Database, page: PageRow) -> float:
-    return db.execute("SELECT min(time) FROM versions WHERE page_id = ?", (page.id,)).fetchone()[0]
 
 
 def _corrections_copied(db: Database, page: PageRow, article: Article, news: Newsroom) -> int:

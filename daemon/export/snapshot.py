@@ -14,10 +14,11 @@ from typing import BinaryIO, cast
 from ..atomic import replacing
 from ..errors import RefreshdError, UsageError
 from ..reading.copies import export_rows, exported
+from ..reading.damage import OnDamage, intact, log_damage
 from ..reading.json_lines import json_line
-from ..reading.selection import Selection
 from ..store.connection import Database
 from ..store.database import DATABASE, LOCK, connect_reader
+from ..store.queries.filters import PageFilter
 from .csv_format import write_csv
 from .spool import in_snapshot, spooled
 
@@ -28,7 +29,7 @@ _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".warc": "warc"}
 class Export:
     format: str
     output: Path | None  # None is standard output
-    selection: Selection
+    selection: PageFilter
     duplicates: bool
     all_versions: bool
 
@@ -39,12 +40,12 @@ def format_of(output: Path | None) -> str:
     return _SUFFIXES.get(os.path.splitext(name)[1], "jsonl")
 
 
-def export(store: Path, job: Export) -> int:
+def export(store: Path, job: Export, on_damage: OnDamage = log_damage) -> int:
     """Returns how many pages did not fit the format whole."""
     _check(store, job)
     try:
         with _opened(job.output) as (out, may_block):
-            return _write(store, job, out, may_block)
+            return _write(store, job, out, may_block, on_damage)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -84,7 +85,7 @@ def _opened(output: Path | None) -> Iterator[tuple[BinaryIO, bool]]:
             yield out, False
 
 
-def _write(store: Path, job: Export, out: BinaryIO, may_block: bool) -> int:
+def _write(store: Path, job: Export, out: BinaryIO, may_block: bool, on_damage: OnDamage) -> int:
     compressed = job.output is not None and job.output.suffix.lower() == ".gz"
     source = spooled if may_block else in_snapshot
     if job.format == "warc":
@@ -94,12 +95,12 @@ def _write(store: Path, job: Export, out: BinaryIO, may_block: bool) -> int:
             return warc_rows(db, job.selection, job.duplicates, job.all_versions)
 
         with closing(source(store, captures)) as rows:
-            write_warc(rows, out, compressed)
+            write_warc(rows, out, compressed, on_damage)
         return 0
 
-    read = partial(export_rows, selection=job.selection, duplicates=job.duplicates)
+    read = partial(export_rows, wanted=job.selection, duplicates=job.duplicates)
     with ExitStack() as stack:
-        pages = map(exported, stack.enter_context(closing(source(store, read))))
+        pages = intact(exported, stack.enter_context(closing(source(store, read))), on_damage)
         if compressed:
             out = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 6, out)))
         if job.format == "csv":

@@ -10,14 +10,15 @@ from typing import Any, BinaryIO, NamedTuple
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from ..reading.copies import select
-from ..reading.selection import Selection
+from ..reading.damage import DamagedPage, OnDamage, unpacking
 from ..reading.times import rfc3339
 from ..store import meta
 from ..store.connection import Database
 from ..store.content import cursors
-from ..store.crawl import visits
+from ..store.crawl import pages, visits
 from ..store.packing import decompress, unpack
+from ..store.queries import copies, history
+from ..store.queries.filters import PageFilter
 
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit"
 # A body is stored decoded and whole, so these no longer describe it.
@@ -34,34 +35,25 @@ class _Stamp(NamedTuple):
     cursor: int
 
 
-class _Capture(NamedTuple):
-    page_id: int
-    version: int
-    url: str
-    time: float
-    content_type: str | None
-    headers: bytes
-    body: bytes
-    revisits: list[tuple[str, visits.VisitLogEntry]]
+class _ServedHeaders(StatusAndHeaders):
+    """warcio would percent-encode what is not ASCII. Stored values are the bytes, as Latin-1."""
+
+    def to_ascii_bytes(self, filter_func: Any = None) -> bytes:
+        return f"{self.to_str(filter_func)}\r\n".encode("latin-1")
 
 
 def warc_rows(
-    db: Database, selection: Selection, duplicates: bool, all_versions: bool
+    db: Database, wanted: PageFilter, duplicates: bool, all_versions: bool
 ) -> Generator[tuple, None, None]:
-    """Rows for `write_warc`: the snapshot's stamp, then captures."""
+    """Rows for `write_warc`: the snapshot's stamp, then captures with their revisits."""
     yield _Stamp(meta.store_id(db), cursors.latest(db))
-    for page_id, url, latest in select(db, "p.id, p.url, p.version", selection, duplicates):
+    for page_id, url, latest in copies.current_versions(db, wanted, duplicates):
         unchanged = list(_unchanged_visits(db, page_id, url))
-        for row in db.execute(
-            "SELECT page_id, version, url, time, content_type, headers, body FROM bodies"
-            " JOIN versions USING (page_id, version) WHERE page_id = ? AND version >= ?"
-            " ORDER BY version",
-            (page_id, 0 if all_versions else latest),
-        ):
-            yield _Capture(*row, revisits=[each for each in unchanged if each[1].version == row[1]])
+        for capture in copies.captures(db, page_id, 0 if all_versions else latest):
+            yield capture, [each for each in unchanged if each[1].version == capture.version]
 
 
-def write_warc(rows: Iterator[Any], out: BinaryIO, gzip: bool) -> None:
+def write_warc(rows: Iterator[Any], out: BinaryIO, gzip: bool, on_damage: OnDamage) -> None:
     writer: Any = WARCWriter(out, gzip=gzip, warc_version="1.1")
     stamp: _Stamp = next(rows)
     fields = {
@@ -72,16 +64,21 @@ def write_warc(rows: Iterator[Any], out: BinaryIO, gzip: bool) -> None:
         "refreshd-cursor": str(stamp.cursor),
     }
     writer.write_record(writer.create_warcinfo_record(None, fields))
-    for capture in rows:
-        response = _response(writer, stamp, capture)
+    for capture, revisits in rows:
+        try:
+            response = _response(writer, stamp, capture)
+        except DamagedPage as damage:
+            on_damage(damage)
+            continue
         writer.write_record(response)
-        for url, visit in capture.revisits:
+        for url, visit in revisits:
             writer.write_record(_revisit(writer, response.rec_headers, url, visit))
 
 
-def _response(writer: Any, stamp: _Stamp, capture: _Capture) -> Any:
-    body = decompress(capture.body)
-    stored = unpack(capture.headers, list[tuple[str, str]])
+def _response(writer: Any, stamp: _Stamp, capture: copies.CaptureRow) -> Any:
+    with unpacking(capture.page_id, capture.url, f"the response of version {capture.version}"):
+        body = decompress(capture.body)
+        stored = unpack(capture.headers, list[tuple[str, str]])
     headers = [(name, value) for name, value in stored if name not in _OF_THE_WIRE]
     if capture.content_type and "content-type" not in dict(headers):
         headers.append(("content-type", capture.content_type))
@@ -91,7 +88,7 @@ def _response(writer: Any, stamp: _Stamp, capture: _Capture) -> Any:
         "response",
         payload=io.BytesIO(body),
         length=len(body),
-        http_headers=StatusAndHeaders("200 OK", headers, protocol="HTTP/1.1"),
+        http_headers=_ServedHeaders("200 OK", headers, protocol="HTTP/1.1"),
         warc_headers_dict={
             "WARC-Record-ID": _record_id(stamp.store_id, capture.page_id, capture.time),
             "WARC-Date": rfc3339(capture.time),
@@ -126,15 +123,10 @@ def _unchanged_visits(
     db: Database, page_id: int, url: str
 ) -> Iterator[tuple[str, visits.VisitLogEntry]]:
     """Each with the URL that the page had when the visit ended."""
-    row = db.execute("SELECT visits FROM states WHERE page_id = ?", (page_id,)).fetchone()
-    logged = visits.read(row[0]) if row else []
+    logged = visits.read(pages.state(db, page_id).visits)
     if not logged:
         return
-    moves = db.execute(
-        "SELECT time, previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
-        " ORDER BY cursor",
-        (page_id,),
-    ).fetchall()
+    moves = history.moves(db, page_id)
     following = [*(visit.time for visit in logged[1:]), math.inf]
     for visit, until in zip(logged, following, strict=True):
         if visit.outcome is visits.VisitOutcome.UNCHANGED:

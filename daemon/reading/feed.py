@@ -4,6 +4,7 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,15 +16,17 @@ from ..store.connection import Database
 from ..store.content import cursors, events
 from ..store.database import reading, snapshot
 from ..store.packing import unpack
+from ..store.queries.filters import EventFilter
+from ..store.queries.history import EventRow, events_after, newest_events
 from ..store.records import EventKind
+from .damage import OnDamage, intact, log_damage, unpacking
 from .records import Change, Passage
-from .selection import Names, host_patterns, listed, names, site_ids
+from .selection import Names, host_patterns, listed, names
 from .times import rfc3339
 
 POLL = 0.25
 _BATCH = 200
 _BATCH_BYTES = 4_000_000
-_COLUMNS = "cursor, kind, page_id, url, previous_url, title, time, version, divergence, edit"
 _START_OVER = "start again from a new export"
 
 
@@ -32,11 +35,9 @@ class CursorError(UsageError):
 
 
 @dataclass(frozen=True)
-class Interest:
-    """Which changes are wanted."""
+class Interest(EventFilter):
+    """Which changes are wanted. The store picks by host and kind; keywords need the text."""
 
-    hosts: tuple[str, ...] = ()
-    kinds: tuple[EventKind, ...] = ()
     keywords: tuple[Phrase, ...] = ()
 
     @classmethod
@@ -48,15 +49,6 @@ class Interest:
         if empty := [typed for typed, phrase in keywords.items() if not phrase.words]:
             raise UsageError(f"the keyword {empty[0]!r} has no letter or digit")
         return cls(host_patterns(host), tuple(map(EventKind, kinds)), tuple(keywords.values()))
-
-    def condition(self, db: Database) -> str:
-        """All but the keywords, as SQL over `events`."""
-        terms = ["1"]
-        if self.hosts:
-            terms.append(f"site_id IN ({site_ids(db, self.hosts)})")
-        if self.kinds:
-            terms.append(f"kind IN ({', '.join(repr(kind.value) for kind in self.kinds)})")
-        return " AND ".join(terms)
 
     def mentioned_in(self, change: Change) -> bool:
         if not self.keywords:
@@ -74,7 +66,11 @@ class Batch(NamedTuple):
 
 
 def read_batch(
-    db: Database, since: int | None, interest: Interest, store_id: str | None = None
+    db: Database,
+    since: int | None,
+    interest: Interest,
+    store_id: str | None = None,
+    on_damage: OnDamage = log_damage,
 ) -> Batch:
     """The next few changes after a cursor, or from the oldest that is kept."""
     with snapshot(db):
@@ -85,30 +81,26 @@ def read_batch(
             )
         if since is not None:
             _check(db, since, latest)
-        query = (
-            f"SELECT {_COLUMNS} FROM events WHERE cursor > ? AND {interest.condition(db)}"
-            " ORDER BY cursor"
-        )
         rows, size, reached = [], 0, latest
-        with closing(db.execute(query, (since or 0,))) as found:
+        with closing(events_after(db, since or 0, interest)) as found:
             for row in found:
                 rows.append(row)
-                size += len(row[-1])
+                size += len(row.edit)
                 if len(rows) == _BATCH or size > _BATCH_BYTES:
-                    reached = row[0]
+                    reached = row.cursor
                     break
-    changes = filter(interest.mentioned_in, (_change(own_id, row) for row in rows))
+    changes = filter(interest.mentioned_in, intact(partial(_change, own_id), rows, on_damage))
     return Batch(list(changes), reached, own_id, reached == latest)
 
 
 def batches(
-    folder: Path, since: int | None, interest: Interest, store_id: str | None
+    folder: Path, since: int | None, interest: Interest, store_id: str | None, on_damage: OnDamage
 ) -> Generator[Batch, None, None]:
     """Batches without end. No transaction is open between them."""
     while True:
         # A connection that was kept would go on reading a store that has since been replaced.
         with reading(folder) as db:
-            batch = read_batch(db, since, interest, store_id)
+            batch = read_batch(db, since, interest, store_id, on_damage)
         yield batch
         since, store_id = batch.reached, batch.store_id
         if batch.caught_up:
@@ -116,15 +108,10 @@ def batches(
 
 
 def newest(
-    db: Database, limit: int, interest: Interest, page_id: int | None = None
+    db: Database, limit: int, interest: Interest, page_id: int | None, on_damage: OnDamage
 ) -> list[Change]:
-    page = "" if page_id is None else f" AND page_id = {page_id:d}"
-    query = (
-        f"SELECT {_COLUMNS} FROM events WHERE {interest.condition(db)}{page}"
-        " ORDER BY cursor DESC LIMIT ?"
-    )
-    store_id = meta.store_id(db)
-    return [_change(store_id, row) for row in db.execute(query, (limit,))]
+    rows = newest_events(db, limit, interest, page_id)
+    return list(intact(partial(_change, meta.store_id(db)), rows, on_damage))
 
 
 def _check(db: Database, since: int, latest: int) -> None:
@@ -147,22 +134,12 @@ def _check(db: Database, since: int, latest: int) -> None:
         )
 
 
-def _change(store_id: str, row: tuple) -> Change:
-    cursor, kind, page_id, url, previous_url, title, moment, version, divergence, packed = row
-    edit = unpack(packed, events.Edit)
+def _change(store_id: str, row: EventRow) -> Change:
+    with unpacking(row.page_id, row.url, f"its change at cursor {row.cursor}"):
+        edit = unpack(row.edit, events.Edit)
     return Change(
-        *(
-            cursor,
-            store_id,
-            kind,
-            page_id,
-            url,
-            previous_url,
-            title,
-            rfc3339(float(moment)),
-            version,
-        ),
-        divergence,
+        *(row.cursor, store_id, row.kind, row.page_id, row.url, row.previous_url, row.title),
+        *(rfc3339(row.time), row.version, row.divergence),
         edit.passage_ids,
         added=[Passage(*pair) for pair in edit.added],
         removed=[Passage(*pair) for pair in edit.removed],

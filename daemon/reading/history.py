@@ -6,7 +6,10 @@ from ..store.connection import Database
 from ..store.content import versions
 from ..store.content.events import edit_between
 from ..store.database import snapshot
+from ..store.queries import history
+from ..store.records import PageRow
 from .copies import locate
+from .damage import unpacking
 from .records import Diff, Passage, Version
 from .times import rfc3339
 
@@ -16,12 +19,8 @@ class NotFound(RefreshdError):
 
 
 def kept_versions(db: Database, page_id: int) -> list[Version]:
-    query = (
-        "SELECT version, time, url, title, divergence FROM versions WHERE page_id = ?"
-        " ORDER BY version"
-    )
-    rows = db.execute(query, (page_id,))
-    return [Version(number, rfc3339(float(time)), *rest) for number, time, *rest in rows]
+    rows = history.kept_versions(db, page_id)
+    return [Version(v.version, rfc3339(v.time), v.url, v.title, v.divergence) for v in rows]
 
 
 def diff(db: Database, named: str | int, old: int | None, new: int | None) -> Diff:
@@ -34,13 +33,16 @@ def diff(db: Database, named: str | int, old: int | None, new: int | None) -> Di
             why = page.reason or (page.status if page.role == "page" else f"a {page.role}")
             raise NotFound(f"the store has no text of {page.url} ({why})")
         new = max(kept) if new is None else new
-        old = new - 1 if old is None else old
+        if old is None:
+            # A repair may have dropped the one just before.
+            old = max((number for number in kept if number < new), default=new - 1)
         for number in (new, old) if old else (new,):
             if number not in kept:
                 first, last = min(kept), max(kept)
                 have = f"only version {last}" if first == last else f"versions {first} to {last}"
+                have += ", but for that one" if first < number < last else ""
                 raise NotFound(f"{page.url} has no version {number}; the store keeps {have}")
-        before, after = (_passages(db, page.id, number) for number in (old, new))
+        before, after = (_passages(db, page, number) for number in (old, new))
     edit = edit_between(page.id, before, after)
     return Diff(
         page_id=page.id,
@@ -54,6 +56,7 @@ def diff(db: Database, named: str | int, old: int | None, new: int | None) -> Di
     )
 
 
-def _passages(db: Database, page_id: int, number: int) -> list[str]:
-    version = versions.get(db, page_id, number)
+def _passages(db: Database, page: PageRow, number: int) -> list[str]:
+    with unpacking(page.id, page.url, f"the text of version {number}"):
+        version = versions.get(db, page.id, number)
     return version.passages if version else []

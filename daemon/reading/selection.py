@@ -1,71 +1,39 @@
-"""Filters as users type them, checked and turned into SQL."""
+"""Filters as users type them, checked and turned into records."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Self
 
 from ...refresh.arabic.dates import parse_date
-from ..config.sites import host_matches, parse_host_pattern
+from ...refresh.arabic.fold import ascii_digits
+from ..config.sites import parse_host_pattern
 from ..errors import UsageError
 from ..store.connection import Database
+from ..store.queries.filters import PageFilter, page_conditions
 
 Names = str | Iterable[str] | None
 Day = str | date | None
 
 LARGEST_INTEGER = 2**63 - 1
-_PAGE_DAY = "coalesce(substr(v.published, 1, 10), date(p.changed_at, 'unixepoch'))"
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Which pages are wanted."""
-
-    hosts: tuple[str, ...] = ()
-    languages: tuple[str, ...] = ()
-    first_day: str | None = None
-    last_day: str | None = None
-    changed_since: float | None = None
-
-    @classmethod
-    def parse(
-        cls,
-        host: Names = None,
-        language: Names = None,
-        since: Day = None,
-        until: Day = None,
-        changed_since: str | datetime | None = None,
-    ) -> Self:
-        first, last = _day(since, "01-01"), _day(until, "12-31")
-        if first and last and first > last:
-            raise UsageError(f"no day is both since {since} and until {until}")
-        languages = tuple(map(_language, names(language)))
-        return cls(host_patterns(host), languages, first, last, _moment(changed_since))
-
-    @property
-    def reads_versions(self) -> bool:
-        return bool(self.languages or self.first_day or self.last_day)
-
+class Selection(PageFilter):
     def conditions(self, db: Database) -> tuple[list[str], list[str | float]]:
-        """Terms of a WHERE clause over `pages p` and its current `versions v`, and their values."""
-        terms: list[str] = []
-        values: list[str | float] = []
-        if self.hosts:
-            terms.append(f"+p.site_id IN ({site_ids(db, self.hosts)})")
-        if self.languages:
-            terms.append(f"v.language IN ({', '.join('?' * len(self.languages))})")
-            values += self.languages
-        for term, value in (
-            (f"{_PAGE_DAY} >= ?", self.first_day),
-            (f"{_PAGE_DAY} <= ?", self.last_day),
-            ("p.changed_at >= ?", self.changed_since),
-        ):
-            if value is not None:
-                terms.append(term)
-                values.append(value)
-        return terms, values
+        return page_conditions(db, self)
+
+
+def page_filter(
+    host: Names = None,
+    language: Names = None,
+    since: Day = None,
+    until: Day = None,
+    changed_since: str | datetime | None = None,
+) -> Selection:
+    first, last = _day(since, "01-01"), _day(until, "12-31")
+    if first and last and first > last:
+        raise UsageError(f"no day is both since {since} and until {until}")
+    languages = tuple(map(_language, names(language)))
+    return Selection(host_patterns(host), languages, first, last, _moment(changed_since))
 
 
 def listed(given: Names) -> list[str]:
@@ -88,15 +56,6 @@ def host_patterns(given: Names) -> tuple[str, ...]:
     return tuple(patterns)
 
 
-def site_ids(db: Database, patterns: tuple[str, ...]) -> str:
-    """The sites that any of the patterns covers, as a list for SQL."""
-    return ", ".join(
-        str(site_id)
-        for site_id, host in db.execute("SELECT id, host FROM sites")
-        if any(host_matches(pattern, host) for pattern in patterns)
-    )
-
-
 def count(name: str, value: int) -> int:
     if value < 0:
         raise UsageError(f"{name} must be 0 or more, not {value}")
@@ -113,7 +72,7 @@ def _day(typed: Day, rest_of_year: str) -> str | None:
     """A bound to compare days with, as text. A year or a month stands for all of its days."""
     if not typed:
         return None
-    text = _in_ascii(str(typed))
+    text = ascii_digits(str(typed).strip())
     if re.fullmatch(r"\d{4}", text):
         return f"{text}-{rest_of_year}"
     if re.fullmatch(r"\d{4}-(?:0[1-9]|1[0-2])", text):
@@ -130,13 +89,9 @@ def _moment(typed: str | datetime | None) -> float | None:
     if not typed:
         return None
     try:
-        moment = datetime.fromisoformat(_in_ascii(str(typed)).upper())
+        moment = datetime.fromisoformat(ascii_digits(str(typed).strip()).upper())
     except ValueError:
         raise UsageError(
             f"{typed!r} is not a time; write it as 2024-03-15T08:00:00Z or 2024-03-15"
         ) from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
-def _in_ascii(text: str) -> str:
-    return re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text.strip())

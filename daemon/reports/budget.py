@@ -6,6 +6,7 @@ from ..config.settings import DAY, RefreshSettings
 from ..reading.times import rfc3339
 from ..store.connection import Database
 from ..store.crawl import runtime
+from ..store.queries import health
 from .coordinator import CoordinatorReport, CoordinatorState, limits_of
 
 _LATELY, _HOUR = 300, 3600
@@ -56,7 +57,7 @@ def budget_report(
         limits.min_interval,
         limits.max_interval,
         limits.fetches_per_day,
-        _requests(db, now - DAY + 60, now),
+        health.requests(db, now - DAY + 60, now),
         pace,
         throughput,
         revisited * DAY / limits.max_interval,
@@ -75,11 +76,7 @@ def freshness(db: Database, limits: RefreshSettings) -> Freshness | None:
 
 def activity(db: Database, now: float) -> list[Activity]:
     """Requests and changes up to now, in the shortest view that holds the last day's work."""
-    minutes = db.execute(
-        "SELECT minute * 60, requests, changes FROM activity WHERE minute BETWEEN ? AND ?"
-        " ORDER BY minute",
-        ((now - DAY) // 60, now // 60),
-    ).fetchall()
+    minutes = health.activity(db, now - DAY, now)
     reach = now - minutes[0][0] if minutes else 0
     step, bars = next((view for view in _VIEWS if view[0] * (view[1] - 1) >= reach), _VIEWS[-1])
     first = int(now // step) - bars + 1
@@ -97,9 +94,4 @@ def _rate(db: Database, said: runtime.Runtime, window: float, now: float) -> flo
     if said.started_at > since:
         # Activity is kept by the minute, and the first may hold an earlier run's requests.
         return said.requests / max(said.time - said.started_at, 1)
-    return _requests(db, since, now) / (now - since)
-
-
-def _requests(db: Database, since: float, now: float) -> int:
-    query = "SELECT total(requests) FROM activity WHERE minute BETWEEN ? AND ?"
-    return int(db.execute(query, (since // 60, now // 60)).fetchone()[0])
+    return health.requests(db, since, now) / (now - since)

@@ -8,13 +8,15 @@ from ...refresh.urls.parsing import InvalidUrl, parse_seed
 from ..config.settings import Settings
 from ..config.sites import site_settings
 from ..errors import RefreshdError, UsageError
+from ..reading.damage import DamagedPage, OnDamage, log_damage, unpacking
 from ..reading.times import rfc3339
 from ..store.connection import Database
 from ..store.content import versions
 from ..store.crawl import pages, visits
 from ..store.database import snapshot
-from ..store.records import Found, PageRow, Role, SiteRow
-from ..store.rows import columns, record
+from ..store.queries import health, history
+from ..store.queries.urls import refusal
+from ..store.records import Found, PageRow, Role
 from .schedule import NO_VISIT, NextVisit, timing
 
 
@@ -69,12 +71,18 @@ class PageReport(Struct, frozen=True, kw_only=True):
     versions: list[VersionReport] = []
 
 
-def page_report(db: Database, settings: Settings, wanted: str | int, now: float) -> PageReport:
+def page_report(
+    db: Database,
+    settings: Settings,
+    wanted: str | int,
+    now: float,
+    on_damage: OnDamage = log_damage,
+) -> PageReport:
     """By id, or by a URL as a person types it, at any address that the page has had."""
     with snapshot(db):
         if isinstance(wanted, int):
             if page := pages.get(db, wanted):
-                return _report(db, settings, page, now)
+                return _report(db, settings, page, now, on_damage)
             raise UnknownUrl(f"no page has the id {wanted}")
         try:
             url = parse_seed(wanted)
@@ -86,34 +94,37 @@ def page_report(db: Database, settings: Settings, wanted: str | int, now: float)
         urls = [url] if "://" in wanted else [url, url.replace("https://", "http://", 1)]
         for each in urls:
             if page := pages.find(db, each):
-                return _report(db, settings, page, now)
+                return _report(db, settings, page, now, on_damage)
             if refused := _refusal(db, each):
                 return refused
     raise UnknownUrl(f"{url} is not known to this store; `refreshd pages` lists what is")
 
 
 def _refusal(db: Database, url: str) -> PageReport | None:
-    query = "SELECT url, host, cause, reason, time FROM refusals WHERE url = ?"
-    row = db.execute(query, (url.encode(errors="replace").decode(),)).fetchone()
-    if row is None:
+    if (row := refusal(db, url)) is None:
         return None
-    url, host, cause, reason, time = row
+    _, url, host, cause, reason, time = row
     return PageReport(
         url=url,
         host=host,
         status=Status.SKIPPED,
         cause=cause,
         reason=reason,
-        found_at=rfc3339(float(time)),
+        found_at=rfc3339(time),
     )
 
 
-def _report(db: Database, settings: Settings, page: PageRow, now: float) -> PageReport:
-    row = db.execute(
-        f"SELECT {columns(SiteRow)} FROM sites WHERE id = ?", (page.site_id,)
-    ).fetchone()
-    site, state = record(SiteRow, row), pages.state(db, page.id)
-    copy = versions.get(db, page.id, page.version)
+def _report(
+    db: Database, settings: Settings, page: PageRow, now: float, on_damage: OnDamage
+) -> PageReport:
+    site, state = health.site(db, page.site_id), pages.state(db, page.id)
+    try:
+        with unpacking(page.id, page.url, "its text"):
+            copy = versions.get(db, page.id, page.version)
+    except DamagedPage as damage:
+        on_damage(damage)
+        copy = None
+    former = dict.fromkeys(url for _, url in history.moves(db, page.id) if url != page.url)
     original = pages.get(db, page.duplicate_of) if page.duplicate_of else None
     weight = page.importance * site_settings(settings, site.host).weight
     return PageReport(
@@ -134,7 +145,7 @@ def _report(db: Database, settings: Settings, page: PageRow, now: float) -> Page
         status=page.status,
         cause=page.cause,
         reason=page.reason,
-        previous_urls=_previous_urls(db, page),
+        previous_urls=list(former),
         duplicate_of_url=original.url if original else None,
         depth=page.depth,
         found=page.found,
@@ -147,21 +158,8 @@ def _report(db: Database, settings: Settings, page: PageRow, now: float) -> Page
             )
             for v in visits.read(state.visits)
         ],
-        versions=_versions(db, page),
+        versions=[
+            VersionReport(v.version, rfc3339(v.time), v.title, v.divergence)
+            for v in history.kept_versions(db, page.id)
+        ],
     )
-
-
-def _previous_urls(db: Database, page: PageRow) -> list[str]:
-    rows = db.execute(
-        "SELECT previous_url FROM events WHERE page_id = ? AND previous_url != ? ORDER BY cursor",
-        (page.id, page.url),
-    )
-    return list(dict.fromkeys(url for (url,) in rows))
-
-
-def _versions(db: Database, page: PageRow) -> list[VersionReport]:
-    rows = db.execute(
-        "SELECT version, time, title, divergence FROM versions WHERE page_id = ? ORDER BY version",
-        (page.id,),
-    )
-    return [VersionReport(number, rfc3339(float(time)), *rest) for number, time, *rest in rows]

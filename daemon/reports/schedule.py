@@ -29,7 +29,7 @@ _NEAR_DEADLINE = 0.85
 _built = lru_cache(maxsize=1)(Scheduler)
 
 
-class Errand(StrEnum):
+class Override(StrEnum):
     """What sets the next visit where the policy does not."""
 
     QUEUED = "queued"
@@ -51,13 +51,15 @@ class Hold(StrEnum):
 
 
 _WORDS = {
-    Errand.QUEUED: "It waits for its first visit, in order of importance.",
-    Errand.RETRY: "The last visit failed, so it is tried again; the wait grows with each failure.",
-    Errand.CONFIRM: "It seemed to be missing. The copy stays until a later visit confirms that.",
-    Errand.RECHECK: "It is checked now and then, in case it comes back.",
-    Errand.HINTED: "A feed or sitemap says that it changed, so its visit was brought forward.",
-    Errand.REQUESTED: "A visit was asked for, so it does not wait for the policy.",
-    Errand.NEVER: "No visit is planned.",
+    Override.QUEUED: "It waits for its first visit, in order of importance.",
+    Override.RETRY: (
+        "The last visit failed, so it is tried again; the wait grows with each failure."
+    ),
+    Override.CONFIRM: "It seemed to be missing. The copy stays until a later visit confirms that.",
+    Override.RECHECK: "It is checked now and then, in case it comes back.",
+    Override.HINTED: "A feed or sitemap says that it changed, so its visit was brought forward.",
+    Override.REQUESTED: "A visit was asked for, so it does not wait for the policy.",
+    Override.NEVER: "No visit is planned.",
     Hold.PAUSED: "Its host is paused: nothing is fetched until `refreshd resume`.",
     Hold.NO_DAEMON: "No daemon is running, so the visit waits for one, or for `refreshd recrawl`.",
     Hold.HOST_WAITS: "The whole host is being left alone for now, which delays the visit.",
@@ -80,7 +82,7 @@ class FittedCurve(Struct, frozen=True):
 
 class NextVisit(Struct, frozen=True):
     summary: str
-    reason: Reason | Errand
+    reason: Reason | Override
     hold: Hold | None = None
     interval: float | None = None  # from the last good visit to the next visit
     staleness: float | None = None  # the divergence to expect of the copy now
@@ -88,7 +90,7 @@ class NextVisit(Struct, frozen=True):
     curve: FittedCurve | None = None
 
 
-NO_VISIT = NextVisit(_WORDS[Errand.NEVER], Errand.NEVER)
+NO_VISIT = NextVisit(_WORDS[Override.NEVER], Override.NEVER)
 
 
 def timing(
@@ -100,18 +102,18 @@ def timing(
     weight: float,
     now: float,
 ) -> NextVisit:
-    errand = _errand(page)
-    hold = None if errand is Errand.NEVER else _hold(db, settings, site, page, now)
+    override = _override(page)
+    hold = None if override is Override.NEVER else _hold(db, settings, site, page, now)
     held = f" {_WORDS[hold]}" if hold else ""
     if not (page.status.has_copy and state.history and page.outlook and page.due is not None):
-        errand = errand or Errand.REQUESTED
-        return NextVisit(_WORDS[errand] + held, errand, hold)
+        override = override or Override.REQUESTED
+        return NextVisit(_WORDS[override] + held, override, hold)
 
     scheduler, threshold = _scheduler(db, settings, now)
     today = scheduler.explain(state.history, page.outlook, threshold, weight, page.id)
     due = max(page.due, today.last_visit)
-    if errand is None and page.hinted_at is not None and due < today.next_visit:
-        errand = Errand.HINTED
+    if override is None and page.hinted_at is not None and due < today.next_visit:
+        override = Override.HINTED
     facts = replace(
         today,
         next_visit=due,
@@ -119,8 +121,8 @@ def timing(
         expected_divergence=scheduler.staleness(page.outlook, due),
     )
     return NextVisit(
-        summary=(_WORDS[errand] if errand else summarise(facts)) + held,
-        reason=errand or facts.reason,
+        summary=(_WORDS[override] if override else summarise(facts)) + held,
+        reason=override or facts.reason,
         hold=hold,
         interval=facts.next_visit - facts.last_visit,
         staleness=scheduler.staleness(page.outlook, now),
@@ -151,16 +153,16 @@ def _quiet_visits(state: StateRow, facts: Explanation) -> list[tuple[float, floa
     ]
 
 
-def _errand(page: PageRow) -> Errand | None:
+def _override(page: PageRow) -> Override | None:
     if page.status is Status.QUEUED:
-        return Errand.QUEUED
+        return Override.QUEUED
     if page.due is None:
-        return Errand.NEVER
+        return Override.NEVER
     if page.status in (Status.GONE, Status.SKIPPED):
-        return Errand.RECHECK
+        return Override.RECHECK
     if page.status is not Status.STORED:
-        return Errand.CONFIRM if page.sightings else Errand.RETRY
-    return Errand.REQUESTED if page.fixed else None
+        return Override.CONFIRM if page.sightings else Override.RETRY
+    return Override.REQUESTED if page.fixed else None
 
 
 def _hold(

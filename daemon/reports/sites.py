@@ -1,7 +1,7 @@
 """How each site is doing: which are stale, blocked, failing or silent, and why."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -15,6 +15,8 @@ from ..reading.times import rfc3339
 from ..store.connection import Database
 from ..store.crawl import sites
 from ..store.database import writer_pid
+from ..store.queries import health
+from ..store.queries.health import Tally
 from ..store.records import Role, SiteRow
 from .coordinator import limits_in_force
 
@@ -73,12 +75,9 @@ class SiteReport(Struct, frozen=True):
         return self.state is not SiteState.OK or self.too_slow
 
 
-Tally = Counter[tuple[str, str]]
-
-
 def site_reports(db: Database, settings: Settings, now: float) -> list[SiteReport]:
     """Every site that is tracked or paused, those in the worst state first."""
-    tallies, limits = _tallies(db), limits_in_force(db, settings)
+    tallies, limits = health.site_tallies(db), limits_in_force(db, settings)
     running = writer_pid(settings.store) is not None
     reports = [
         _report(
@@ -93,8 +92,7 @@ def site_reports(db: Database, settings: Settings, now: float) -> list[SiteRepor
 
 
 def total_counts(db: Database) -> Counts:
-    rows = db.execute("SELECT role, status, sum(count) FROM tallies GROUP BY role, status")
-    return _counts(Counter({(role, status): count for role, status, count in rows}))
+    return _counts(health.total_tally(db))
 
 
 def count_states(reports: Iterable[SiteReport]) -> dict[SiteState, int]:
@@ -107,13 +105,6 @@ def span(seconds: float) -> str:
     units = (("d", DAY), ("h", 3600), ("m", 60))
     unit, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
     return f"{seconds / size:.2g}{unit}" if seconds < 10 * size else f"{seconds / size:.0f}{unit}"
-
-
-def _tallies(db: Database) -> defaultdict[int, Tally]:
-    tallies: defaultdict[int, Tally] = defaultdict(Counter)
-    for site_id, role, status, count in db.execute("SELECT * FROM tallies WHERE count > 0"):
-        tallies[site_id][role, status] = count
-    return tallies
 
 
 def _counts(tally: Tally) -> Counts:
@@ -147,10 +138,7 @@ def _report(
     counts = _counts(tally)
     # The geometric mean of the bounds suits any time scale: about eight hours by default.
     grace = max(_LEAST_GRACE, math.sqrt(limits.min_interval * limits.max_interval))
-    late = "FROM pages WHERE site_id = ?1 AND due < ?2"
-    overdue, oldest = db.execute(
-        f"SELECT (SELECT count(*) {late}), (SELECT min(due) {late})", (site.id, now - grace)
-    ).fetchone()
+    overdue, oldest = health.overdue(db, site.id, now - grace)
     late_by = now - oldest if overdue else 0.0
     quiet = (site.succeeded_at or 0) - (site.changed_at or now)
 
@@ -160,11 +148,11 @@ def _report(
     elif site.trouble:
         state, reason = SiteState(site.trouble), site.reason
     elif counts.failing * 2 > counts.pages:
-        state, reason = SiteState.FAILING, _a_reason(db, site, Status.FAILING)
+        state, reason = SiteState.FAILING, health.first_reason(db, site.id, Status.FAILING)
     elif counts.failed and not counts.pages:
-        state, reason = SiteState.FAILING, _a_reason(db, site, Status.FAILED)
+        state, reason = SiteState.FAILING, health.first_reason(db, site.id, Status.FAILED)
     elif counts.skipped and not (counts.pages or counts.queued):
-        state, reason = SiteState.EMPTY, _a_reason(db, site, Status.SKIPPED)
+        state, reason = SiteState.EMPTY, health.first_reason(db, site.id, Status.SKIPPED)
     elif overdue:
         state, reason = SiteState.STALE, f"{overdue:,} overdue, by up to {span(late_by)}"
     elif counts.pages and quiet > min(limits.max_interval, _LONGEST_QUIET):
@@ -185,13 +173,3 @@ def _report(
         changed_at=rfc3339(site.changed_at),
         waits_until=rfc3339(site.next_allowed) if site.next_allowed > now + site.delay else None,
     )
-
-
-def _a_reason(db: Database, site: SiteRow, status: Status) -> str | None:
-    """Why the page nearest to the seed has this status."""
-    row = db.execute(
-        "SELECT reason FROM pages WHERE site_id = ? AND status = ? AND role = 'page'"
-        " ORDER BY depth LIMIT 1",
-        (site.id, status),
-    ).fetchone()
-    return row and row[0]

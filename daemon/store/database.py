@@ -18,6 +18,11 @@ from .migrations import FORMAT, migrate
 DATABASE = "store.sqlite"
 LOCK = "writer.lock"
 APPLICATION_ID = int.from_bytes(b"rfsd")
+# For RETURNING, and ON CONFLICT without a target: an older one cannot even parse the schema.
+_OLDEST_SQLITE = (3, 35)
+
+# What SQLite raises that `explained` has no words for.
+DatabaseError = sqlite3.DatabaseError
 
 
 class StoreError(RefreshdError):
@@ -50,8 +55,17 @@ def explained(folder: str | Path) -> Iterator[None]:
         raise StoreError(f"cannot use the store {folder}: {cause}") from error
 
 
+def require_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StoreError(
+            f"SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later is needed, and this Python has "
+            f"{sqlite3.sqlite_version}; use a Python with a newer one, as from conda-forge or uv"
+        )
+
+
 def connect_reader(folder: str | Path) -> Database:
     """A read-only connection, in autocommit mode: use `snapshot` for reads that must agree."""
+    require_sqlite()
     with explained(folder):
         db, found = _peek(folder)
         if found < FORMAT:
@@ -70,6 +84,7 @@ def reading(folder: str | Path) -> Iterator[Database]:
 @contextmanager
 def writing(folder: str | Path) -> Iterator[Database]:
     """The store's one writing connection. Makes the store if need be, and migrates an old one."""
+    require_sqlite()
     with _lock(Path(folder)), explained(folder):
         path = Path(folder, DATABASE)
         if path.exists():

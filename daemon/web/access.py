@@ -4,8 +4,8 @@ import hmac
 import re
 import socket
 from base64 import b64decode
-from ipaddress import ip_address
 
+from ...refresh.urls.parsing import is_address
 from ..config.meaning import is_loopback, split_listen
 from ..config.settings import WebSettings
 
@@ -30,7 +30,7 @@ class Access:
         name = _name(header)
         if name is None:
             return False
-        return is_loopback(name) or name in self._names or (self._public and _is_address(name))
+        return is_loopback(name) or name in self._names or (self._public and is_address(name))
 
     def admits(self, header: str | None) -> bool:
         """Programs send the token as a bearer; a browser asks for it as a password."""
@@ -52,11 +52,3 @@ class Access:
 def _name(header: str) -> str | None:
     found = _HOST.fullmatch(header.lower())
     return found and (found[1] or found[2])
-
-
-def _is_address(name: str) -> bool:
-    try:
-        ip_address(name)
-    except ValueError:
-        return False
-    return True

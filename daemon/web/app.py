@@ -1,7 +1,6 @@
 """The web application: who gets in, what every answer carries, and how errors are told."""
 
 import logging
-import sqlite3
 from pathlib import Path
 
 from flask import Flask, Response, g, request
@@ -12,6 +11,7 @@ from ..api import CursorError, NotFound
 from ..config.settings import Settings
 from ..errors import RefreshdError, UsageError
 from ..reports.page import UnknownUrl
+from ..store.database import DatabaseError
 from .access import Access
 from .json_api import api, json_response
 from .metrics import metrics
@@ -72,7 +72,7 @@ def create_app(settings: Settings) -> Flask:
         app.register_blueprint(blueprint)
     app.register_error_handler(HTTPException, _refuse)
     app.register_error_handler(RefreshdError, _explain)
-    app.register_error_handler(sqlite3.DatabaseError, _unreadable)
+    app.register_error_handler(DatabaseError, _unreadable)
     return app
 
 
@@ -98,7 +98,7 @@ def _explain(error: RefreshdError) -> Response:
     return _error(str(error), status)
 
 
-def _unreadable(error: sqlite3.DatabaseError) -> Response:
+def _unreadable(error: DatabaseError) -> Response:
     log.warning("the dashboard cannot read the store: %s", error)
     return _error(f"cannot read the store: {error}; run `refreshd check`", 503)
 

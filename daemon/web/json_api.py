@@ -16,6 +16,9 @@ _PAGE = f"/api/pages/<int(max={LARGEST}):page_id>"
 
 
 def json_response(value: Any, status: int = 200) -> Response:
+    if damaged := reader().damaged:
+        named = [{"page_id": d.page_id, "url": d.url, "error": str(d)} for d in damaged]
+        value = msgspec.to_builtins(value) | {"damaged": named}
     # Without a bare "<", the answer is inert even in a client that takes it for HTML.
     body = msgspec.json.encode(value).replace(b"<", b"\\u003c")
     return Response(body + b"\n", status, content_type="application/json; charset=utf-8")
@@ -63,7 +66,9 @@ def diff(page_id: int) -> Response:
 @api.get("/api/changes")
 def changes() -> Response:
     interest = Interest.parse(several("host"), several("kind"), several("keyword"))
-    batch = read_batch(reader().db, number("since"), interest, text("store_id"))
+    batch = read_batch(
+        reader().db, number("since"), interest, text("store_id"), reader().damaged.append
+    )
     return json_response(
         {
             "changes": batch.changes,

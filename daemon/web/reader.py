@@ -6,7 +6,7 @@ from functools import cached_property
 
 from flask import g, request
 
-from ..api import Hit, Store, open_store
+from ..api import DamagedPage, Hit, Store, open_store
 from ..config.settings import Settings
 from ..errors import UsageError
 from ..reading.selection import names
@@ -30,6 +30,7 @@ class Reader:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.now = time.time()
+        self.damaged: list[DamagedPage] = []  # what this request had to leave out
         self._opened = ExitStack()
 
     @cached_property
@@ -40,7 +41,9 @@ class Reader:
 
     @cached_property
     def store(self) -> Store:
-        return self._opened.enter_context(open_store(self.settings.store))
+        return self._opened.enter_context(
+            open_store(self.settings.store, on_damage=self.damaged.append)
+        )
 
     def close(self) -> None:
         self._opened.close()
@@ -57,7 +60,7 @@ class Reader:
         wanted = text("url") if page_id is None else page_id
         if wanted is None:
             raise UsageError("name a page with ?url=")
-        return page_report(self.db, self.settings, wanted, self.now)
+        return page_report(self.db, self.settings, wanted, self.now, self.damaged.append)
 
     def urls(self, limit: int) -> list[ListedUrl]:
         statuses, host = statuses_named(several("status")), text("host")

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from flask import Blueprint, render_template, request, url_for
 
+from ..api import DamagedPage
 from ..errors import UsageError
 from ..reports.budget import activity
 from ..reports.sites import count_states
@@ -34,6 +35,7 @@ def render(template: str, **values: Any) -> str:
         template,
         t=t,
         chosen_language=_chosen_language(),
+        damaged=list(dict.fromkeys(each.url for each in reader().damaged)),
         link=_link,
         here=_here,
         crawled=crawled,
@@ -88,7 +90,10 @@ def page(page_id: int | None = None) -> str:
     if report.id is not None and len(kept) > 1:
         # Retention may have dropped the version that a link names, or the one before it.
         new = max(new or kept[-1], kept[1] if old is None else kept[0])
-        diff = reader().store.diff(report.id, old, new)
+        try:
+            diff = reader().store.diff(report.id, old, new)
+        except DamagedPage as damage:
+            reader().damaged.append(damage)
     timing = report.schedule
     drawn = plot(timing.curve, timing.interval or 0) if timing.curve else None
     return render("page.html", page=report, diff=diff, plot=drawn)

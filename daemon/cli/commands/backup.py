@@ -18,13 +18,17 @@ def command(invocation: Invocation, destination: Path) -> None:
     from ...store.content import cursors
     from ...store.crawl.pages import count_copies
     from ...store.database import reading
+    from ...store.maintenance import damage
     from ...store.maintenance.backup import back_up
-    from ..terminal import counted, say, say_json
+    from ..terminal import counted, say, say_json, warn
 
     back_up(invocation.settings.store, destination)
     with reading(destination) as db:
         pages, cursor = count_copies(db), cursors.latest(db)
+        damaged = list(dict.fromkeys(each.url for each in damage.find(db)))
+    for url in damaged:
+        warn(f"{url} is damaged, and was copied as it is; run `refreshd check --repair`")
     if invocation.json:
-        say_json({"store": str(destination), "pages": pages, "cursor": cursor})
+        say_json({"store": str(destination), "pages": pages, "cursor": cursor, "damaged": damaged})
     else:
         say(f"copied {counted(pages, 'page')}, up to cursor {cursor}, to {destination}")

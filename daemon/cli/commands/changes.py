@@ -48,6 +48,7 @@ def command(
 ) -> None:
     """Write the changes to the copy, in order, a line of JSON each."""
     from ...reading.feed import Interest, batches
+    from ..damage import naming_damage
 
     interest = Interest.parse(host, kind, keyword)
     folder = Path(invocation.settings.store)
@@ -56,13 +57,14 @@ def command(
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda number, _: _stop(stops, number))
     left = limit
-    for batch in batches(folder, _cursor(since, folder), interest, store_id):
-        for change in batch.changes[:left]:
-            say_json(change)
-        sys.stdout.flush()
-        left = None if left is None else max(left - len(batch.changes), 0)
-        if left == 0 or stops or (batch.caught_up and (not follow or _reader_left())):
-            return
+    with naming_damage() as on_damage:
+        for batch in batches(folder, _cursor(since, folder), interest, store_id, on_damage):
+            for change in batch.changes[:left]:
+                say_json(change)
+            sys.stdout.flush()
+            left = None if left is None else max(left - len(batch.changes), 0)
+            if left == 0 or stops or (batch.caught_up and (not follow or _reader_left())):
+                return
 
 
 def _cursor(typed: str | None, folder: Path) -> int | None:

@@ -20,11 +20,12 @@ def command(invocation: Invocation) -> None:
     """
     from ...config.load import find_settings_file
     from ...store.crawl.pages import count_copies
-    from ...store.database import DATABASE, reading
+    from ...store.database import DATABASE, reading, require_sqlite
     from ...store.maintenance.check import problems
     from ..terminal import counted, say, say_json
 
     store, file = invocation.settings.store, find_settings_file(invocation.config)
+    require_sqlite()
     faults, pages = [], None
     if Path(store, DATABASE).exists():
         with reading(store) as db:

@@ -41,15 +41,18 @@ def command(
     """Write the current copy, as one snapshot, to standard output or a file."""
     from ...export.csv_format import CELL_LIMIT
     from ...export.snapshot import Export, export, format_of
-    from ...reading.selection import Selection
+    from ...reading.selection import page_filter
+    from ..damage import naming_damage
 
     path = None if output == "-" else Path(output)
-    selection = Selection.parse(**filters)
+    selection = page_filter(**filters)
     job = Export(form or format_of(path), path, selection, not no_duplicates, all_versions)
     # As an exception, so that the unfinished file is removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    if truncated := export(Path(invocation.settings.store), job):
-        warn(
-            f"a spreadsheet's cell holds {CELL_LIMIT:,} characters, so {truncated:,} of the pages "
-            "were cut short and marked `truncated`; JSON Lines and Parquet keep all the text"
-        )
+    with naming_damage() as on_damage:
+        if truncated := export(Path(invocation.settings.store), job, on_damage):
+            warn(
+                f"a spreadsheet's cell holds {CELL_LIMIT:,} characters, so {truncated:,} of the "
+                "pages were cut short and marked `truncated`; JSON Lines and Parquet keep all "
+                "the text"
+            )

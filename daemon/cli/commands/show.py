@@ -11,6 +11,7 @@ from ...reports.page import PageReport, page_report
 from ...reports.sites import span
 from ...store.database import reading
 from ...store.records import Found, Role
+from ..damage import naming_damage
 from ..invocation import Invocation, common_options
 from ..sections import say_sections
 from ..terminal import say_json
@@ -36,12 +37,17 @@ def command(invocation: Invocation, url: str) -> None:
     URL may be any address that the page has had, or its id. With --json, the text comes too.
     """
     wanted = int(url) if url.isdecimal() and len(url) < 19 else url
-    with reading(invocation.settings.store) as db:
+    with naming_damage() as on_damage:
         now = time.time()
-        page = page_report(db, invocation.settings, wanted, now)
-    if invocation.json:
-        say_json(page)
-        return
+        with reading(invocation.settings.store) as db:
+            page = page_report(db, invocation.settings, wanted, now, on_damage)
+        if invocation.json:
+            say_json(page)
+        else:
+            _show(page, now)
+
+
+def _show(page: PageReport, now: float) -> None:
     say_sections(
         {
             "URL": [page.url],

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-import msgspec
-import zstandard
-
 from ....refresh.page.text.passages import KEY_BYTES, passage_ids
 from ....refresh.urls.address import address_key
 from ..connection import Database
 from ..content import cursors, events, search_index, versions
 from ..crawl import pages
 from ..database import snapshot
-from ..packing import decompress, unpack
+from ..packing import UNREADABLE, unpack
 from ..records import EventKind, PageRow
+from ..rows import columns, record
+from . import damage
 
 _STEP = 200
 # Each query lists what breaks a rule.
@@ -44,9 +43,9 @@ _RULES = {
 
 def problems(db: Database) -> Iterator[str]:
     """One line for each fault. The store may be in use meanwhile."""
-    damage = [line for (line,) in db.execute("PRAGMA integrity_check(20)") if line != "ok"]
-    if damage:
-        yield from (f"the database file is damaged: {line}" for line in damage)
+    broken = [line for (line,) in db.execute("PRAGMA integrity_check(20)") if line != "ok"]
+    if broken:
+        yield from (f"the database file is damaged: {line}" for line in broken)
         return
     for rule, query in _RULES.items():
         yield from (f"{name} {rule}" for (name,) in db.execute(query).fetchall())
@@ -56,12 +55,16 @@ def problems(db: Database) -> Iterator[str]:
         yield f"the change feed lacks {span - count} events"
     with snapshot(db):
         yield from search_index.problems(db)
-    steps = pages.batches(db, _STEP, "role = 'page' AND status IN ('stored', 'failing')")
+    yield from map(str, damage.find(db))
+    query = f"SELECT {columns(PageRow)} FROM pages WHERE id > ? ORDER BY id LIMIT {_STEP}"
+    after = 0
     while True:
         with snapshot(db):
-            if (batch := next(steps, None)) is None:
-                return
-            faults = [f"{page.url} {fault}" for page in batch if (fault := _fault(db, page))]
+            batch = [record(PageRow, row) for row in db.execute(query, (after,))]
+            faults = [f"{p.url} {fault}" for p in batch if p.listed and (fault := _fault(db, p))]
+        if not batch:
+            return
+        after = batch[-1].id
         yield from faults
 
 
@@ -71,12 +74,11 @@ def _fault(db: Database, page: PageRow) -> str | None:
         body = versions.body(db, page.id, page.version)
         if version is None or body is None:
             return f"lacks the {'text' if version is None else 'body'} of version {page.version}"
-        decompress(body.compressed)
         query = "SELECT kind, version, edit FROM events WHERE page_id = ? ORDER BY cursor DESC"
         last = db.execute(query, (page.id,)).fetchone()
         ids = last and unpack(last[2], events.Edit).passage_ids
-    except (zstandard.ZstdError, msgspec.DecodeError) as error:
-        return f"cannot be unpacked: {error}"
+    except UNREADABLE:
+        return None  # damage.find has named it
     if len(version.keys) != KEY_BYTES * len(version.passages):
         return "has passages that do not match their digests"
     if (found := pages.at(db, address_key(page.url))) is None or found.id != page.id:

@@ -17,8 +17,9 @@ from refreshd.daemon.api import StoreError
 from refreshd.daemon.export import spool
 from refreshd.daemon.export.csv_format import CELL_LIMIT, write_csv
 from refreshd.daemon.export.snapshot import Export, export
-from refreshd.daemon.reading.selection import Selection
 from refreshd.daemon.store.crawl.visits import VisitOutcome
+from refreshd.daemon.store.packing import pack
+from refreshd.daemon.store.queries.filters import PageFilter
 
 
 def csv_rows(store, **dialect):
@@ -178,7 +179,7 @@ def test_a_text_too_long_for_a_cell_is_cut_and_said_to_be(writer, commands):
 def test_parquet_holds_what_json_lines_do(writer, commands, tmp_path):
     parquet = pytest.importorskip("pyarrow.parquet")
     empty = tmp_path / "empty.parquet"
-    export(writer.folder, Export("parquet", empty, Selection(), True, False))
+    export(writer.folder, Export("parquet", empty, PageFilter(), True, False))
     writer.put("a", "نص", "آخر", title="عنوان")
     writer.put("b", "نص", duplicate_of=1)
     expected = commands.json("export")
@@ -218,3 +219,19 @@ def test_warc_has_responses_and_revisits_and_passes_warcio_check(writer, command
     whole = io.BytesIO(commands.output("export", "--format", "warc", "--all-versions"))
     kinds = [record.rec_type for record in ArchiveIterator(whole)]
     assert kinds == ["warcinfo", "response", "revisit", "response", "revisit", "revisit"]
+
+
+def test_warc_keeps_header_bytes_as_served(writer, commands):
+    lines = [
+        'link: <https://news.example/مصر>; rel="canonical"; title="أخبار"'.encode(),
+        'etag: "خبر"'.encode("cp1256"),
+        b"x-robots-tag: googlebot: nofollow",
+        b"x-robots-tag: noarchive",
+    ]
+    writer.put("a", "نص")
+    stored = [line.decode("latin-1").split(": ", 1) for line in lines]
+    writer.db.execute("UPDATE bodies SET headers = ?", (pack(stored),))
+    output = commands.output("export", "--format", "warc")
+    assert b"\r\n".join([b"HTTP/1.1 200 OK", *lines, b""]) in output
+    records = ArchiveIterator(io.BytesIO(output), check_digests="raise")
+    assert [record.content_stream().read() for record in records][1] == "<p>نص</p>".encode()

@@ -3,7 +3,7 @@ from string import Formatter
 import pytest
 
 from refreshd.daemon.fetch.records import Cause
-from refreshd.daemon.reports.schedule import Errand, Hold
+from refreshd.daemon.reports.schedule import Hold, Override
 from refreshd.daemon.reports.sites import SiteState
 from refreshd.daemon.store.crawl.visits import VisitOutcome
 from refreshd.daemon.store.records import EventKind, Why
@@ -35,7 +35,7 @@ def test_every_english_message_has_an_arabic_one_with_the_same_fields():
         ("event", EventKind),
         ("outcome", [outcome.label for outcome in VisitOutcome]),
         ("behaviour", Behaviour),
-        ("why", [*Reason, *Errand, *Hold]),
+        ("why", [*Reason, *Override, *Hold]),
         ("cause", [*Cause, *Verdict, *Why]),
     ],
 )

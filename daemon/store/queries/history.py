@@ -1,0 +1,62 @@
+"""The change feed, and each page's earlier versions and addresses."""
+
+from collections.abc import Generator
+from contextlib import closing
+from typing import NamedTuple
+
+from ..connection import Database
+from .filters import EventFilter, event_condition
+
+
+class EventRow(NamedTuple):
+    cursor: int
+    kind: str
+    page_id: int
+    url: str
+    previous_url: str | None
+    title: str | None
+    time: float
+    version: int
+    divergence: float | None
+    edit: bytes  # packed
+
+
+class VersionSummary(NamedTuple):
+    version: int
+    time: float
+    url: str
+    title: str | None
+    divergence: float | None
+
+
+_EVENTS = f"SELECT {', '.join(EventRow._fields)} FROM events"
+
+
+def events_after(db: Database, cursor: int, wanted: EventFilter) -> Generator[EventRow, None, None]:
+    query = f"{_EVENTS} WHERE cursor > ? AND {event_condition(db, wanted)} ORDER BY cursor"
+    with closing(db.execute(query, (cursor,))) as rows:
+        yield from map(EventRow._make, rows)
+
+
+def newest_events(
+    db: Database, limit: int, wanted: EventFilter, page_id: int | None
+) -> list[EventRow]:
+    page = "" if page_id is None else f" AND page_id = {page_id:d}"
+    query = f"{_EVENTS} WHERE {event_condition(db, wanted)}{page} ORDER BY cursor DESC LIMIT ?"
+    return list(map(EventRow._make, db.execute(query, (limit,))))
+
+
+def kept_versions(db: Database, page_id: int) -> list[VersionSummary]:
+    """Oldest first."""
+    columns = ", ".join(VersionSummary._fields)
+    query = f"SELECT {columns} FROM versions WHERE page_id = ? ORDER BY version"
+    return list(map(VersionSummary._make, db.execute(query, (page_id,))))
+
+
+def moves(db: Database, page_id: int) -> list[tuple[float, str]]:
+    """When the page left each former URL, oldest first."""
+    query = (
+        "SELECT time, previous_url FROM events WHERE page_id = ? AND previous_url IS NOT NULL"
+        " ORDER BY cursor"
+    )
+    return db.execute(query, (page_id,)).fetchall()
