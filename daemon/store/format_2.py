@@ -18,3 +18,8 @@ def upgrade(db: Database) -> None:
     for statement in _STATEMENTS:
         db.execute(statement)
     meta.put(db, "first_format", 1)
+
+
+def reads_documents(db: Database, setting: bool | None) -> bool:
+    """Unless it is set, an upgraded store does not: that would bring a flood of fetches."""
+    return meta.get(db, "first_format") is None if setting is None else setting

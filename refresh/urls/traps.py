@@ -21,6 +21,7 @@ _EXTENSIONS = {
     "a script, style or font": "css eot js mjs otf ttf woff woff2",
 }
 _FILE_KINDS = {name: kind for kind, names in _EXTENSIONS.items() for name in names.split()}
+_READ_DOCUMENTS = frozenset(["pdf", "docx", "xlsx", "xlsm", "csv", "tsv"])
 
 _NUMBER = re.compile(r"(?:%D9%A[0-9]|%DB%B[0-9]|[0-9])+|(%[0-9A-F]{2})")
 _TOKEN = re.compile(r"(?<![%\w])(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{15,}(?!\w)", re.IGNORECASE)
@@ -33,7 +34,12 @@ _MONTH = re.compile(
 _ROUTES = frozenset(["act", "action", "do", "mod", "module", "op", "option", "task", "view"])
 
 
-def refusal(url: str) -> str | None:
+def is_document_url(url: str) -> bool:
+    """Whether the URL's name promises a document that can be read."""
+    return _file_name(url)[1] in _READ_DOCUMENTS
+
+
+def refusal(url: str, documents: bool = False) -> str | None:
     """Why a resolved URL should not be requested, if the URL alone rules it out."""
     if len(url) > MAX_URL_LENGTH:
         return f"the URL is longer than {MAX_URL_LENGTH} characters"
@@ -47,14 +53,20 @@ def refusal(url: str) -> str | None:
         return f"the query has more than {MAX_PARAMETERS} parameters"
     if _repeats([parameter for parameter in query.split("&") if parameter]):
         return "the query repeats itself"
-    if segments and not address.endswith("/"):
-        name, _, extension = segments[-1].partition(";")[0].lower().rpartition(".")
-        kind = _FILE_KINDS.get(extension)
-        if extension == "gz" and name.endswith(".tar"):
-            kind = "an archive"
-        if name and kind:
-            return f"not a page but {kind} (.{extension})"
+    name, extension = _file_name(url)
+    kind = _FILE_KINDS.get(extension)
+    if extension == "gz" and name.endswith(".tar"):
+        kind = "an archive"
+    if kind and not (documents and extension in _READ_DOCUMENTS):
+        return f"not a page but {kind} (.{extension})"
     return None
+
+
+def _file_name(url: str) -> tuple[str, str]:
+    """The name and extension that end the path. Both are empty if it lacks either."""
+    path = url.partition("?")[0].split("/", 3)[3:]
+    name, _, extension = "".join(path).rpartition("/")[2].partition(";")[0].lower().rpartition(".")
+    return (name, extension) if name else ("", "")
 
 
 def _repeats(parts: list[str]) -> bool:

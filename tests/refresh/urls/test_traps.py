@@ -1,7 +1,7 @@
 import pytest
 
 from refreshd.refresh.urls.parsing import resolve
-from refreshd.refresh.urls.traps import refusal, url_family
+from refreshd.refresh.urls.traps import is_document_url, refusal, url_family
 
 SITE = "https://news.example"
 
@@ -52,3 +52,13 @@ def test_an_unusual_page_is_not_refused(reference):
 )
 def test_generated_urls_share_a_family(references, family):
     assert {url_family(resolve(each, SITE)) for each in references} == {f"news.example{family}"}
+
+
+@pytest.mark.parametrize(
+    ("path", "readable"),
+    [("/a/law.PDF?v=2", True), ("/fees.xlsx;x=1", True), ("/old.doc", False), ("/.pdf", False)],
+)
+def test_documents_that_can_be_read_are_refused_only_while_they_are_off(path, readable):
+    url = f"https://ministry.example{path}"
+    assert is_document_url(url) is readable
+    assert (refusal(url) is not None and refusal(url, documents=True) is None) is readable
