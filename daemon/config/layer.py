@@ -5,17 +5,25 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from msgspec import inspect
 
 from ...refresh.arabic.fold import without_direction_marks
 from ..errors import UsageError
 from .meaning import MEANINGS, SECRETS, with_environment
 from .quantities import may_be_grouped, parse_duration, parse_number
+from .settings import Settings
 from .spelling import SCHEMA, choose, unknown_setting
 from .typed_toml import parse_toml
 
-_SWITCH = {"true": True, "yes": True, "on": True, "1": True}
-_SWITCH |= {"false": False, "no": False, "off": False, "0": False}
+_SWITCH = {"yes": True, "on": True, "no": False, "off": False}
+_WORDING = {
+    r"Object missing required field `(\w+)`": r"needs \1",
+    r"Expected `\w+` >= (\d+)": r"must be at least \1",
+    r"Expected `\w+` > (\d+)": r"must be more than \1",
+    r"Expected `int": "must be a whole number",
+    r"Expected `bool": "must be true or false",
+}
 _COMMA = "[,\N{ARABIC COMMA}]"
 # Lists whose items may hold commas themselves.
 _UNSPLIT = {"sites.include", "sites.exclude", "sites.ignore_selectors"}
@@ -35,80 +43,91 @@ class Layer:
 
     def read(self, table: dict[str, Any]) -> dict[str, Any]:
         """The settings that `table` gives. Raises UsageError with the origin and key."""
-        return self._value(table, SCHEMA, "")
-
-    def _value(self, value: Any, kind: inspect.Type, key: str) -> Any:
+        values = self._plain(table, SCHEMA, "")
         try:
-            return self._convert(value, kind, key)
-        except ValueError as error:
-            raise UsageError(f"{self.origin}: {key}: {error}") from None
+            msgspec.convert(values, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"{self.origin}: {_reworded(str(error))}") from None
+        return values
 
-    def _convert(self, value: Any, kind: inspect.Type, key: str) -> Any:
-        name = re.sub(r"\[\d+\]", "", key)
+    def _plain(self, value: Any, kind: inspect.Type, key: str) -> Any:
+        """What the user typed, in the form that msgspec reads. What is wrong is left for it."""
+        name = _name(key)
         options = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
         if isinstance(value, Flag):
             value = _flag_value(value.text, options)
         if name == "sites.proxy" and (value == "" or value is False):
             return ""  # no proxy, where None is the environment's
-        if any(isinstance(option, inspect.NoneType) for option in options):
-            if value == "" or (value is False and name == "web.listen"):
-                return None
-            options = [option for option in options if not isinstance(option, inspect.NoneType)]
-        if isinstance(kind, inspect.StructType):
-            return self._section(value, kind, key, name)
-        if isinstance(kind, inspect.VarTupleType):
-            items = enumerate(_items(value, kind, name), 1)
-            return [self._value(item, kind.item_type, f"{key}[{n}]") for n, item in items]
-        if isinstance(kind, inspect.DictType):
-            return _mapping(value, name)
-        refusals = []
-        for option in options:
-            try:
-                value = self._scalar(value, option, name)
-            except ValueError as error:
-                refusals.append(str(error))
-            else:
-                return MEANINGS[name](value) if name in MEANINGS else value
-        raise ValueError(", or it ".join(refusals))
+        if inspect.NoneType() in options and value == "":
+            return None
+        try:
+            match kind, value:
+                case inspect.StructType(fields=fields), dict():
+                    kinds = {field.name: field.type for field in fields}
+                    return {
+                        leaf: self._plain(item, kinds[leaf], f"{key}.{leaf}".lstrip("."))
+                        if leaf in kinds
+                        else item
+                        for leaf, item in value.items()
+                    }
+                case inspect.StructType(fields=fields), _:
+                    raise ValueError(f"is a section, with settings such as {name}.{fields[0].name}")
+                case inspect.VarTupleType(item_type=each), _:
+                    items = enumerate(_items(value, kind, name), 1)
+                    return [self._plain(item, each, f"{key}[{n}]") for n, item in items]
+                case inspect.DictType(), _:
+                    return _mapping(value, name)
+            return self._scalar(value, options, name)
+        except ValueError as error:
+            raise UsageError(f"{self.origin}: {key}: {error}") from None
 
-    def _section(self, value: Any, kind: inspect.StructType, key: str, name: str) -> Any:
-        if not isinstance(value, dict):
-            raise ValueError(f"is a section, with settings such as {name}.{kind.fields[0].name}")
-        types = {field.name: field.type for field in kind.fields}
-        prefix = f"{key}." if key else ""
-        for given in value:
-            if given not in types:
-                # What follows a name may be a secret, as in --set "web.token c2VjcmV0==".
-                shown = re.sub(r"[^\w.-].*", "...", given, flags=re.DOTALL)
-                raise UsageError(f"{self.origin}: {prefix}{shown}: {unknown_setting(name, given)}")
-        for field in kind.fields:
-            if field.required and value.get(field.name, "") == "":
-                raise ValueError(f"needs {field.name}")
-        return {leaf: self._value(item, types[leaf], prefix + leaf) for leaf, item in value.items()}
-
-    def _scalar(self, value: Any, kind: inspect.Type, name: str) -> Any:
-        kind, role = _unwrapped(kind)
-        if isinstance(kind, inspect.IntType | inspect.FloatType):
-            if role != "duration" and name != "sites.weight" and may_be_grouped(value):
-                raise ValueError(f"{value} reads two ways; write it without a separator")
-            number = parse_duration(value) if role == "duration" else parse_number(value)
-            return _bounded(number, kind)
-        if isinstance(kind, inspect.BoolType):
-            if (switch := _SWITCH.get(str(value).strip().lower())) is None:
-                raise ValueError("must be true or false")
-            return switch
-        if isinstance(kind, inspect.LiteralType):
-            return choose(
-                without_direction_marks(str(value)).strip(), [str(v) for v in kind.values]
-            )
+    def _scalar(self, value: Any, options: tuple[inspect.Type, ...], name: str) -> Any:
+        kind, role = _unwrapped(options[0])
         if name == "web.listen":
-            value = str(value)  # so that a bare port is told what it lacks
-        if not isinstance(value, str):
-            raise ValueError("must be one piece of text, in quotation marks")
-        text = _text(value, name)
-        if not text:
-            raise ValueError("must not be empty")
-        return _path(text, self.folder) if role == "path" else text
+            value = str(value)  # so that false is off, and a bare port is told what it lacks
+        if isinstance(kind, inspect.IntType | inspect.FloatType):
+            try:
+                value = _number(value, role, name)
+            except ValueError:
+                if not isinstance(kind := options[-1], inspect.LiteralType | inspect.StrType):
+                    raise
+        if isinstance(kind, inspect.BoolType):
+            return _SWITCH.get(word := str(value).strip().lower(), word)
+        if isinstance(kind, inspect.LiteralType):
+            word = without_direction_marks(str(value)).strip()
+            return choose(word, [str(each) for each in kind.values], len(options) > 1)
+        if isinstance(kind, inspect.StrType):
+            if not isinstance(value, str):
+                raise ValueError("must be one piece of text, in quotation marks")
+            if not (value := _text(value, name)):
+                raise ValueError("must not be empty")
+        value = _path(value, self.folder) if role == "path" else value
+        return MEANINGS[name](value) if name in MEANINGS else value
+
+
+def _name(key: str) -> str:
+    return re.sub(r"\[\d+\]", "", key)
+
+
+def _reworded(message: str) -> str:
+    """One of msgspec's errors as "key: problem", with entries counted from 1."""
+    problem, path = re.findall(r"(?s)(.*?)(?: - at `\$\.([^`]*)`)?\Z", message)[0]
+    key = re.sub(r"\d+(?=\])", lambda index: str(int(index[0]) + 1), path)
+    if unknown := re.fullmatch(r"(?s)Object contains unknown field `(.*)`", problem):
+        # What follows a name may be a secret, as in --set "web.token c2VjcmV0==".
+        shown = re.sub(r"(?s)[^\w.-].*", "...", unknown[1])
+        return f"{key}{key and '.'}{shown}: {unknown_setting(_name(key), unknown[1])}"
+    for theirs, ours in _WORDING.items():
+        if found := re.match(theirs, problem):
+            return f"{key}: {found.expand(ours)}"
+    return f"{key}: {problem}"
+
+
+def _number(value: Any, role: str | None, name: str) -> float:
+    if role != "duration" and name != "sites.weight" and may_be_grouped(value):
+        raise ValueError(f"{value} reads two ways; write it without a separator")
+    number = parse_duration(value) if role == "duration" else parse_number(value)
+    return int(number) if number == int(number) else number
 
 
 def _unwrapped(kind: inspect.Type) -> tuple[inspect.Type, str | None]:
@@ -168,18 +187,6 @@ def _text(value: str, name: str) -> str:
     if re.search("[\ud800-\udfff]", text):
         raise ValueError("is not valid UTF-8")
     return text
-
-
-def _bounded(number: float, kind: inspect.IntType | inspect.FloatType) -> float:
-    if kind.ge is not None and number < kind.ge:
-        raise ValueError(f"must be at least {kind.ge:g}")
-    if kind.gt is not None and number <= kind.gt:
-        raise ValueError(f"must be more than {kind.gt:g}")
-    if isinstance(kind, inspect.FloatType):
-        return float(number)
-    if number != int(number):
-        raise ValueError("must be a whole number")
-    return int(number)
 
 
 def _path(text: str, folder: str) -> str:

@@ -32,7 +32,7 @@ def load_settings(config: str | None, store: str | None, overrides: Sequence[str
         given = layer.read(table)
         _merge(values, given)
         origins |= dict.fromkeys(_names(given), layer.origin)
-    settings = msgspec.convert(values, Settings)
+    settings = msgspec.convert(values, Settings, strict=False)
     for key, problem in _conflicts(settings):
         raise UsageError(f"{origins[key.partition('[')[0]]}: {key}: {problem}")
     if settings.farm.mode != "exchange" and settings.farm.assignment != "static":

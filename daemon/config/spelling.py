@@ -15,13 +15,15 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
     return next(iter(difflib.get_close_matches(spelt, list(choices), 1, cutoff)), None)
 
 
-def choose(word: str, choices: Sequence[str]) -> str:
+def choose(word: str, choices: Sequence[str], or_number: bool = False) -> str:
     """The choice that `word` names, in any case. Raises ValueError."""
     if word.lower() in choices:
         return word.lower()
     guess = nearest(word, choices)
     hint = f'; did you mean "{guess}"?' if guess else ""
-    raise ValueError(f"must be one of {', '.join(choices)}{hint}")
+    raise ValueError(
+        f"must be {'a number or' if or_number else 'one of'} {', '.join(choices)}{hint}"
+    )
 
 
 def setting_names(kind: inspect.Type = SCHEMA, section: str = "") -> Iterator[str]:
