@@ -38,15 +38,12 @@ def setting_names(kind: inspect.Type = SCHEMA, section: str = "") -> Iterator[st
 
 def unknown_setting(section: str, key: str) -> str:
     """Say what to write instead of `key`: a neighbour, or a setting of another section."""
-    places = [name.rpartition(".") for name in setting_names()]
-    here = [leaf for parent, _, leaf in places if parent == section]
-    anywhere = [leaf for _, _, leaf in places]
-    leaf = nearest(key, here, 0.8) or nearest(key, anywhere, 0.8) or nearest(key, here)
-    leaf = leaf or next((name for name in here if key.lower() in name.split("_")), None)
-    if leaf is None:
+    typed = f"{section}.{key}".lstrip(".")
+    places = [(name, *name.rpartition(".")[::2]) for name in setting_names()]
+    # A setting that is spelt right and stands in the wrong section is its own best match.
+    homes = [name for name, _, leaf in places if leaf == key]
+    if (guess := nearest(typed, homes or setting_names(), 0 if homes else 0.75)) is None:
+        here = [leaf for _, parent, leaf in places if parent == section]
         return f"unknown setting; the names here are {', '.join(here)}"
-    if leaf in here:
-        return f"unknown setting; did you mean {section + '.' if section else ''}{leaf}?"
-    homes = ["".join(place) for place in places if place[2] == leaf]
-    note = "" if "." in homes[0] else " It stands outside, and before, any [section]."
-    return f"unknown setting here; did you mean {' or '.join(homes)}?{note}"
+    note = " It stands outside, and before, any [section]." if section and "." not in guess else ""
+    return f"unknown setting; did you mean {guess}?{note}"

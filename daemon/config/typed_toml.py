@@ -28,9 +28,21 @@ _TOKEN = re.compile(
 )
 # Not \b or \f: no setting holds a backspace, but a regular expression may hold a word boundary.
 _ESCAPES = re.compile(r'(?:[^\\]|\\["\\tnr]|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8})*')
-_POSITION = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", re.DOTALL)
 _NAMES = {name.rpartition(".")[2] for name in setting_names()}
-_ASSIGNMENT = re.compile(r"\s*([\w.-]+)\s*=\s*(.*)")
+_ASSIGNMENT = re.compile(r"^\s*([\w.-]+)\s*=\s*(.*)")
+_BY_ERROR = {
+    "Cannot overwrite": "is set twice",
+    "Cannot declare": "this section appears twice; merge them, or write [[name]] for a list",
+    r"Illegal character '\\n'|Unterminated string": "a quotation mark is not closed",
+    "Unclosed array": "a list lacks a comma or its closing ]",
+    "Invalid statement|Expected '='": "expected name = value, a [section], or a # comment",
+}
+_BY_VALUE = {
+    "#|$": "has no value",
+    r"\d+[, ]\d": "write a number without commas or spaces, as 50000 or 0.5",
+    r"0\d+\s*(#|$)": "write a number without a leading zero, and text in quotation marks",
+    r"""(?!\[?\s*["'{])""": 'text and durations go in quotation marks, as "5m"',
+}
 
 
 def parse_toml(text: str) -> dict[str, Any]:
@@ -74,31 +86,11 @@ def _path_escape(found: re.Match[str]) -> str:
 
 
 def _explain(message: str, lines: list[str]) -> str:
-    found = _POSITION.fullmatch(message)
-    if not found:
-        return message
-    reason = found[1][0].lower() + found[1][1:]
-    number = min(int(found[2] or len(lines)), len(lines))
-    assignment = _ASSIGNMENT.match(lines[number - 1])
-    key, value = assignment.groups() if assignment else ("", "")
+    reason, line = re.findall(r"(?s)(.*?)(?: \(at (?:line (\d+)|end).*)?\Z", message)[0]
+    number = min(int(line or len(lines)), len(lines))
+    key, value = next(iter(_ASSIGNMENT.findall(lines[number - 1])), ("", ""))
     if key and key.rpartition(".")[2] not in _NAMES:
         key = "a setting"  # the line may be the tail of a secret that ends in "="
-    if reason.startswith("cannot overwrite") and key:
-        reason = "is set twice"
-    elif reason.startswith("cannot declare"):
-        reason = "this section appears twice; merge them, or write [[name]] for a list of entries"
-    elif reason.startswith(("illegal character '\\n'", "unterminated string")):
-        reason = "a quotation mark is not closed"
-    elif reason.startswith("unclosed array"):
-        reason = "a list lacks a comma or its closing ]"
-    elif reason.startswith(("invalid statement", "expected '=' after")):
-        reason = "expected name = value, a [section], or a comment that starts with #"
-    elif key and not value.partition("#")[0].strip():
-        reason = "has no value"
-    elif re.match(r"\d+[, ]\d", value):
-        reason = "write a number without commas or spaces, as 50000 or 0.5"
-    elif key and re.fullmatch(r"0\d+\s*(#.*)?", value):
-        reason = "write a number without a leading zero, and text in quotation marks"
-    elif key and not re.match(r"""\[?\s*["'{]""", value):
-        reason = 'text and durations go in quotation marks, as "5m"'
-    return f"line {number}: {key + ': ' if key else ''}{reason}"
+    advice = [ours for theirs, ours in _BY_ERROR.items() if re.match(theirs, reason)]
+    advice += [ours for form, ours in _BY_VALUE.items() if key and re.match(form, value)]
+    return f"line {number}: {key and key + ': '}{advice[0] if advice else reason}"
