@@ -13,7 +13,7 @@ from .layer import Flag, Layer
 from .meaning import is_loopback, split_listen
 from .seeds import read_seeds
 from .settings import RefreshSettings, Settings
-from .text_file import read_text
+from .text_file import read_bytes, text_of
 from .typed_toml import parse_toml
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ def _sources(
 ) -> Iterator[tuple[Layer, dict[str, Any]]]:
     if path:
         try:
-            table = parse_toml(read_text(path))
+            table = parse_toml(text_of(read_bytes(path), path))
         except ValueError as error:
             raise UsageError(f"{path}: {error}") from None
         yield Layer(path, folder), table

@@ -7,8 +7,6 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
-from .text_file import decode_unlabelled
-
 # What no one writes in a glob: ^ first, a backslash, .* or .+, a|b, (?, [a-z], [^ or {4}.
 # The .* of "*.*" is a glob's, unless that first star is itself the end of a .* or a repeat.
 _REGEX_SIGNS = re.compile(
@@ -106,4 +104,11 @@ def _readable(text: str) -> str:
     if "%" not in text:
         return text
     # A windows-1256 page links with a UTF-8 path and a query in its own encoding.
-    return "?".join(decode_unlabelled(unquote_to_bytes(part)) for part in text.split("?"))
+    return "?".join(_decoded(unquote_to_bytes(part)) for part in text.split("?"))
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("windows-1256")

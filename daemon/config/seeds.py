@@ -10,7 +10,7 @@ from msgspec import Struct
 from ...refresh.arabic.fold import without_direction_marks
 from ...refresh.urls.parsing import parse_seed
 from .seed_table import SeedEntry, is_heading, looks_like_url, table_entries, unwrapped
-from .text_file import read_text
+from .text_file import read_bytes, text_of
 
 _BULLET = re.compile("^(?:[-*\N{BULLET}\N{EN DASH}]|\\d+ ?[.)-])\\s+")
 # Between two addresses, or between an address and a note, but not inside a path or query.
@@ -25,7 +25,8 @@ class SeedList(Struct, frozen=True):
 
 def read_seeds(path: str | Path) -> SeedList:
     """The file's seeds, once each, and a line on each bad one. Raises UsageError if unreadable."""
-    lines = [_uncommented(line) for line in without_direction_marks(read_text(path)).split("\n")]
+    text = without_direction_marks(text_of(read_bytes(path), path))
+    lines = [_uncommented(line) for line in text.split("\n")]
     is_sheet = Path(path).suffix.lower() in (".csv", ".tsv")
     seeds: dict[str, None] = {}
     problems = []

@@ -1,20 +1,14 @@
 """Reading a text file as editors, Windows and spreadsheets really save it."""
 
-import codecs
 import re
 from pathlib import Path
 
+from charset_normalizer import CharsetMatch, from_bytes
+
+from ...refresh.arabic.garbled import repair
 from ..errors import UsageError
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_WIDE = re.compile(rb"(?:[\n\r -~]\0){3}")  # ASCII in UTF-16
-_NARROW_TAIL = re.compile(rb"\n\0([^\0]+\n)\Z")
+_ENCODINGS = ["utf_8", "cp1256", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _NOT_TEXT = (
     (b"PK\x03\x04", "an Office document or a ZIP archive"),
     (b"\xd0\xcf\x11\xe0", "an Office document"),
@@ -22,50 +16,52 @@ _NOT_TEXT = (
     (b"%PDF-", "a PDF"),
     (b"\x1f\x8b", "compressed"),
 )
-_END_OF_FILE = "\N{SUBSTITUTE}"  # left by `copy a+b` on Windows
-_BINARY = re.compile("[\x00-\x08\x0e-\x1f]")
+_PADDING = "\0\N{SUBSTITUTE}"  # the latter is left by `copy a+b` on Windows
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 _LINE_END = re.compile("\r{1,3}\n|[\r\N{LINE SEPARATOR}\N{PARAGRAPH SEPARATOR}]")
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # copied along from a Markdown page
 
 
-def read_text(path: str | Path) -> str:
-    """The file's text, with "\\n" line ends and no byte-order marks."""
+def read_bytes(path: str | Path) -> bytes:
     try:
-        data = Path(path).read_bytes()
+        return Path(path).read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def text_of(data: bytes, path: str | Path) -> str:
+    """A file's text, with "\\n" line ends and no byte-order marks."""
     for start, what in _NOT_TEXT:
         if data.startswith(start):
             raise UsageError(f"{path} is {what}; save it as plain text")
-    try:
-        text = _decode(data).rstrip("\0" + _END_OF_FILE)
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is damaged {error.encoding}; save it again as UTF-8") from None
-    if len(_BINARY.findall(text)) > 1 + len(text) // 50:
+    # Not preemptive: a site's `charset` setting does not declare the encoding of the file.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    if (reading := min(readings, key=_rank, default=None)) is None:
         raise UsageError(f"{path} is not a text file")
-    text = _LINE_END.sub("\n", text).replace("\N{ZERO WIDTH NO-BREAK SPACE}", "")
-    return _FENCE.sub("", text)
+    if line := _foreign_line(reading):
+        problem = f"line {line} is in another encoding, or this is not a text file"
+        raise UsageError(f"{path}: {problem}; save it as UTF-8")
+    text = _LINE_END.sub("\n", str(reading).rstrip(_PADDING))
+    return _FENCE.sub("", text.replace("\N{ZERO WIDTH NO-BREAK SPACE}", ""))
 
 
-def _decode(data: bytes) -> str:
-    # A file that two programs have added to can hold two encodings: `>>` appends UTF-16 in
-    # Windows PowerShell, and the ANSI code page in cmd.
-    if encoding := next((name for mark, name in _MARKS if data.startswith(mark)), None):
-        if encoding == "utf-16" and (added := _NARROW_TAIL.search(data[-100_000:])):
-            return data[: -len(added[1])].decode(encoding) + _decode(added[1])
-        return data.decode(encoding)
-    wide = ""
-    if found := _WIDE.search(data):
-        start = data.rfind(b"\n", 0, max(data.index(0) - 1, 0)) + 1
-        little = (found.start() - start) % 2 == 0
-        data, wide = data[:start], data[start:].decode("utf-16-le" if little else "utf-16-be")
-    lines = data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
-    return "".join(map(decode_unlabelled, lines)) + wide
+def _rank(reading: CharsetMatch) -> tuple[bool, int, int]:
+    """The library's own best takes short UTF-8 with a direction mark in it for windows-1256."""
+    text = str(reading)
+    order = 3 if _is_binary(text) else min(_ENCODINGS.index(reading.encoding), 2)
+    return not reading.bom, order, -len(text.encode("ascii", "ignore"))
 
 
-def decode_unlabelled(data: bytes) -> str:
-    """UTF-8 if it is that, else what Arabic Windows calls ANSI."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("windows-1256")
+def _is_binary(text: str) -> bool:
+    return len(_CONTROL.findall(text.rstrip(_PADDING))) > 1 + len(text) // 50
+
+
+def _foreign_line(reading: CharsetMatch) -> int | None:
+    """Where another program wrote on: `>>` adds UTF-16 in PowerShell, and ANSI in cmd."""
+    if "utf_16" in reading.encoding and (narrow := re.search(rb"[a-z./:]{8}", reading.raw)):
+        return reading.raw.count(b"\n", 0, narrow.start()) + 1
+    binary, ansi = _is_binary(str(reading)), reading.encoding == "cp1256"
+    for number, line in enumerate(str(reading).split("\n"), 1):
+        if (binary and _CONTROL.search(line)) or (ansi and repair(line) != line):
+            return number
+    return None

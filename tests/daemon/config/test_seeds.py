@@ -34,8 +34,14 @@ def test_encoding_and_line_ends_do_not_matter(read, text, end, encoding):
     ("first", "second"),
     [("utf-8", "utf-16-le"), ("utf-8", "utf-16"), ("utf-16", "utf-8"), ("utf-8", "windows-1256")],
 )
-def test_a_file_added_to_in_another_encoding_is_read_whole(read, first, second):
-    assert read(f"{A}\r\n{B}\r\n".encode(first) + f"{C}\r\n".encode(second)) == (SEEDS, ())
+def test_a_file_added_to_in_another_encoding_is_refused_at_a_line(read, first, second):
+    with pytest.raises(UsageError, match=r"line [23] is in another encoding"):
+        read(f"{A}\r\n{B}\r\n".encode(first) + f"{C}\r\n".encode(second))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "windows-1256"])
+def test_a_short_file_with_a_direction_mark_is_not_misread(read, encoding):
+    assert read("\N{RIGHT-TO-LEFT MARK}news.example".encode(encoding)) == ((A,), ())
 
 
 @pytest.mark.parametrize(
