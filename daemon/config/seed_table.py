@@ -6,7 +6,7 @@ from collections import Counter
 from importlib.resources import files
 from typing import NamedTuple
 
-_DELIMITERS = "\t;,|\N{ARABIC SEMICOLON}\N{ARABIC COMMA}"
+DELIMITERS = "\t;,|\N{ARABIC SEMICOLON}\N{ARABIC COMMA}"
 _WRAPPING = (
     "\"'<>\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}"
     "\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}"
@@ -50,9 +50,8 @@ def is_heading(text: str) -> bool:
     return 0 < len(words) <= 2 and not looks_like_url(text) and _rank(text) < len(_HEADINGS)
 
 
-def table_entries(lines: list[str], is_sheet: bool) -> list[SeedEntry]:
+def table_entries(lines: list[str], is_sheet: bool, delimiters: str) -> list[SeedEntry]:
     """The address column of each row; nothing if the lines are not a table."""
-    delimiters = _DELIMITERS
     if declared := re.match(r'"?sep=(.)"?\W*$', lines[0], re.IGNORECASE):  # Excel's hint
         lines, delimiters, is_sheet = ["", *lines[1:]], declared[1], True
     sample = [line for line in lines if line.strip()][:_SAMPLE]

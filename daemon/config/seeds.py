@@ -1,4 +1,4 @@
-"""Seeds files: a list of addresses, one a line, or a spreadsheet with a column of them."""
+"""Seeds files: a list of addresses, a spreadsheet with a column of them, or OPML."""
 
 import re
 from collections.abc import Iterator
@@ -8,13 +8,17 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...refresh.arabic.fold import without_direction_marks
+from ...refresh.page.formats.loose_xml import tags
 from ...refresh.urls.parsing import parse_seed
-from .seed_table import SeedEntry, is_heading, looks_like_url, table_entries, unwrapped
+from .seed_table import DELIMITERS, SeedEntry, is_heading, looks_like_url, table_entries, unwrapped
+from .seed_workbook import sheet_lines
 from .text_file import read_bytes, text_of
 
 _BULLET = re.compile("^(?:[-*\N{BULLET}\N{EN DASH}]|\\d+ ?[.)-])\\s+")
 # Between two addresses, or between an address and a note, but not inside a path or query.
 _GAP = re.compile("[,;\N{ARABIC COMMA}]{0,9}\\s+|[,;\N{ARABIC COMMA}](?=https?://)")
+_OPML = re.compile(r"(?:^|>)[ \t]*<opml[\s>]", re.IGNORECASE | re.MULTILINE)
+_FEED_SCHEME = re.compile(r"^feed:(?://|(?=(h)ttp))")  # as some feed readers export
 _SITE_ONLY = re.compile(r"(?:\w+://)?[^/?]*|.*/")
 
 
@@ -25,19 +29,53 @@ class SeedList(Struct, frozen=True):
 
 def read_seeds(path: str | Path) -> SeedList:
     """The file's seeds, once each, and a line on each bad one. Raises UsageError if unreadable."""
-    text = without_direction_marks(text_of(read_bytes(path), path))
-    lines = [_uncommented(line) for line in text.split("\n")]
-    is_sheet = Path(path).suffix.lower() in (".csv", ".tsv")
     seeds: dict[str, None] = {}
     problems = []
-    for entry in table_entries(lines, is_sheet) or _list_entries(lines):
+    for place, entry in _entries(path):
         try:
             seeds[_seed(entry)] = None
         except ValueError as error:
-            problems.append(f"{path}: line {entry.line}: skipped {_shown(entry.text)}: {error}")
+            problems.append(f"{path}: {place} {entry.line}: skipped {_shown(entry.text)}: {error}")
     if not seeds and not problems:
         problems.append(f"{path} holds no seeds")
     return SeedList(tuple(seeds), tuple(problems))
+
+
+def _entries(path: str | Path) -> Iterator[tuple[str, SeedEntry]]:
+    """Each entry, with what its number counts."""
+    data = read_bytes(path)
+    if data.startswith(b"PK\x03\x04"):
+        for name, lines in sheet_lines(data, path).items():
+            entries = _line_entries(lines, is_sheet=True, delimiters="\t")
+            if any(looks_like_url(entry.text) for entry in entries):  # else a sheet of notes
+                yield from ((f"sheet {name!r}, row", entry) for entry in entries)
+        return
+    text = text_of(data, path)
+    if _OPML.search(text):
+        entries = _outline_entries(text)
+    else:
+        entries = _line_entries(text.split("\n"), Path(path).suffix.lower() in (".csv", ".tsv"))
+    yield from (("line", entry) for entry in entries)
+
+
+def _line_entries(
+    lines: list[str], is_sheet: bool, delimiters: str = DELIMITERS
+) -> list[SeedEntry]:
+    lines = [_uncommented(without_direction_marks(line)) for line in lines]
+    return table_entries(lines, is_sheet, delimiters) or list(_list_entries(lines))
+
+
+def _outline_entries(text: str) -> Iterator[SeedEntry]:
+    """Both the site and the feed of each subscription: the feed may be on another host."""
+    line, counted = 1, 0
+    for tag in tags(text):
+        line, counted = line + text.count("\n", counted, tag.start), tag.start
+        attributes = tag.attributes() if tag.name == "outline" else {}
+        for name in ("htmlurl", "xmlurl", "url"):
+            if address := without_direction_marks(attributes.get(name, "")).strip():
+                yield SeedEntry(
+                    line, _FEED_SCHEME.sub(lambda found: "" if found[1] else "http://", address)
+                )
 
 
 def _uncommented(line: str) -> str:

@@ -8,7 +8,7 @@ from ..invocation import Invocation, common_options
 
 @click.command("add")
 @click.argument("urls", nargs=-1, metavar="URL...")
-@click.option("--seeds", metavar="FILE", help="Read seeds from a text or CSV file.")
+@click.option("--seeds", metavar="FILE", help="Read seeds from a text, CSV, XLSX or OPML file.")
 @common_options
 def command(invocation: Invocation, urls: tuple[str, ...], seeds: str | None) -> None:
     """Add seeds. A running daemon takes them up at once; otherwise the next run does."""

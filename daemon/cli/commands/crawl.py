@@ -10,7 +10,7 @@ from ..invocation import Invocation, common_options
 
 @click.command("crawl")
 @click.argument("urls", nargs=-1, metavar="[URL]...")
-@click.option("--seeds", metavar="FILE", help="Read seeds from a text or CSV file.")
+@click.option("--seeds", metavar="FILE", help="Read seeds from a text, CSV, XLSX or OPML file.")
 @click.option(
     "--depth", type=click.IntRange(0), metavar="N", help="Links from a seed; 0 is the seeds alone."
 )

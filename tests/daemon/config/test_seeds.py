@@ -131,7 +131,7 @@ def test_a_long_run_of_one_sign_does_not_hang(read, sign):
     assert A in read(f"{A}\nhttps{sign * 100_000}x\n")[0]
 
 
-def test_a_workbook_is_refused_by_name(read):
+def test_a_broken_workbook_is_refused_by_name(read):
     with pytest.raises(UsageError, match=r"seeds\.xlsx is an Office document"):
         read(b"PK\x03\x04", "seeds.xlsx")
 
