@@ -86,6 +86,7 @@ class SiteSettings(Section, frozen=True):
     proxy: str | None = None
     ca_file: FilePath | None = None
     ranks: tuple[int | str, ...] = ()
+    legacy_tls: bool = False
 
 
 class RecrawlSettings(Section, frozen=True):
