@@ -1,24 +1,23 @@
 """Ranking the copy for a query: exact wording first, then stems, each by BM25."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
-from ...refresh.search.query import Closeness, InvalidQuery, Phrase, Query, parse_query
+from ...refresh.search.query import Closeness, InvalidQuery, Query, parse_query
 from ...refresh.search.snippets import Snipper
 from ...refresh.search.terms import by_passage, unpack_terms
 from ..errors import UsageError
 from ..store.connection import Database
+from ..store.content import search_index
+from ..store.queries.filters import PageFilter
+from ..store.queries.search import count_duplicates, duplicate_group, matching_pages
 from .copies import read_page
+from .damage import OnDamage, intact, log_damage, unpacking
 from .records import Hit
-from .selection import Selection
-
-_TITLE_WEIGHT = 5.0
-# Keeping the best few takes half the time of sorting every match, and is nearly always enough.
-_BEST = 300
 
 
 class _Ranked(NamedTuple):
@@ -31,79 +30,49 @@ class _Ranked(NamedTuple):
 def search(
     db: Database,
     typed: str,
-    selection: Selection,
+    selection: PageFilter,
     limit: int,
     offset: int,
     duplicates: bool,
+    on_damage: OnDamage = log_damage,
 ) -> list[Hit]:
     try:
         query = parse_query(typed)
     except InvalidQuery as error:
         raise UsageError(str(error)) from None
-    with closing(_ranking(db, query, selection, duplicates)) as ranking:
-        best = list(islice(ranking, offset, offset + limit))
     snipper = Snipper(query)
-    return [_hit(db, ranked, snipper) for ranked in best]
+    with closing(_ranking(db, query, selection, duplicates)) as ranking:
+        hits = intact(
+            lambda each: _hit(db, each, snipper), islice(ranking, offset, None), on_damage
+        )
+        return list(islice(hits, limit))
 
 
 def _ranking(
-    db: Database, query: Query, selection: Selection, duplicates: bool
+    db: Database, query: Query, selection: PageFilter, duplicates: bool
 ) -> Generator[_Ranked, None, None]:
     """Best first. A looser level is searched only when the closer ones have run out."""
     seen: set[int] = set()
+    excluded = [run for phrase in query.excluded for run in phrase.forms(Closeness.STEM)]
     for closeness in reversed(Closeness):
-        with closing(_matches(db, query, closeness, selection)) as matches:
+        required = [
+            [run for each in group for run in each.forms(closeness)] for group in query.required
+        ]
+        exact = closeness is Closeness.EXACT
+        with closing(matching_pages(db, exact, required, excluded, selection)) as matches:
             for page_id, bm25 in matches:
-                row = db.execute(
-                    "SELECT coalesce(duplicate_of, id) FROM copies WHERE id = ?", (page_id,)
-                ).fetchone()
-                if row is not None and (key := page_id if duplicates else row[0]) not in seen:
+                group = duplicate_group(db, page_id)
+                if group is not None and (key := page_id if duplicates else group) not in seen:
                     seen.add(key)
-                    yield _Ranked(page_id, row[0], closeness, -bm25)
-
-
-def _matches(
-    db: Database, query: Query, closeness: Closeness, selection: Selection
-) -> Generator[tuple[int, float], None, None]:
-    table = "search_words" if closeness is Closeness.EXACT else "search_stems"
-    terms, values = selection.conditions(db)
-    joins = " CROSS JOIN pages p ON p.id = f.rowid" if terms else ""
-    if selection.reads_versions:
-        joins += (
-            " CROSS JOIN versions v INDEXED BY versions_facets"
-            " ON v.page_id = p.id AND v.version = p.version"
-        )
-    terms.append(f"{table} MATCH ?")
-    values.append(" AND ".join(_any_of(group, closeness) for group in query.required))
-    if query.excluded:
-        terms.append("+f.rowid NOT IN (SELECT rowid FROM search_stems(?))")
-        values.append(_any_of(query.excluded, Closeness.STEM))
-    ranked = (
-        f"SELECT f.rowid, bm25({table}, {_TITLE_WEIGHT}) FROM {table} f{joins}"
-        f" WHERE {' AND '.join(terms)} ORDER BY 2, 1"
-    )
-    best = db.execute(f"{ranked} LIMIT {_BEST}", values).fetchall()
-    yield from best
-    if len(best) == _BEST:
-        with closing(db.execute(ranked, values)) as rows:
-            yield from islice(rows, _BEST, None)
-
-
-def _any_of(phrases: Iterable[Phrase], closeness: Closeness) -> str:
-    # Terms hold no quotation marks, and within a pair of them nothing is an operator.
-    runs = (f'"{" ".join(run)}"' for phrase in phrases for run in phrase.forms(closeness))
-    return f"({' OR '.join(runs)})"
+                    yield _Ranked(page_id, group, closeness, bm25)
 
 
 def _hit(db: Database, ranked: _Ranked, snipper: Snipper) -> Hit:
     page = read_page(db, ranked.page_id)
     assert page is not None
-    terms, others = db.execute(
-        "SELECT terms, (SELECT count(*) FROM pages WHERE duplicate_of = ?"
-        " AND status IN ('stored', 'failing')) FROM search_entries WHERE page_id = ?",
-        (ranked.group, page.id),
-    ).fetchone()
-    snippet = snipper.snip(page.text.split("\n"), by_passage(unpack_terms(terms)[1]))
+    with unpacking(page.id, page.url, "its search entry"):
+        _, terms = unpack_terms(search_index.entry(db, page.id) or b"")
+    snippet = snipper.snip(page.text.split("\n"), by_passage(terms))
     return Hit(
         *msgspec.structs.astuple(page),
         # The whole part is the level, so that scores fall all the way down the list.
@@ -111,5 +80,5 @@ def _hit(db: Database, ranked: _Ranked, snipper: Snipper) -> Hit:
         exact=ranked.closeness is Closeness.EXACT,
         snippet=snippet.text,
         highlights=snippet.highlights,
-        duplicates=others,
+        duplicates=count_duplicates(db, ranked.group),
     )

@@ -52,14 +52,17 @@ def search_terms(title: str | None, passages: Sequence[str]) -> bytes:
         head.stems,
         _BREAK.join(terms.stems for terms in body),
     )
-    return zstandard.compress("\n".join(lines).encode(), 3)
+    return zstandard.ZstdCompressor(3, write_checksum=True).compress("\n".join(lines).encode())
 
 
 def unpack_terms(packed: bytes) -> tuple[Terms, Terms]:
     """The terms of the title, and those of the text."""
-    title_words, text_words, title_stems, text_stems = (
-        zstandard.decompress(packed).decode().split("\n")
-    )
+    try:
+        lines = zstandard.decompress(packed).decode().split("\n")
+        title_words, text_words, title_stems, text_stems = lines
+    except (ValueError, MemoryError, OverflowError) as error:
+        # Those of store format 1 have no checksum, and a frame's size is read before its checksum.
+        raise zstandard.ZstdError("the terms are damaged") from error
     return Terms(title_words, title_stems), Terms(text_words, text_stems)
 
 

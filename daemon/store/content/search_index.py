@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ....refresh.search.terms import unpack_terms
 from ..connection import Database
+from ..packing import UNREADABLE
 
 _TABLES = ("search_words", "search_stems")
 _MERGE_STEP = 200  # pages of the index
@@ -13,19 +14,31 @@ _FILLER_BYTES = 1 << 24
 
 def index(db: Database, page_id: int, terms: bytes) -> None:
     """Make the page findable by these terms, and by no earlier ones."""
-    old = _entry(db, page_id)
+    old = entry(db, page_id)
     if old == terms:
         return
     db.execute("INSERT OR REPLACE INTO search_entries VALUES (?, ?)", (page_id, terms))
     if old is not None:
-        _tell(db, "delete", page_id, old)
-    _tell(db, None, page_id, terms)
+        _forget(db, page_id, old)
+    for table, title, text in zip(_TABLES, *unpack_terms(terms), strict=True):
+        _tell(db, table, None, page_id, title, text)
 
 
 def unindex(db: Database, page_id: int) -> None:
-    if (old := _entry(db, page_id)) is not None:
+    if (old := entry(db, page_id)) is not None:
         db.execute("DELETE FROM search_entries WHERE page_id = ?", (page_id,))
-        _tell(db, "delete", page_id, old)
+        _forget(db, page_id, old)
+
+
+def damaged_entries(db: Database) -> list[int]:
+    """The pages whose entries cannot be unpacked. Indexing them again mends that."""
+    damaged = []
+    for page_id, terms in db.execute("SELECT page_id, terms FROM search_entries"):
+        try:
+            unpack_terms(terms)
+        except UNREADABLE:
+            damaged.append(page_id)
+    return damaged
 
 
 def problems(db: Database) -> list[str]:
@@ -99,14 +112,36 @@ def _overwrite_free_pages(db: Database) -> None:
     db.execute("DELETE FROM search_entries WHERE page_id < 0")
 
 
-def _entry(db: Database, page_id: int) -> bytes | None:
+def entry(db: Database, page_id: int) -> bytes | None:
     row = db.execute("SELECT terms FROM search_entries WHERE page_id = ?", (page_id,)).fetchone()
     return None if row is None else row[0]
 
 
-def _tell(db: Database, command: str | None, page_id: int, terms: bytes) -> None:
-    for table, title, text in zip(_TABLES, *unpack_terms(terms), strict=True):
-        db.execute(
-            f"INSERT INTO {table} ({table}, rowid, title, text) VALUES (?,?,?,?)",
-            (command, page_id, title, text),
-        )
+def _forget(db: Database, page_id: int, terms: bytes) -> None:
+    try:
+        rows = list(zip(*unpack_terms(terms), strict=True))
+    except UNREADABLE:
+        rows = [_as_indexed(db, table, page_id) for table in _TABLES]
+    for table, (title, text) in zip(_TABLES, rows, strict=True):
+        _tell(db, table, "delete", page_id, title, text)
+
+
+def _as_indexed(db: Database, table: str, page_id: int) -> tuple[str, str]:
+    """A row's title and text, read back from the index. That takes a pass over all of it."""
+    instances = f"temp.{table}_instances"
+    db.execute(
+        f"CREATE VIRTUAL TABLE IF NOT EXISTS {instances} USING fts5vocab(main, {table}, instance)"
+    )
+    query = f"SELECT col, term FROM {instances} WHERE doc = ? ORDER BY offset"
+    found = db.execute(query, (page_id,)).fetchall()
+    title, text = (
+        " ".join(term for col, term in found if col == each) for each in ("title", "text")
+    )
+    return title, text
+
+
+def _tell(db: Database, table: str, command: str | None, row: int, title: str, text: str) -> None:
+    db.execute(
+        f"INSERT INTO {table} ({table}, rowid, title, text) VALUES (?,?,?,?)",
+        (command, row, title, text),
+    )

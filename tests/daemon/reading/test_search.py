@@ -218,6 +218,20 @@ def test_an_index_out_of_step_is_reported(writer):
     ]
 
 
+def test_a_page_with_a_damaged_entry_is_skipped_and_can_be_indexed_again(writer, store, caplog):
+    page = writer.put("damaged", "خبر قديم", "خبر", title="عنوان")
+    writer.put("whole", "خبر آخر من مكان بعيد")
+    terms = search_index.entry(writer.db, page.id)
+    flipped = terms[:20] + bytes([terms[20] ^ 1]) + terms[21:]
+    writer.db.execute("UPDATE search_entries SET terms = ? WHERE page_id = ?", (flipped, page.id))
+    assert names(store.search("خبر", limit=1)) == ["whole"]
+    assert page.url in caplog.text
+    assert search_index.damaged_entries(writer.db) == [page.id]
+    writer.put("damaged", "جديد")
+    assert store.search("قديم OR عنوان") == []
+    assert names(store.search("جديد")) == ["damaged"]
+
+
 @pytest.mark.parametrize("others", [0, 3, 40])
 def test_scrubbing_leaves_no_word_of_an_unindexed_page_in_the_file(writer, others, monkeypatch):
     def on_disk():
