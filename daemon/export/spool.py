@@ -53,7 +53,7 @@ class _Spool(Generic[Row]):
 
     def close(self) -> None:
         self._closed.set()
-        # An exiting interpreter freezes the thread where it is, perhaps with the lock in hand.
+        # An exiting interpreter freezes the thread where it is, perhaps holding the lock.
         if self._lock.acquire(timeout=_PATIENCE):
             try:
                 self._resources.close()

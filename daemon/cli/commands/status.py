@@ -37,7 +37,7 @@ def command(invocation: Invocation) -> None:
         "Workers": _workers(report),
         "Hosts": _hosts(report),
         "Webhooks": _webhooks(report),
-        "Starved": _starved(report),
+        "Suppressed": _suppressed(report),
         "JavaScript": _scripted(report),
     }
     say_sections(sections)
@@ -119,7 +119,7 @@ def _workers(report: StatusReport) -> Iterator[str]:
     for worker in said.workers[:_WORKERS_LISTED]:
         yield (
             f"rank {worker.rank} on {worker.machine}: hosts {worker.sites:,}, "
-            f"tasks in hand {worker.tasks:,}, done {worker.results:,}"
+            f"tasks in flight {worker.tasks:,}, done {worker.results:,}"
         )
     if hidden := len(said.workers[_WORKERS_LISTED:]):
         yield f"and {hidden} more; --json lists them all"
@@ -144,7 +144,7 @@ def _webhooks(report: StatusReport) -> Iterator[str]:
         yield f"{hook.url}: {behind}{error}"
 
 
-def _starved(report: StatusReport) -> Iterator[str]:
+def _suppressed(report: StatusReport) -> Iterator[str]:
     if report.starved.urls:
         yield f"URLs skipped because their family yields no new text: {report.starved.urls:,}"
     for site in report.starved.worst:

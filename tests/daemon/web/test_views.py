@@ -45,7 +45,7 @@ def test_the_overview_has_freshness_budget_workers_and_changes_by_title(site):
     assert words(tree, "#workers td.number") == ["6", "2", "345"]
     assert words(tree, "#changes .title").count("الصفحة الرئيسية") == 1
     assert "وصل 50 500 مسافرا إلى المطار صباح اليوم" in words(tree, "#changes .excerpt")
-    assert words(tree, "#starved li a") == ["news.example/cal/{n}/{n}"]
+    assert words(tree, "#suppressed li a") == ["news.example/cal/{n}/{n}"]
     assert words(tree, "#javascript li a") == ["app.example"]
 
 
