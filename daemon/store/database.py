@@ -50,6 +50,9 @@ def explained(folder: str | Path) -> Iterator[None]:
             cause = f"{error}; check the folder's permissions"
         elif code == sqlite3.SQLITE_BUSY:
             cause = "another program holds its database locked"
+        elif str(error).startswith("Could not decode to UTF-8"):
+            # Python's own error, which has no code, and goes on to quote the crawled text.
+            cause = "a title or URL in it is damaged; restore a backup"
         else:
             raise
         raise StoreError(f"cannot use the store {folder}: {cause}") from error

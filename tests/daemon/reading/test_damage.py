@@ -7,7 +7,8 @@ from warcio import ArchiveIterator
 
 from refreshd.daemon.api import DamagedPage, open_store
 from refreshd.daemon.cli.main import refreshd
-from refreshd.daemon.config.settings import Settings
+from refreshd.daemon.config.settings import Settings, WebhookSettings
+from refreshd.daemon.sinks.webhooks import Webhooks
 from refreshd.daemon.store.crawl import pages
 from refreshd.daemon.store.maintenance import damage
 from refreshd.daemon.store.packing import UNREADABLE, pack, unpack
@@ -159,3 +160,29 @@ def test_an_old_text_that_no_event_holds_is_dropped(flip, writer, store):
     writer.prune(4)
     assert damage.mend(writer.db, pages.get(writer.db, 2)) == set()
     assert [each.version for each in store.versions(URL)] == [2]
+
+
+def test_a_title_that_is_no_longer_text_is_one_line(writer, commands):
+    writer.put("a", "نص", title="عنوان")
+    writer.db.execute("UPDATE versions SET title = CAST(x'd8ff' AS TEXT)")
+    assert "a title or URL in it is damaged" in commands.refusal("export", status=1)
+
+
+def test_a_webhook_logs_a_damaged_change_and_goes_on(writer, server, caplog):
+    server.default = "ok"
+    hooks = (WebhookSettings(server.url("/hook"), "secret"),)
+    settings = Settings(store=str(writer.folder), webhooks=hooks)
+    first = Webhooks(settings)
+    first.start()
+    first.stop(patience=0)
+    for name in "abc":
+        writer.put(name, "نص")
+    writer.db.execute("UPDATE events SET edit = substr(edit, 2) WHERE page_id = 2")
+    webhooks = Webhooks(settings)
+    webhooks.start()
+    try:
+        server.wait_for(lambda: len(server.log) == 2)
+    finally:
+        webhooks.stop(patience=0)
+    assert [json.loads(hit.body)["cursor"] for hit in server.log] == [1, 3]
+    assert f"{URL}: its change at cursor 2" in caplog.text

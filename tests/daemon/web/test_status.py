@@ -147,7 +147,7 @@ def test_of_many_hosts_only_those_in_trouble_are_listed(fill, cli):
     assert report["site_states"]["ok"] == 29
 
 
-def test_starved_families_and_pages_that_need_javascript_are_shown(fill, cli):
+def test_suppressed_patterns_and_pages_that_need_javascript_are_shown(fill, cli):
     for month in range(1, 4):
         fill.url(f"http://a.example/cal/2031/{month}", status=Status.SKIPPED, cause="starved")
     fill.url("http://a.example/app", status=Status.SKIPPED, cause="needs_javascript")
