@@ -171,7 +171,7 @@ class Store:
         selection = page_filter(host, language, since, until, changed_since)
         limit, offset = count("limit", limit), count("offset", offset)
         with self._connection() as db, snapshot(db):
-            return search.search(db, query, selection, limit, offset, duplicates)
+            return search.search(db, query, selection, limit, offset, duplicates, self._on_damage)
 
     def versions(self, page: str | int) -> list[Version]:
         """The versions that are kept of a page, oldest first."""

@@ -10,11 +10,11 @@ from ..store import meta, records
 from ..store.connection import Database
 from ..store.content import cursors
 from ..store.crawl import pages
-from ..store.packing import unpack
+from ..store.packing import UNREADABLE, unpack
 from ..store.queries import copies
 from ..store.queries.copies import CopyRow
 from ..store.queries.filters import PageFilter
-from .damage import unpacking
+from .damage import DamagedPage
 from .records import ExportedPage, Page
 from .selection import LARGEST_INTEGER
 from .times import rfc3339
@@ -52,8 +52,10 @@ def exported(row: tuple[CopyRow, int, str]) -> ExportedPage:
 
 def _fields(row: CopyRow) -> tuple[Any, ...]:
     page_id, url, title, packed, language, published, version, fetched, changed, due, *rest = row
-    with unpacking(page_id, url, "its text"):
+    try:
         passages = unpack(packed, list[str])
+    except UNREADABLE as error:
+        raise DamagedPage(page_id, url, "its text") from error
     return (
         *(page_id, url, title, "\n".join(passages), passage_ids(page_id, passages)),
         *(language, published, version, rfc3339(fetched), rfc3339(changed), rfc3339(due), *rest),

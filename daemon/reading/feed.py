@@ -15,11 +15,11 @@ from ..store import meta
 from ..store.connection import Database
 from ..store.content import cursors, events
 from ..store.database import reading, snapshot
-from ..store.packing import unpack
+from ..store.packing import UNREADABLE, unpack
 from ..store.queries.filters import EventFilter
 from ..store.queries.history import EventRow, events_after, newest_events
 from ..store.records import EventKind
-from .damage import OnDamage, intact, log_damage, unpacking
+from .damage import DamagedPage, OnDamage, intact, log_damage
 from .records import Change, Passage
 from .selection import Names, host_patterns, listed, names
 from .times import rfc3339
@@ -135,11 +135,14 @@ def _check(db: Database, since: int, latest: int) -> None:
 
 
 def _change(store_id: str, row: EventRow) -> Change:
-    with unpacking(row.page_id, row.url, f"its change at cursor {row.cursor}"):
-        edit = unpack(row.edit, events.Edit)
+    cursor, kind, page_id, url, previous_url, title, moment, version, divergence, packed = row
+    try:
+        edit = unpack(packed, events.Edit)
+    except UNREADABLE as error:
+        raise DamagedPage(page_id, url, f"its change at cursor {cursor}") from error
     return Change(
-        *(row.cursor, store_id, row.kind, row.page_id, row.url, row.previous_url, row.title),
-        *(rfc3339(row.time), row.version, row.divergence),
+        *(cursor, store_id, kind, page_id, url, previous_url, title),
+        *(rfc3339(moment), version, divergence),
         edit.passage_ids,
         added=[Passage(*pair) for pair in edit.added],
         removed=[Passage(*pair) for pair in edit.removed],

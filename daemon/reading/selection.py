@@ -8,18 +8,12 @@ from ...refresh.arabic.dates import parse_date
 from ...refresh.arabic.fold import ascii_digits
 from ..config.sites import parse_host_pattern
 from ..errors import UsageError
-from ..store.connection import Database
-from ..store.queries.filters import PageFilter, page_conditions
+from ..store.queries.filters import PageFilter
 
 Names = str | Iterable[str] | None
 Day = str | date | None
 
 LARGEST_INTEGER = 2**63 - 1
-
-
-class Selection(PageFilter):
-    def conditions(self, db: Database) -> tuple[list[str], list[str | float]]:
-        return page_conditions(db, self)
 
 
 def page_filter(
@@ -28,12 +22,12 @@ def page_filter(
     since: Day = None,
     until: Day = None,
     changed_since: str | datetime | None = None,
-) -> Selection:
+) -> PageFilter:
     first, last = _day(since, "01-01"), _day(until, "12-31")
     if first and last and first > last:
         raise UsageError(f"no day is both since {since} and until {until}")
     languages = tuple(map(_language, names(language)))
-    return Selection(host_patterns(host), languages, first, last, _moment(changed_since))
+    return PageFilter(host_patterns(host), languages, first, last, _moment(changed_since))
 
 
 def listed(given: Names) -> list[str]:

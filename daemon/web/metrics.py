@@ -64,7 +64,7 @@ def _copy(report: StatusReport) -> Iterator[Metric]:
     totals["stored"] = totals.pop("pages") - totals["failing"]
     yield _by("status", GaugeMetricFamily, "urls", "Known URLs of pages, by status.", totals)
     yield _by("role", GaugeMetricFamily, "listings", "Feeds and sitemaps followed.", listings)
-    yield _gauge("starved_urls", "URLs skipped as their pattern is suppressed.", report.starved.urls)
+    yield _gauge("starved_urls", "URLs of suppressed patterns.", report.starved.urls)
     scripted = report.needs_javascript.urls
     yield _gauge("javascript_urls", "Pages that need JavaScript.", scripted)
     yield _counter("events", "Events in the change feed: its latest cursor.", report.cursor)

@@ -2,7 +2,10 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ....refresh.status import Status
 from ..connection import Database
@@ -14,7 +17,7 @@ _REFUSALS = "SELECT id, url, host, cause, reason, time FROM refusals"
 _STEP = 500
 
 
-class UrlRow(NamedTuple):
+class UrlRow(Struct, frozen=True, gc=False):
     id: int
     url: str
     host: str
@@ -62,7 +65,7 @@ def rows(db: Database, page_ids: Sequence[int]) -> Iterator[UrlRow]:
             " LEFT JOIN versions v ON page_id = p.id AND v.version = p.version"
             f" WHERE p.id IN ({', '.join(map(str, page_ids[start : start + _STEP]))}) ORDER BY p.id"
         )
-        yield from map(UrlRow._make, found.fetchall())
+        yield from starmap(UrlRow, found.fetchall())
 
 
 def ever_copied(db: Database) -> list[PageRow]:

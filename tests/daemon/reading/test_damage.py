@@ -186,3 +186,11 @@ def test_a_webhook_logs_a_damaged_change_and_goes_on(writer, server, caplog):
         webhooks.stop(patience=0)
     assert [json.loads(hit.body)["cursor"] for hit in server.log] == [1, 3]
     assert f"{URL}: its change at cursor 2" in caplog.text
+
+
+def test_search_leaves_out_a_damaged_hit(flip, writer):
+    flip("text")
+    met = []
+    with open_store(writer.folder, on_damage=met.append) as store:
+        assert {hit.id for hit in store.search("خبر", limit=3)} == {1, 3}
+    assert [each.url for each in met] == [URL]
