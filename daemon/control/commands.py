@@ -34,8 +34,14 @@ class Reindex(Struct, frozen=True, tag=True):
     pass
 
 
+class Repair(Struct, frozen=True, tag=True):
+    """Mend pages whose stored text, body or events are damaged."""
+
+    page_ids: tuple[int, ...]
+
+
 Edit = Add | Remove | Pause
-Work = Crawl | Recrawl | Reindex
+Work = Crawl | Recrawl | Reindex | Repair
 Request = Edit | Work
 
 

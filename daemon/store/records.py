@@ -19,7 +19,8 @@ class Found(StrEnum):
     SEED = "seed"
     LINK = "link"
     NEWS = "news"  # it appeared on a page that we already had
-    BARREN = "barren"  # on a page that had no new text
+    NO_NEW_TEXT = "barren"  # on a page that had none
+    BARREN = NO_NEW_TEXT
     GUESS = "guess"  # the usual place of a sitemap
 
 
@@ -31,7 +32,8 @@ class Why(StrEnum):
     EXCLUDED = "excluded"
     LANGUAGE = "language"
     PARTITION = "partition"
-    STARVED = "starved"
+    SUPPRESSED = "starved"  # its URL pattern yields no new text
+    STARVED = SUPPRESSED
     NO_SITEMAP = "no_sitemap"
     WRONG_KIND = "wrong_kind"
     REDIRECT = "redirect"

@@ -21,6 +21,13 @@ from tests.crawling import BIN
 MARCH_15 = 1_710_460_800.0  # 2024
 
 
+def set_columns(db, page, **columns):
+    """Put a page in any state, without the transitions that would lead there."""
+    for name, value in columns.items():
+        db.execute(f"UPDATE pages SET {name} = ? WHERE id = ?", (value, page.id))
+    return replace(page, **columns)
+
+
 class Writer:
     """Writes what a coordinator would, a minute apart. A name stands for a URL on news.example."""
 
@@ -37,7 +44,7 @@ class Writer:
             page = pages.find(db, url) or self._insert(url)
             old = self._passages(page) if page.listed else None
             times = {"changed_at": self.now, "fetched_at": self.now, "due": self.now + 3600}
-            page = pages.update(
+            page = set_columns(
                 db, page, status=Status.STORED, version=page.version + 1, **times, **columns
             )
             row = (page.id, page.version, self.now, url, title, language, published, None)
@@ -69,14 +76,14 @@ class Writer:
             search_index.unindex(self.db, page.id)
             edit = events.edit_between(page.id, self._passages(page), ())
             events.append(self.db, kind, page, None, edit, self.now)
-            pages.update(self.db, page, status=Status(kind), due=None)
+            set_columns(self.db, page, status=Status(kind), due=None)
 
     def move(self, name, new_name):
         page, url = pages.find(self.db, self.url(name)), self.url(new_name)
         self.now += 60
         with transaction(self.db):
             pages.point(self.db, address_key(url), page.id)
-            moved = pages.update(self.db, page, url=url)
+            moved = set_columns(self.db, page, url=url)
             edit = events.edit_between(page.id, self._passages(page), self._passages(page))
             events.append(
                 self.db, EventKind.MOVED, moved, None, edit, self.now, previous_url=page.url
