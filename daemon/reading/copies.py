@@ -51,12 +51,12 @@ def exported(row: tuple[CopyRow, int, str]) -> ExportedPage:
 
 
 def _fields(row: CopyRow) -> tuple[Any, ...]:
-    page_id, url, title, packed, language, published, version, fetched, changed, due, *rest = row
     try:
-        passages = unpack(packed, list[str])
+        passages = unpack(row.passages, list[str])
     except UNREADABLE as error:
-        raise DamagedPage(page_id, url, "its text") from error
+        raise DamagedPage(row.id, row.url, "its text") from error
     return (
-        *(page_id, url, title, "\n".join(passages), passage_ids(page_id, passages)),
-        *(language, published, version, rfc3339(fetched), rfc3339(changed), rfc3339(due), *rest),
+        *(row.id, row.url, row.title, "\n".join(passages), passage_ids(row.id, passages)),
+        *(row.language, row.published, row.version, rfc3339(row.fetched_at)),
+        *(rfc3339(row.changed_at), rfc3339(row.due), row.duplicate_of, row.host, row.status),
     )

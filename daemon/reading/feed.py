@@ -135,14 +135,13 @@ def _check(db: Database, since: int, latest: int) -> None:
 
 
 def _change(store_id: str, row: EventRow) -> Change:
-    cursor, kind, page_id, url, previous_url, title, moment, version, divergence, packed = row
     try:
-        edit = unpack(packed, events.Edit)
+        edit = unpack(row.edit, events.Edit)
     except UNREADABLE as error:
-        raise DamagedPage(page_id, url, f"its change at cursor {cursor}") from error
+        raise DamagedPage(row.page_id, row.url, f"its change at cursor {row.cursor}") from error
     return Change(
-        *(cursor, store_id, kind, page_id, url, previous_url, title),
-        *(rfc3339(moment), version, divergence),
+        *(row.cursor, store_id, row.kind, row.page_id, row.url, row.previous_url, row.title),
+        *(rfc3339(row.time), row.version, row.divergence),
         edit.passage_ids,
         added=[Passage(*pair) for pair in edit.added],
         removed=[Passage(*pair) for pair in edit.removed],

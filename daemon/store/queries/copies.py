@@ -1,7 +1,10 @@
 """Pages with their text or their bodies, still packed, so that a snapshot can end early."""
 
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ..connection import Database
 from .filters import PageFilter, page_conditions
@@ -16,7 +19,7 @@ _TABLES = (
 )
 
 
-class CopyRow(NamedTuple):
+class CopyRow(Struct, frozen=True, gc=False):
     id: int
     url: str
     title: str | None
@@ -44,12 +47,12 @@ class CaptureRow(NamedTuple):
 
 def last_copy(db: Database, page_id: int) -> CopyRow | None:
     row = db.execute(f"SELECT {_COLUMNS} FROM {_TABLES} WHERE p.id = ?", (page_id,)).fetchone()
-    return row and CopyRow._make(row)
+    return row and CopyRow(*row)
 
 
 def current(db: Database, wanted: PageFilter, duplicates: bool) -> Iterator[CopyRow]:
     """In the order of their ids."""
-    return map(CopyRow._make, _select(db, _COLUMNS, wanted, duplicates))
+    return starmap(CopyRow, _select(db, _COLUMNS, wanted, duplicates))
 
 
 def current_versions(

@@ -2,13 +2,17 @@
 
 from collections.abc import Generator
 from contextlib import closing
+from itertools import starmap
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ..connection import Database
+from ..rows import columns
 from .filters import EventFilter, event_condition
 
 
-class EventRow(NamedTuple):
+class EventRow(Struct, frozen=True, gc=False):
     cursor: int
     kind: str
     page_id: int
@@ -29,13 +33,13 @@ class VersionSummary(NamedTuple):
     divergence: float | None
 
 
-_EVENTS = f"SELECT {', '.join(EventRow._fields)} FROM events"
+_EVENTS = f"SELECT {columns(EventRow)} FROM events"
 
 
 def events_after(db: Database, cursor: int, wanted: EventFilter) -> Generator[EventRow, None, None]:
     query = f"{_EVENTS} WHERE cursor > ? AND {event_condition(db, wanted)} ORDER BY cursor"
     with closing(db.execute(query, (cursor,))) as rows:
-        yield from map(EventRow._make, rows)
+        yield from starmap(EventRow, rows)
 
 
 def newest_events(
@@ -43,13 +47,13 @@ def newest_events(
 ) -> list[EventRow]:
     page = "" if page_id is None else f" AND page_id = {page_id:d}"
     query = f"{_EVENTS} WHERE {event_condition(db, wanted)}{page} ORDER BY cursor DESC LIMIT ?"
-    return list(map(EventRow._make, db.execute(query, (limit,))))
+    return list(starmap(EventRow, db.execute(query, (limit,))))
 
 
 def kept_versions(db: Database, page_id: int) -> list[VersionSummary]:
     """Oldest first."""
-    columns = ", ".join(VersionSummary._fields)
-    query = f"SELECT {columns} FROM versions WHERE page_id = ? ORDER BY version"
+    names = ", ".join(VersionSummary._fields)
+    query = f"SELECT {names} FROM versions WHERE page_id = ? ORDER BY version"
     return list(map(VersionSummary._make, db.execute(query, (page_id,))))
 
 
