@@ -2,13 +2,15 @@
 
 import statistics
 from collections import defaultdict
+from itertools import chain
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
 from ..store.connection import Database
 from ..store.content import versions
-from ..store.queries import history, urls
+from ..store.crawl import scans
+from ..store.queries import history
 from ..store.records import PageRow
 from .newsroom import Article, Newsroom, PageKind
 from .site import LivingSite
@@ -40,7 +42,7 @@ class Tally(Struct, frozen=True):
 def take_tally(db: Database, site: LivingSite) -> Tally:
     by_kind: dict[PageKind, list[PageRow]] = defaultdict(list)
     stored = {}
-    for page in urls.ever_copied(db):
+    for page in chain.from_iterable(scans.with_versions_over(db, 0)):
         by_kind[site.kind_of(page.url)].append(page)
         stored[urlsplit(page.url).path] = page
     visits = site.visits

@@ -96,7 +96,7 @@ def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
             site_states=count_states(sites),
             sites=list(notable)[:_LISTED],
             webhooks=webhooks,
-            starved=obstacles(db, Why.STARVED),
+            starved=obstacles(db, Why.SUPPRESSED),
             needs_javascript=obstacles(db, Verdict.NEEDS_JAVASCRIPT),
             disk=disk,
             counters=counters.read(db),

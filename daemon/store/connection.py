@@ -2,6 +2,8 @@
 
 import sqlite3
 
+from .crawl.notes import DueNotes
+
 
 class Database:
     """What the rest of the daemon holds, and passes to the store's named functions.
@@ -13,6 +15,7 @@ class Database:
         self.connection = connection
         self.execute = connection.execute
         self.executemany = connection.executemany
+        self.notes = DueNotes()
 
     def close(self) -> None:
         self.connection.close()

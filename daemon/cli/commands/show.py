@@ -23,7 +23,7 @@ _FOUND = {
     Found.SEED: "as a seed",
     Found.LINK: "by a link",
     Found.NEWS: "by a new link on a known page",
-    Found.BARREN: "by a link on a page that had no new text",
+    Found.NO_NEW_TEXT: "by a link on a page that had no new text",
     Found.GUESS: "at the usual place of a sitemap",
 }
 

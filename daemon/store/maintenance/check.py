@@ -6,14 +6,12 @@ from ....refresh.page.text.passages import KEY_BYTES, passage_ids
 from ....refresh.urls.address import address_key
 from ..connection import Database
 from ..content import cursors, events, search_index, versions
-from ..crawl import pages
+from ..crawl import pages, scans
 from ..database import snapshot
 from ..packing import UNREADABLE, unpack
 from ..records import EventKind, PageRow
-from ..rows import columns, record
 from . import damage
 
-_STEP = 200
 # Each query lists what breaks a rule.
 _RULES = {
     "belongs to no site": "SELECT url FROM pages WHERE site_id NOT IN (SELECT id FROM sites)",
@@ -56,15 +54,12 @@ def problems(db: Database) -> Iterator[str]:
     with snapshot(db):
         yield from search_index.problems(db)
     yield from map(str, damage.find(db))
-    query = f"SELECT {columns(PageRow)} FROM pages WHERE id > ? ORDER BY id LIMIT {_STEP}"
-    after = 0
+    steps = scans.copies(db)
     while True:
         with snapshot(db):
-            batch = [record(PageRow, row) for row in db.execute(query, (after,))]
-            faults = [f"{p.url} {fault}" for p in batch if p.listed and (fault := _fault(db, p))]
-        if not batch:
-            return
-        after = batch[-1].id
+            if (batch := next(steps, None)) is None:
+                return
+            faults = [f"{page.url} {fault}" for page in batch if (fault := _fault(db, page))]
         yield from faults
 
 

@@ -11,6 +11,7 @@ from ...config.settings import DAY, RetentionSettings
 from .. import meta
 from ..connection import Database
 from ..content import versions
+from ..crawl import scans
 from ..database import DATABASE
 
 _STEP = 500
@@ -55,11 +56,9 @@ def prune_activity(db: Database, now: float) -> None:
 
 def trim_versions(db: Database, texts: int, bodies: int) -> Iterator[None]:
     """Apply limits that have been lowered. A new version trims its own page."""
-    query = "SELECT id, version FROM pages WHERE id > ? ORDER BY id LIMIT ?"
-    last = 0
-    while batch := db.execute(query, (last, _STEP)).fetchall():
-        for last, version in batch:
-            versions.trim(db, last, version, texts, bodies)
+    for batch in scans.with_versions_over(db, min(texts, bodies)):
+        for page in batch:
+            versions.trim(db, page.id, page.version, texts, bodies)
         yield
 
 

@@ -9,8 +9,6 @@ from msgspec import Struct
 
 from ....refresh.status import Status
 from ..connection import Database
-from ..records import PageRow
-from ..rows import columns, record
 from .filters import site_ids
 
 _REFUSALS = "SELECT id, url, host, cause, reason, time FROM refusals"
@@ -66,11 +64,6 @@ def rows(db: Database, page_ids: Sequence[int]) -> Iterator[UrlRow]:
             f" WHERE p.id IN ({', '.join(map(str, page_ids[start : start + _STEP]))}) ORDER BY p.id"
         )
         yield from starmap(UrlRow, found.fetchall())
-
-
-def ever_copied(db: Database) -> list[PageRow]:
-    query = f"SELECT {columns(PageRow)} FROM pages WHERE version > 0"
-    return [record(PageRow, row) for row in db.execute(query)]
 
 
 def refusals(db: Database) -> Iterator[RefusalRow]:

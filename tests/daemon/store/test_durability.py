@@ -95,7 +95,7 @@ def test_a_full_disk_is_named_and_the_crawl_goes_on_once_there_is_room(crawler, 
         pytest.raises(StoreError, match="the disk is full"),
         crawler.running(crawler.load(), daemon=False) as run,
     ):
-        db = run.coordinator.context.db
+        db = run.coordinator._db
         db.execute(f"PRAGMA max_page_count = {db.execute('PRAGMA page_count').fetchone()[0] + 15}")
         run.ask(Crawl((site.url("/c"),)))
     crawler.crawl()

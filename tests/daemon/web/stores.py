@@ -16,6 +16,7 @@ from refreshd.refresh.search.terms import search_terms
 from refreshd.refresh.status import Status
 from refreshd.refresh.urls.address import address_key
 from refreshd.refresh.urls.parsing import resolve, site_of
+from tests.daemon.stocking import set_columns
 
 HOUR, DAY = 3600, 86400
 
@@ -39,7 +40,7 @@ class Filler:
         page = pages.insert(
             self.db, url, address_key(url), site.id, role=role, priority=0, **origin
         )
-        return pages.update(self.db, page, **columns)
+        return set_columns(self.db, page, **columns)
 
     def page(self, url, *texts, title="عنوان", language="ar", **columns):
         """A page that was visited hourly until now, and read as each of these lists of passages."""
@@ -48,11 +49,11 @@ class Filler:
             time = self.now - hours_ago * HOUR
             page = self._visit(page, time, title, language, before, passages)
             before = passages
-        return pages.update(self.db, page, **columns)
+        return set_columns(self.db, page, **columns)
 
     def move(self, page, url):
         pages.point(self.db, address_key(url), page.id)
-        moved = pages.update(self.db, page, url=url)
+        moved = set_columns(self.db, page, url=url)
         edit = events.edit_between(page.id, [], [])
         events.append(self.db, EventKind.MOVED, moved, None, edit, self.now, previous_url=page.url)
         return moved
@@ -80,7 +81,7 @@ class Filler:
         outcome, divergence = VisitOutcome.UNCHANGED, fit.divergence if before else None
         if changed:
             outcome = VisitOutcome.CHANGED if before else VisitOutcome.NEW
-            page = pages.update(db, page, version=page.version + 1, changed_at=time)
+            page = set_columns(db, page, version=page.version + 1, changed_at=time)
             version = version_rows.VersionRow(
                 *(page.id, page.version, time, page.url, title, language, "2026-03-15"),
                 *(divergence, "recipe", b"", passages, b""),
@@ -96,7 +97,7 @@ class Filler:
         pages.put_state(db, page.id, replace(state, history=fit.history, visits=log))
         counters.add(db, {"requests": 1, f"visits.{outcome.label}": 1}, time)
         due = self.scheduler.next_visit(fit.outlook, self.budget.threshold, 1, page.id)
-        return pages.update(
+        return set_columns(
             db, page, status=Status.STORED, fetched_at=time, outlook=fit.outlook, due=due
         )
 

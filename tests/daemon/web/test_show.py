@@ -4,9 +4,9 @@ from datetime import datetime
 import pytest
 
 from refreshd.daemon.errors import RefreshdError
-from refreshd.daemon.store.crawl import pages
 from refreshd.daemon.store.database import writing
 from refreshd.refresh.status import Status
+from tests.daemon.stocking import set_columns
 from tests.daemon.web.stores import DAY, HOUR, Filler, scrolling
 
 URL = "http://a.example/"
@@ -77,7 +77,7 @@ def test_what_holds_a_visit_back_is_named(folder, cli):
         fill.site("a.example", paused=1)
         assert hold() == "paused"
         fill.site("a.example", paused=0)
-        pages.update(db, page, due=fill.now)
+        set_columns(db, page, due=fill.now)
     assert hold() == "no_daemon"
 
 
