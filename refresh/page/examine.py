@@ -16,12 +16,14 @@ from .findings import (
     Content,
     Finding,
     Forwarded,
+    Kind,
     NeedsBaseline,
     Refused,
     Rules,
     Unchanged,
     Verdict,
 )
+from .formats.document_types import named_format
 from .formats.opening import open_page
 from .formats.plain_page import PlainPage
 from .html.html_page import HtmlPage
@@ -113,8 +115,11 @@ def _check(
     extract = _extract(page, model, known)
     if refusal := rejection(extract):
         return refusal
+    if known and known.plan is None and named_format(capture.url):
+        return Refused(Verdict.UNSUPPORTED, "a web page came in the document's place")
     if known and known.plan == extract.plan and known.selected == extract.selected_digest:
         excluded = excluded_marks(extract)
+        visible = 0 if page.markup.is_filled else visible
         digests = _settled(known, body=body, visible=visible, excluded=excluded)
         return Unchanged(digests, extract.links)
     if known and known.digest == extract.digest:
@@ -155,7 +160,9 @@ def _needs_both_texts(found: Extract | PlainPage, known: PageDigests) -> bool:
     if has_shrunk(known.size, found.size):
         return True
     if isinstance(found, PlainPage):
-        return False
+        # OCR may have been installed or upgraded since the stored body was read.
+        document = found.document
+        return document.details.ocr or bool(found.problems and document.kind is Kind.DOCUMENT)
     may_have_drifted = not found.plan.is_hub and found.count != known.count
     return (
         found.plan != known.plan or found.peripheral_digest != known.peripheral or may_have_drifted
@@ -189,7 +196,7 @@ def _digests(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Page
         _body_digest(capture),
         found.size,
         found.plan,
-        _visible_digest(capture),
+        0 if found.page.markup.is_filled else _visible_digest(capture),
         found.selected_digest,
         found.peripheral_digest,
         found.count,

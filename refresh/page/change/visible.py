@@ -14,21 +14,34 @@ def _raw_text(tag: bytes) -> bytes:
 # the engine memory.
 _REST_OF_TAG = rb"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|)[^>=]*+){0,100}+>?"""
 _COMMENT = rb"!--[^>]*(?:(?<!--)(?<!--!)>[^>]*){0,5000}>?"
-_TELLING = rb"a\s|area\s|base\s|frame\s|meta\s[^<>]*(?:robots|refresh|:title)|link\s[^<>]*alternate"
+# Tags that give a link, a field such as the author or the main image, or a cell's column.
+_TELLING = (
+    rb"a\s|img\s|t[dh](?=[\s>])|time\s|area\s|base\s|i?frame\s|link\s[^<>]*alternate"
+    rb"|meta\s[^<>]*(?:robots|refresh|:title|:image|author|publish|date)"
+)
+_LINKED_DATA = rb"[^<>]*ld\+json"
 # Looks ahead from the start of a tag, in strides, for the signs that keep an element from view.
 _HIDING = (
     rb"(?:[^<>hHnN]*+[hHnN])+?(?i:(?<=\sh)idden[\s=/>]|(?<=:n)one|(?<=: n)one|(?<=:h)idden"
     rb"|(?<=: h)idden)"
 )
-_KEPT = rb"(?:(?i:%b)|(?=%b)[a-zA-Z])%b|%b" % (_TELLING, _HIDING, _REST_OF_TAG, _raw_text(b"title"))
+_KEPT = b"|".join(
+    [
+        _raw_text(b"title"),
+        _raw_text(b"script"),
+        rb"(?:(?i:%b)|(?=%b)[a-zA-Z])%b" % (_TELLING, _HIDING, _REST_OF_TAG),
+    ]
+)
 _SILENT = b"|".join(
     [
         # The commonest tags first, which spares them the tests below.
         rb"/[a-z0-9]+>",
-        rb"(?:div|li|span|ul|img|p|i|td|path)(?:>| (?!%b)%b)" % (_HIDING, _REST_OF_TAG),
+        rb"(?:div|li|span|ul|p|i|path)(?:>| (?!%b)%b)" % (_HIDING, _REST_OF_TAG),
         _COMMENT,
-        *map(_raw_text, (b"script", b"style", b"textarea")),
-        rb"(?!(?i:%b|title[\s>])|%b)[a-zA-Z/]%b" % (_TELLING, _HIDING, _REST_OF_TAG),
+        rb"(?!%b)%b" % (_LINKED_DATA, _raw_text(b"script")),
+        *map(_raw_text, (b"style", b"textarea")),
+        rb"(?!(?i:%b|title[\s>]|script%b)|%b)[a-zA-Z/]%b"
+        % (_TELLING, _LINKED_DATA, _HIDING, _REST_OF_TAG),
     ]
 )
 _MARKUP = re.compile(rb"<(?:(?:%b)\s*(?:<(?:%b)\s*){0,100}|(%b))" % (_SILENT, _SILENT, _KEPT))

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import cached_property
 
 from ...arabic.language import detect_language
-from ..findings import Document, Kind, Link
+from ..findings import Block, Details, Document, Kind, Link
 from ..html.html_page import HtmlPage
 from ..html.links import canonical, page_links
 from ..html.metadata import published, title_of
@@ -16,6 +16,7 @@ from ..version import recipe_of
 from .masking import passages_of
 from .peripheral import peripheral_slots
 from .plan import Plan, SelectedBlocks, select
+from .structure import structure_of
 
 
 class Extract:
@@ -117,7 +118,12 @@ class Extract:
             compared=tuple(passage.compared for passage in passages),
             digest=self.digest,
             recipe=f"{recipe_of(page.rules):08x}",
+            details=Details(blocks=self._structure()),
         )
+
+    def _structure(self) -> tuple[Block, ...]:
+        headline = None if self.headline is None else self.zoning.blocks[self.headline]
+        return structure_of((self.blocks[p.block] for p in self.passages), headline)
 
     def _near_headline(self) -> list[TextBlock]:
         """Where an article's date line may be, the likeliest first."""

@@ -9,6 +9,7 @@ from ...arabic.dates import parse_date
 from ...arabic.fold import tidy
 from ...arabic.noise import mask_noise
 from ..html.outline import SENTENCE, TextBlock
+from ..text.cells import split_cells
 from ..text.phrases import phrases, plain
 from ..text.text_forms import PassageForms, compared_form
 
@@ -39,8 +40,10 @@ def passages_of(
         masked[index] = ""
 
     passages = []
-    for block, text, form in zip(blocks, texts, masked, strict=True):
+    for index, (block, text, form) in enumerate(zip(blocks, texts, masked, strict=True)):
         if text:
+            if form and form != text and block.box.tag == "tr":
+                form += _empty_columns(text)
             slot = block.box.path
             is_peripheral = slot in peripheral
             kept = "" if is_peripheral and slot in muted else form
@@ -49,10 +52,15 @@ def passages_of(
             is_teaser = block.is_link or 0 < len(form) <= block.linked
             passages.append(
                 PassageForms(
-                    text, compared, slot, block.is_link, is_prose, is_peripheral, is_teaser
+                    text, compared, slot, block.is_link, is_prose, is_peripheral, is_teaser, index
                 )
             )
     return passages
+
+
+def _empty_columns(row: str) -> str:
+    """Masking drops a row's bars, and with them the sign that a time has moved to another day."""
+    return "".join(f" |{n}" for n, cell in enumerate(split_cells(row)) if not cell)
 
 
 def masked_form(block: TextBlock, text: str, after: str = "") -> str:

@@ -10,7 +10,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborNode
 
 from .outline import Box, Outline, TextBlock
-from .rows import join_cells
+from .rows import Row, align_columns, read_row
 from .zones import ZONE_OF_ARIA_ROLE, ElementRole, Zone, role_of
 
 _TEXT, _INLINE, _BREAK, _SILENT = range(4)
@@ -55,7 +55,7 @@ def outline(
     for that, nothing is.
     """
     walk = _Walk(chosen, ignored, vital)
-    root = Box("body", 0, None, 0, node=body)
+    root = Box("body", body, role_of("body", {}), 0, None, 0)
     walk.children(body, root, 0, False)
     walk.flush(root)
     found = walk.found
@@ -74,6 +74,7 @@ class _Walk:
         self._in_link = self._in_pre = self._in_figure = False
         self._after_counter_icon = False
         self._peeked = 0
+        self._rows: list[Row] = []
         # The block in the making.
         self._pieces: list[str] = []
         self._linked = 0
@@ -200,7 +201,7 @@ class _Walk:
             return
         found, blocks = self.found, self.found.blocks
         box = Box(
-            tag, crc32(role.label, parent.path), parent, len(blocks), 0, role.zone, False, node
+            tag, node, role, crc32(role.label, parent.path), parent, len(blocks), 0, role.zone
         )
         if attributes:
             box.is_content = role.is_content or attributes.get("itemprop") == "articleBody"
@@ -213,6 +214,7 @@ class _Walk:
                 box.zone = _zone_of_hidden(node, len(self._peek(node)))
 
         self._after_counter_icon = False
+        first_row = len(self._rows)
         if box.zone is not Zone.CHROME or not self._skim(node, box):
             state = self._in_pre, self._in_figure
             self._in_pre |= tag == "pre"
@@ -222,10 +224,13 @@ class _Walk:
                 self.flush(box)
             self._in_pre, self._in_figure = state
             self._after_counter_icon = False
+        if tag == "tr":
+            self._rows.append(read_row(found, box))
+        elif tag == "table":
+            align_columns(self._rows[first_row:])
+            del self._rows[first_row:]
         if len(blocks) == box.start:
             return
-        if tag == "tr":
-            join_cells(found, box)
         box.end = len(blocks)
         found.boxes.append(box)
         if self._selected:

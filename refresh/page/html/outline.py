@@ -3,7 +3,7 @@
 from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
-from .zones import HEADINGS, Zone
+from .zones import HEADINGS, ElementRole, Zone
 
 # In characters; an Arabic word and its space take about six.
 SENTENCE = 50
@@ -13,6 +13,8 @@ class Box(Struct, gc=False):
     """A block-level element, and the range of blocks in it."""
 
     tag: str
+    node: LexborNode
+    role: ElementRole
     path: int
     """A hash of the labels from the body down to here: alike for a template's like parts."""
     parent: "Box | None"
@@ -20,7 +22,6 @@ class Box(Struct, gc=False):
     end: int = 0
     zone: Zone = Zone.BODY
     is_content: bool = False
-    node: LexborNode | None = None
 
 
 class TextBlock(Struct, gc=False):
@@ -37,6 +38,8 @@ class TextBlock(Struct, gc=False):
     """The machine-readable value of a `<time>` in it."""
     is_figure: bool = False
     """Whether the markup calls it a price, a score or the like."""
+    is_header: bool = False
+    """Whether it is a row of a table's headings."""
 
     @property
     def slot(self) -> int:

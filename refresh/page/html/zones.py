@@ -32,6 +32,7 @@ class ElementRole(NamedTuple):
     is_figure: bool = False
     needs_links: bool = False
     """Whether its name is also an ordinary word, which says nothing of a box without links."""
+    is_caption: bool = False
 
 
 def _names(*alternatives: str) -> re.Pattern[str]:
@@ -117,7 +118,8 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
     # A heading's id is made from its words, which may be any of ours.
     written = f"{classes} {element_id if tag not in HEADINGS else ''}"
     if written == " ":
-        return ElementRole(tag.encode(), _ZONE_OF_TAG.get(tag, Zone.BODY), is_stamp=tag == "time")
+        zone = _ZONE_OF_TAG.get(tag, Zone.BODY)
+        return ElementRole(tag.encode(), zone, is_stamp=tag == "time", is_caption="caption" in tag)
     names = _INCIDENTAL.sub("", _HUMP.sub("-", written).lower())
     is_content = bool(_CONTENT.search(names))
     zone = _zone(tag, names)
@@ -134,6 +136,7 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
         tag == "time" or bool(_STAMP.search(names)),
         bool(_FIGURE.search(names)),
         zone >= Zone.TEASERS and _zone(tag, _AMBIGUOUS.sub("", names)) is Zone.BODY,
+        "caption" in tag or "caption" in names,
     )
 
 

@@ -24,6 +24,8 @@ class PassageForms(Struct, frozen=True, gc=False):
     """Whether it stands apart from the running text, as a byline or an unnamed box does."""
     is_teaser: bool = False
     """Whether it is a link, once its stamp is masked."""
+    block: int = 0
+    """Which block of the content it was made of."""
 
 
 def compared_form(written: str, tidied: str, masked: str, exact: bool) -> str:

@@ -115,9 +115,9 @@ def test_a_page_without_text_is_empty(body):
 @pytest.mark.parametrize(
     ("body", "content_type"),
     [
-        (b"%PDF-1.7 text", "text/html"),
+        (b"\x89PNG text", "text/html"),
         (bytes(range(256)) * 9, None),
-        (b'{"a": 1}', "application/json"),
+        (b"let a = 1", "text/javascript"),
         (b"<?xml version='1.0'?><data>1</data>", "text/xml"),
     ],
     ids=range(4),
