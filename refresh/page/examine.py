@@ -119,7 +119,6 @@ def _check(
         return Refused(Verdict.UNSUPPORTED, "a web page came in the document's place")
     if known and known.plan == extract.plan and known.selected == extract.selected_digest:
         excluded = excluded_marks(extract)
-        visible = 0 if page.markup.is_filled else visible
         digests = _settled(known, body=body, visible=visible, excluded=excluded)
         return Unchanged(digests, extract.links)
     if known and known.digest == extract.digest:
@@ -196,7 +195,7 @@ def _digests(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Page
         _body_digest(capture),
         found.size,
         found.plan,
-        0 if found.page.markup.is_filled else _visible_digest(capture),
+        _visible_digest(capture),
         found.selected_digest,
         found.peripheral_digest,
         found.count,
