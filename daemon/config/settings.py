@@ -27,6 +27,8 @@ class CrawlSettings(Section, frozen=True):
     languages: tuple[str, ...] = ()
     sitemaps: bool = True
     feeds: bool = True
+    documents: bool | None = None
+    ocr_pages: Count = 50
 
 
 class FetchSettings(Section, frozen=True):
@@ -38,6 +40,7 @@ class FetchSettings(Section, frozen=True):
     max_bytes: Positive = 10_000_000
     allow_networks: tuple[str, ...] = ()
     resolve: dict[str, str] = {}
+    max_document_bytes: Positive = 50_000_000
 
 
 class RefreshSettings(Section, frozen=True):

@@ -79,6 +79,8 @@ def test_flags_win_over_the_file_and_leave_the_rest_of_its_section(load):
         ("fetch.resolve", '{ a.example = "::1" }', {"a.example": "::1"}),
         ("crawl.feeds", "OFF", False),
         ("crawl.feeds", "0", False),
+        ("crawl.documents", "no", False),
+        ("crawl.documents", "true", True),
         ("crawl.feeds", "no", False),
         ("crawl.languages", "ar، fa", ("ar", "fa")),
         ("crawl.languages", "ar", ("ar",)),
