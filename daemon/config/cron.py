@@ -46,7 +46,10 @@ def cron_trigger(entry: RecrawlSettings) -> CrontabTrigger:
 
 
 def _field(typed: str, place: int) -> str:
-    """The field as croniter must have it: short names, and 6 for 6-6, which it takes for all."""
+    """The field, spelt so that croniter reads it as cron does.
+
+    It knows only short names, ends the weekdays 5/2 before Sunday, and takes 6-6 for every value.
+    """
     what, low, high = _FIELDS[place]
 
     def values(text: str) -> object:
@@ -57,9 +60,10 @@ def _field(typed: str, place: int) -> str:
         same = values(span[1]) == values(span[2]) and span.group(1, 2) not in _WHOLE_WEEK
         return span[1] if same else span[0]
 
+    text = re.sub(r"([a-z]{3})[a-z]+", r"\1", typed).replace(",*", f",{low}-{high}")
+    text = re.sub(r"(?<![^,])(\w+)/", rf"\1-{high}/", text)
     try:
-        text = re.sub(r"(\w+)-(\w+)(?:/\d+)?", single, re.sub(r"([a-z]{3})[a-z]+", r"\1", typed))
-        values(text)
+        values(text := re.sub(r"(\w+)-(\w+)(?:/\d+)?", single, text))
     except CroniterError:
         raise ValueError(
             f'the cron {what} "{typed}" must be *, or numbers from {low} to {high}'
