@@ -53,12 +53,15 @@ def mend(db: Database, page: PageRow) -> set[Part]:
     """Mend a page's history, and return what is damaged of its current version. Writes no event.
 
     An event is made again from the versions, and an earlier text from the events. What the others
-    cannot supply is dropped, but an event keeps its row, so that the feed has no hole.
+    cannot supply is dropped, but an event keeps its row, so that the feed has no hole. Events
+    wait while the current text is damaged: call this again once that is back.
     """
     left = set()
     for _, _, part, number in _among(db, page.id, page.id):
         row = (page.id, number)
         if part is Part.EVENT:
+            if Part.TEXT in left:
+                continue
             edit = pack(_edit_from_versions(db, page.id, number))
             db.execute("UPDATE events SET edit = ? WHERE cursor = ?", (edit, number))
         elif part is Part.HEADERS:
