@@ -1,9 +1,11 @@
-"""A text's language, from its script, its commonest words and its telling letters."""
+"""A text's language: in Arabic script by its words and letters, and otherwise by CLD2."""
 
 import re
 import unicodedata
 from collections import Counter
 from functools import cache
+
+import pycld2
 
 from .fold import fold_broadly, tidy
 from .lexicon import lexicon
@@ -11,10 +13,13 @@ from .stems import words
 
 _LISTS = lexicon("languages")
 _ARABIC_SCRIPT: dict[str, dict[str, str]] = _LISTS["arabic_script"]
-_OTHER_SCRIPTS = {script: codes.split() for script, codes in _LISTS["other_scripts"].items()}
+# CLD2 has some codes that ISO 639 has since withdrawn.
+_RENAMED = {"iw": "he", "jw": "jv"}
 _PIECES, _PIECE = 16, 200
 # Arabic writes no short vowels, so this share of the letters is some two fifths of what is said.
 _MIXED = 0.3
+_TRACE = 0.1
+_SENTENCE_WORDS = _LISTS["latin_script"]["words"].split()
 _ARTICLE = "\N{ARABIC LETTER ALEF}\N{ARABIC LETTER LAM}"
 # Letters that Arabic lacks and all its neighbours have. Persian has no others to show.
 _PERSIAN_LETTERS = (
@@ -23,17 +28,21 @@ _PERSIAN_LETTERS = (
 )
 _PERSIAN_KEYS = "\N{ARABIC LETTER FARSI YEH}\N{ARABIC LETTER KEHEH}"
 _ADDRESS = re.compile(r"https?://\S+")
+# It raises on controls and noncharacters.
+_NOT_FOR_CLD2 = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U00010000-\U0010ffff]"
+)
+_ARABIC_LETTERS = re.compile(r"[\u0600-\u06ff\u0750-\u077f]+")
 _CODE = re.compile(r"([a-z]{2})(?:[-_].*)?")
 
 
 @cache
-def _vocabulary(code: str, script: str) -> frozenset[str]:
-    listed = _ARABIC_SCRIPT[code]["words"] if script == "ARABIC" else _LISTS["latin_script"][code]
-    return frozenset(fold_broadly(listed).split())
+def _vocabulary(code: str) -> frozenset[str]:
+    return frozenset(fold_broadly(_ARABIC_SCRIPT[code]["words"]).split())
 
 
 def detect_language(text: str, declared: str | None = None) -> str | None:
-    """An ISO 639-1 code. What the page declares only settles what its text leaves open."""
+    """An ISO 639 code. What the page declares only settles what its text leaves open."""
     sample = tidy(_ADDRESS.sub(" ", _sample(text)))
     letters = Counter(sample)
     scripts: Counter[str] = Counter()
@@ -44,25 +53,17 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
         return None
     code = _CODE.fullmatch((declared or "").strip().lower())
     hint = code[1] if code else None
-    counts = Counter(words(fold_broadly(sample)))
-
     share = scripts["ARABIC"] / scripts.total()
-    latin = {code: _hits(counts, code, "LATIN") for code in _LISTS["latin_script"] if share < 0.5}
-    if share >= 0.5:
-        return _in_arabic_script(letters, counts, hint)
-    if share >= 0.1:
-        # Code, brands and menus are Latin letters without being sentences of any language.
-        language = _in_arabic_script(letters, counts, hint)
-        if share >= _MIXED or _hits(counts, language, "ARABIC") > max(latin.values()):
-            return language
-    del scripts["ARABIC"]
-    script = scripts.most_common(1)[0][0]
-    if script == "LATIN":
-        return _in_latin_script(latin, counts.total(), hint)
-    if script == "CJK" and scripts["HIRAGANA"]:
-        return "ja"
-    codes = _OTHER_SCRIPTS.get(script)
-    return None if codes is None else hint if hint in codes else codes[0]
+    if share < _TRACE:
+        return _identified(sample, hint)
+    counts = Counter(words(fold_broadly(sample)))
+    language = _in_arabic_script(letters, counts, hint)
+    if share >= _MIXED:
+        return language
+    # Code, brands and menus are Latin letters without being sentences of any language.
+    if _hits(counts, language) > sum(counts[word] for word in _SENTENCE_WORDS):
+        return language
+    return _identified(sample, hint)
 
 
 def _sample(text: str) -> str:
@@ -74,13 +75,13 @@ def _sample(text: str) -> str:
     return " ".join(piece.partition(" ")[2].rpartition(" ")[0] or piece for piece in pieces)
 
 
-def _hits(counts: Counter[str], code: str, script: str) -> int:
-    return sum(counts[word] for word in _vocabulary(code, script) & counts.keys())
+def _hits(counts: Counter[str], code: str) -> int:
+    return sum(counts[word] for word in _vocabulary(code) & counts.keys())
 
 
 def _in_arabic_script(letters: Counter[str], counts: Counter[str], hint: str | None) -> str:
     scores = {
-        code: _hits(counts, code, "ARABIC") + sum(letters[each] for each in own["letters"]) / 2
+        code: _hits(counts, code) + sum(letters[each] for each in own["letters"]) / 2
         for code, own in _ARABIC_SCRIPT.items()
     }
     scores["ar"] += sum(n for word, n in counts.items() if word.startswith(_ARTICLE)) / 2
@@ -93,11 +94,13 @@ def _in_arabic_script(letters: Counter[str], counts: Counter[str], hint: str | N
     return neighbour if scores[neighbour] + shared > scores["ar"] else "ar"
 
 
-def _in_latin_script(hits: dict[str, int], total: int, hint: str | None) -> str | None:
-    best = max(hits, key=lambda code: (hits[code], code == hint))
-    if hint in _ARABIC_SCRIPT and hint not in hits:
-        hint = None
-    # In running text, a language's commonest words are a quarter of all; by chance, far fewer.
-    if hits[best] and (hint is None or hits[best] >= total * (0.05 if hint in hits else 0.2)):
-        return best
-    return hint
+def _identified(sample: str, hint: str | None) -> str | None:
+    """A template's `lang` is often wrong, so it counts only where CLD2 is unsure."""
+    text = _NOT_FOR_CLD2.sub(" ", _ARABIC_LETTERS.sub(" ", sample))
+    is_sure, _, found = pycld2.detect(text, isPlainText=True)
+    if not is_sure or found[0][1] == "un":
+        if hint and hint not in _ARABIC_SCRIPT:
+            return hint
+        _, _, found = pycld2.detect(text, isPlainText=True, bestEffort=True)
+    code = found[0][1].partition("-")[0]
+    return None if code in ("un", "xx") else _RENAMED.get(code, code)

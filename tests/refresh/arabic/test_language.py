@@ -18,6 +18,11 @@ TEXTS = {
     "en": "The council opened a new bridge over the river after two years of work",
     "fr": "La mairie a ouvert un nouveau pont sur le fleuve après deux ans de travaux",
     "tr": "Belediye iki yıl sonra nehir üzerinde yeni bir köprü açtı ve bu çok önemli",
+    "pt": "A câmara abriu uma nova ponte sobre o rio depois de dois anos de obras",
+    "pl": "Miasto otworzyło nowy most na rzece po dwóch latach budowy",
+    "sw": "Halmashauri imefungua daraja jipya juu ya mto baada ya miaka miwili ya kazi",
+    "uk": "Місто відкрило новий міст через річку після двох років роботи",
+    "zh": "經過兩年的施工，市政府在河上開通了一座新橋",
     "he": "העירייה פתחה גשר חדש מעל הנהר",
     "ru": "Город открыл новый мост через реку",
 }
@@ -60,9 +65,13 @@ def test_an_opening_abstract_does_not_speak_for_a_long_text():
 
 
 def test_the_declaration_settles_only_what_the_text_leaves_open():
-    assert detect_language("Kaupunki avasi uuden sillan", "fi") == "fi"
-    assert detect_language("Kaupunki avasi uuden sillan", "ar") is None
+    assert detect_language("Hotel Marina", "fi") == "fi"
+    assert detect_language("Kaupunki avasi uuden sillan", "ar") == "fi"
     assert detect_language("12 + 34", "ar") is None
+
+
+def test_controls_and_noncharacters_are_passed_over():
+    assert detect_language(TEXTS["en"] + "\x00\x85\ufdd0\uffff\ud800\U0001fffe") == "en"
 
 
 @needs_shared
