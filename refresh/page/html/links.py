@@ -1,15 +1,25 @@
 """A page's links, resolved, and the robots directives that bear on them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from ...urls.parsing import InvalidUrl, resolve
+from selectolax.lexbor import LexborNode
+
+from ...arabic.fold import tidy
+from ...urls.parsing import InvalidUrl, resolve, site_of
 from ..findings import Link, LinkKind
 from .markup import Markup
+from .script_links import script_redirect, script_targets
 
 MAX_LINKS = 5_000
 
+_DOCUMENT = re.compile(
+    r"\.(?:pdf|docx?|xls[xm]?|pptx?|ppsx?|od[tsp]|rtf|epub|csv|tsv|zip|rar)(?:$|[?#&;])", re.I
+)
+_LONGEST_LINK_TEXT = 300
+_SMALLEST_FRAME = 50
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 # The HTML standard's "shared declarative refresh steps": only a quote that opens the URL ends it.
@@ -40,6 +50,7 @@ class LinkResolver:
     """Resolves the references of one page."""
 
     def __init__(self, markup: Markup, url: str, encoding: str) -> None:
+        self.site = site_of(url)
         self._encoding = encoding
         self._base = (markup.base and _resolved(markup.base, url, encoding)) or url
         self._origin = "/".join(self._base.split("/", 3)[:3])
@@ -65,13 +76,77 @@ def page_links(
 ) -> tuple[tuple[Link, ...], str | None]:
     """Each URL once, the content's `own` references first; and a note if some were cut off."""
     links = {link.url: link for link in _declared(markup, resolver)}
-    for references, template in ((own, False), (markup.embedded, False), (others, True)):
+    counts = Counter(others)
+    unfollowed = _unfollowed(markup, resolver, counts)
+    texts = document_links(markup, resolver, counts)
+    unlinked = [*markup.embedded, *_without_anchors(markup, resolver)]
+    for references, template in ((own, False), (unlinked, False), (counts, True)):
         for reference in dict.fromkeys(references):
             if (url := resolver(reference)) and url not in links:
                 if len(links) >= MAX_LINKS:
                     return tuple(links.values()), f"only the first {MAX_LINKS:,} links are followed"
-                links[url] = Link(url, LinkKind.PAGE, template)
+                links[url] = Link(
+                    url, LinkKind.PAGE, template, text=texts.get(url), nofollow=url in unfollowed
+                )
     return tuple(links.values()), None
+
+
+def _unfollowed(markup: Markup, resolver: LinkResolver, counts: Counter[str]) -> set[str | None]:
+    """The URLs to which every link says `nofollow`."""
+    marked = Counter(a.attrs.get("href") or "" for a in markup.tree.css('a[rel*="nofollow" i]'))
+    if not marked:
+        return set()
+    return set(map(resolver, marked)) - set(map(resolver, counts - marked))
+
+
+def names_document(reference: str) -> bool:
+    return _DOCUMENT.search(reference) is not None
+
+
+def document_links(
+    markup: Markup, resolver: LinkResolver, references: Iterable[str]
+) -> dict[str, str]:
+    """The URLs of the documents among these references, each with its longest text, if any."""
+    wanted = set(references)
+    selector = "a[href]" if any(map(names_document, wanted)) else 'a[download], a[type*="pdf" i]'
+    found: dict[str, str] = {}
+    for anchor in markup.tree.css(selector)[: 4 * MAX_LINKS]:
+        attributes = anchor.attributes
+        href = attributes.get("href") or ""
+        is_declared = "download" in attributes or "pdf" in (attributes.get("type") or "").lower()
+        if href in wanted and (is_declared or names_document(href)) and (url := resolver(href)):
+            text = anchor.text().strip() or attributes.get("title") or ""
+            found[url] = max(found.get(url, ""), tidy(text)[:_LONGEST_LINK_TEXT], key=len)
+    return found
+
+
+def _without_anchors(markup: Markup, resolver: LinkResolver) -> Iterator[str]:
+    """Where the site's own frames, and clicks that scripts handle, lead within the site."""
+    references: list[str] = []
+    selector = 'iframe, [onclick*="location"], [onclick*="open("], [data-href]:not(a)'
+    for node in markup.tree.css(selector)[:MAX_LINKS]:
+        attributes = node.attributes
+        if node.tag == "iframe":
+            source = attributes.get("data-src") or attributes.get("src")
+            references += [source] if source and _is_shown(node) else []
+        elif "confirm(" not in (handler := attributes.get("onclick") or ""):
+            references += script_targets(handler) or [attributes.get("data-href") or ""]
+    if markup.is_bare and not markup.is_filled:
+        references += (target for script in markup.scripts for target in script_targets(script))
+    for reference in filter(None, references):
+        if (url := resolver(reference)) and site_of(url) == resolver.site:
+            yield reference
+
+
+def _is_shown(frame: LexborNode) -> bool:
+    sizes = (frame.attrs.get(side) or "" for side in ("width", "height"))
+    style = (frame.attrs.get("style") or "").replace(" ", "")
+    return not (
+        any(size.isdecimal() and len(size) < 4 and int(size) < _SMALLEST_FRAME for size in sizes)
+        or "hidden" in frame.attrs
+        or "display:none" in style
+        or "visibility:hidden" in style
+    )
 
 
 def _declared(markup: Markup, resolver: LinkResolver) -> Iterator[Link]:
@@ -97,8 +172,12 @@ def canonical(markup: Markup, resolver: LinkResolver) -> str | None:
 
 
 def meta_refresh(markup: Markup, resolver: LinkResolver) -> tuple[int, str] | None:
-    """After how many seconds the page sends its reader on, and where."""
-    found = _REFRESH.match(markup.meta.get("refresh", ""))
-    reference = found and (found[2] or found[3] or found[4] or "").strip()
+    """After how many seconds a meta tag, or a bare page's script, sends the reader on, and where."""
+    if found := _REFRESH.match(markup.meta.get("refresh", "")):
+        delay, reference = int(found[1]), (found[2] or found[3] or found[4] or "").strip()
+    elif markup.is_bare and not markup.is_filled and (sent := script_redirect(markup.scripts)):
+        delay, reference = max(sent[0], 1), sent[1]
+    else:
+        return None
     url = reference and resolver(reference)
-    return (int(found[1]), url) if found and url else None
+    return (delay, url) if url else None

@@ -1,10 +1,25 @@
 """A parsed HTML page and what its head declares."""
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
+from collections.abc import Iterable
+from functools import cached_property
+from html import escape
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..findings import Rules
 from .blocks import outline
-from .outline import Outline
+from .complexity import excess
+from .embedded_text import embedded_article
+from .outline import SENTENCE, Outline
+
+# Names that a page may give several times, each of which counts.
+_REPEATABLE = frozenset(("robots", "refreshd", "article:tag", "citation_author", "dc.creator"))
+_NOT_CONTENT = frozenset(
+    ("script", "style", "noscript", "template", "nav", "header", "footer", "aside", "dialog")
+)
+# In characters of sentences: a loading note and a cookie notice, but not two paragraphs.
+_MOST_IN_A_SHELL = 250
+_MOST_ANCESTORS = 30
 
 
 class Markup:
@@ -15,13 +30,15 @@ class Markup:
         self.tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
         self.title = ""
         self.meta: dict[str, str] = {}
+        """The first value of each name, but all, a line each, of those that may be repeated."""
         self.head_links: list[dict[str, str | None]] = []
         self.linked_data: list[str] = []
         self.embedded: list[str] = []
         """Where image maps and frames lead."""
         self.base: str | None = None
         self.has_scripts = False
-        self._landmarks = []
+        self._scripts: list[LexborNode] = []
+        self._landmarks: list[LexborNode] = []
         for node in self.tree.css("meta, link, script, title, base, area, frame, h1, main"):
             tag, attributes = node.tag, node.attributes
             if tag == "script":
@@ -29,6 +46,7 @@ class Markup:
                     self.linked_data.append(node.text())
                 else:
                     self.has_scripts = True
+                    self._scripts.append(node)
             elif tag == "link":
                 if attributes.get("rel") != "stylesheet":
                     self.head_links.append(attributes)
@@ -45,14 +63,57 @@ class Markup:
                     self._note_meta(attributes)
                 else:
                     self.title = self.title or node.text()
+        self.is_filled = self.is_bare and self._fill()
+        """Whether the text is from the page's data, so that its scripts bear on its content."""
+
+    @cached_property
+    def is_bare(self) -> bool:
+        """Whether it has scripts, and says next to nothing without them."""
+        body = self.tree.body
+        if body is None or not (self.has_scripts or self.linked_data or "onload" in body.attrs):
+            return False
+        texts = (node for node in body.traverse(include_text=True) if node.is_text_node)
+        return not _say_much(body.css("p")) and not _say_much(texts)
+
+    @cached_property
+    def scripts(self) -> list[str]:
+        """The code that is written in the page itself."""
+        on_load = self.tree.body and self.tree.body.attrs.get("onload")
+        return list(filter(None, [*(node.text() for node in self._scripts), on_load]))
+
+    def _fill(self) -> bool:
+        """Put into the tree the article that the page's scripts would, if it came with them."""
+        headings = [node.text(strip=True) for node in self._landmarks if node.tag == "h1"]
+        titles = [self.title, self.meta.get("og:title", ""), *headings]
+        props = (
+            value
+            for node in self.tree.css("body > *, body > * > *")[:200]
+            for value in node.attributes.values()
+            if value and value.startswith('{"')
+        )
+        found = embedded_article([*self.linked_data, *self.scripts, *props], titles)
+        body = self.tree.body
+        if found is None or body is None or excess(found.html.encode(errors="replace")):
+            return False
+        article = self.tree.create_node("article")
+        heading = "" if found.title in headings else f"<h1>{escape(found.title)}</h1>"
+        article.inner_html = (heading + found.html).encode(errors="replace").decode()
+        shown = body.clone()
+        shown.strip_tags(["script", "template"])
+        if "".join(article.text().split())[-SENTENCE:] in "".join(shown.text().split()):
+            return False
+        (body.css_first("main") or body).insert_child(article)
+        self._landmarks = self.tree.css("h1, main")
+        return True
 
     def _note_meta(self, attributes: dict[str, str | None]) -> None:
         content = attributes.get("content") or ""
         for attribute in ("property", "name", "itemprop", "http-equiv"):
-            if (name := (attributes.get(attribute) or "").strip().lower()) == "robots":
-                self.meta[name] = f"{self.meta.get(name, '')},{content}"
-            elif name:
-                self.meta.setdefault(name, content)
+            name = (attributes.get(attribute) or "").strip().lower()
+            if name in _REPEATABLE and name in self.meta:
+                self.meta[name] += f"\n{content}"
+            elif name and not self.meta.get(name):
+                self.meta[name] = content
 
     @property
     def declared_language(self) -> str | None:
@@ -82,3 +143,22 @@ class Markup:
             if (problem := f"{selector!r} is not a CSS selector") not in self.problems:
                 self.problems.append(problem)
             return set()
+
+
+def _say_much(nodes: Iterable[LexborNode]) -> bool:
+    said = 0
+    for node in nodes:
+        length = len(node.text(strip=True))
+        if length >= SENTENCE // 2 and not _is_apart(node):
+            said += length
+            if said > _MOST_IN_A_SHELL:
+                return True
+    return False
+
+
+def _is_apart(node: LexborNode | None) -> bool:
+    for _ in range(_MOST_ANCESTORS):
+        if node is None or node.tag in _NOT_CONTENT:
+            return node is not None
+        node = node.parent
+    return False
