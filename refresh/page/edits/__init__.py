@@ -1,0 +1,1 @@
+"""What kind of edit lies between two versions of a page."""

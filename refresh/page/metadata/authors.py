@@ -1,0 +1,181 @@
+"""Who wrote a page: those whom it declares, or else the byline nearest to its headline."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from selectolax.lexbor import LexborNode
+
+from ...arabic.dates import MONTHS
+from ...arabic.fold import tidy
+from ..html.markup import Markup
+from ..html.zones import Zone
+from ..text.phrases import plain
+from .cues import cues
+from .layout import Layout, names_of
+from .linked_data import LinkedData
+
+_META = (
+    "citation_author author article:author og:article:author parsely-author sailthru.author "
+    "dc.creator dcterms.creator byl og:author article:author_name cxenseparse:author"
+)
+_MARKED = (
+    '[rel~="author"], [itemprop~="author"], [class*="uthor"], [class*="autor"], [class*="yline"], '
+    '[class*="writer"], [class*="username"], a[href*="/author"], a[href*="/writer"]'
+)
+_NOT_THE_NAME = re.compile(r"bio|desc|avatar|image|photo|job|role|position|social|date|label|credit")
+_PART_END = re.compile(r"\s[-–—/]\s?|[|•·»›©(\[:@\n\t]|\s{3}|(?<=\w\w\w\w)\.\s")
+_AND = re.compile(r"\s*[,;،؛&]\s*(?:and\s)?|\s(?:and|und|et|\N{ARABIC LETTER WAW})\s", re.I)
+_ADDRESS = re.compile(r"https?:|www\.|^/|\S@\S|[{}<>=]")
+_ROLE = re.compile(
+    r"\b(?:editor|writer|reporter|correspondent|contributor|manager|director|founder|ceo|cto"
+    r"|staff|senior|specialist|analyst|phd|md|مراسل|محرر|كاتب|كاتبه|صحفي|باحث)\b"
+)
+_LONGEST_LINE = 200
+_MOST_WORDS = 6
+_MOST_NAMES = 20
+_MOST_MARKED = 40
+
+
+def author_of(
+    markup: Markup, data: LinkedData, layout: Layout | None, site_names: Sequence[str]
+) -> str | None:
+    """A site that names itself is the author only where no one else is. A hub has no `layout`."""
+    fallback = None
+    for names in _credits(markup, data, layout):
+        if people := [name for name in names if plain(name) not in site_names]:
+            return "; ".join(list({plain(name): name for name in people}.values())[:_MOST_NAMES])
+        fallback = fallback or next(iter(names), None)
+    return fallback
+
+
+def _credits(markup: Markup, data: LinkedData, layout: Layout | None) -> Iterator[list[str]]:
+    yield _declared(data.texts("author") or data.texts("creator"))
+    for name in _META.split():
+        yield _declared(markup.meta.get(name, "").splitlines())
+    if plain(markup.meta.get("twitter:label1", "")) in cues("by"):
+        yield _declared([markup.meta.get("twitter:data1", "")])
+    if layout and layout.blocks:
+        found = [*_marked(markup, layout), *_bylines(layout)]
+        yield from (names for _, names in sorted(found, key=lambda each: each[0]))
+
+
+def _declared(values: Iterable[str]) -> list[str]:
+    names = []
+    for value in values:
+        text = _without_label(tidy(value[:_LONGEST_LINE]))[0]
+        if not _ADDRESS.search(text) and any(map(str.isalpha, text)):
+            parts = _split(_PART_END.split(text)[0])
+            names += [name for name in parts if plain(name) not in cues("not_names")]
+    return [name for name in names if name.count(" ") < 2 * _MOST_WORDS]
+
+
+def _marked(markup: Markup, layout: Layout) -> Iterator[tuple[float, list[str]]]:
+    """The names in elements that are called an author's, each with how unlikely it is."""
+    by_line: dict[int, tuple[float, list[str]]] = {}
+    nodes = {node.mem_id: node for node in markup.tree.css(_MARKED)[:_MOST_MARKED]}
+    outer = {parent for node in nodes.values() for parent in _ancestors(node)}
+    for key, node in nodes.items():
+        attributes = node.attributes
+        is_declared = "author" in f"{attributes.get('rel')} {attributes.get('itemprop')}"
+        if node.tag in ("body", "html", "link", "article", "img"):
+            continue
+        if not is_declared and _NOT_THE_NAME.search(names_of(node)) and "name" not in names_of(node):
+            continue
+        named = node.css_first('[itemprop="name"]') or node
+        text = named.attrs.get("content") or named.text(separator="\n")[: 5 * _LONGEST_LINE]
+        if not (names := _names_in(text, strictly=not is_declared and node.tag != "a")):
+            continue
+        place = layout.place(node)
+        distance = layout.distance(place.index)
+        if place.is_foreign or place.zone is Zone.IGNORED:
+            continue
+        if distance is None:
+            if not layout.is_own(place.index) or not layout.is_in_article(place.index):
+                continue
+            distance = 50
+        rank = distance + 10 * (not layout.is_own(place.index)) + 1.5 * (key in outer)
+        known = by_line.get(place.index)
+        if known and known[0] == rank and node.tag == "a":
+            known[1].extend(names)
+        elif not known or rank < known[0]:
+            by_line[place.index] = (rank, names)
+    yield from by_line.values()
+
+
+def _ancestors(node: LexborNode | None) -> Iterator[int]:
+    for _ in range(5):
+        if node and (node := node.parent):
+            yield node.mem_id
+
+
+def _bylines(layout: Layout) -> Iterator[tuple[float, list[str]]]:
+    """The names after a word such as "by", at the start of a line or of one of its parts."""
+    for index, block in layout.margins:
+        if len(block.text) > _LONGEST_LINE:
+            continue
+        parts = block.parts or (block.text,)
+        following = layout.blocks[index + 1].text if index + 1 < len(layout.blocks) else ""
+        pieces = [each for part in parts for each in re.split(r"[|•·]|(?<=\d)\W*\s(?=\D)", part)]
+        for number, piece in enumerate(pieces):
+            rest, is_labelled = _without_label(tidy(piece))
+            if is_labelled and not (block.text.endswith(".") and block.text.count(" ") > 9):
+                text = "\n".join([rest, *pieces[number + 1 :]]).strip() or following
+                if (names := _names_in(text, strictly=True)) and layout.is_own(index):
+                    yield (layout.distance(index) or 0) + 1, names
+                    break
+
+
+def _without_label(text: str) -> tuple[str, bool]:
+    words = re.sub(r"[:/]", r"\g<0> ", text, count=1).split()
+    folded = plain(" ".join(words[:3])).split()
+    for count in (3, 2, 1):
+        label = " ".join(folded[:count])
+        if len(folded) >= count and label in cues("by") and plain(" ".join(words[:count])) == label:
+            rest = " ".join(words[count:])
+            is_set_off = words[count - 1][-1] in ":/" or not rest[:1].isalpha()
+            if is_set_off or label not in cues("ambiguous_by"):
+                return rest.lstrip(":-–—/ ـ"), True
+    return text, False
+
+
+def _names_in(text: str, strictly: bool) -> list[str]:
+    """Those with which a byline opens. Held `strictly`, Latin names must have capitals."""
+    lines = [line for line in map(tidy, text.split("\n")) if line][:12]
+    joined = ""
+    for line in lines:
+        line = _without_label(line)[0]
+        if joined and not (_AND.match(f" {line} ") or _AND.search(f"{joined} ", len(joined) - 4)):
+            break
+        joined = f"{joined} {line}".strip()
+    names = []
+    for part in _split(_PART_END.split(joined)[0]):
+        name = _opening_name(part)
+        words = name.split()
+        is_name = 0 < len(words) <= _MOST_WORDS and len(name) > 1 and not _ADDRESS.search(name)
+        if strictly and len(words) > 1:
+            is_name &= all(not w.islower() or w in cues("particles") for w in words)
+        if not is_name:
+            break
+        names.append(name)
+        if name != part:
+            break
+    return names
+
+
+def _opening_name(text: str) -> str:
+    words = text.split()
+    for count, word in enumerate(words):
+        folded = plain(word)
+        starts_date = folded in MONTHS and "".join(words[count + 1 : count + 2])[:1].isdigit()
+        if not folded or folded in cues("not_names") or folded[0].isdigit() or starts_date:
+            return " ".join(words[:count]).strip(" ,.-")
+    return text
+
+
+def _split(text: str) -> list[str]:
+    """Several names, up to the job title that may follow one."""
+    parts = [part.strip(" -") for part in _AND.split(text) if part.strip(" -")]
+    if len(parts) == 2 and " " not in parts[0] and " " not in parts[1]:
+        return [text.strip()]
+    others = (n for n, part in enumerate(parts) if n and (" " not in part or _ROLE.search(plain(part))))
+    return parts[: next(others, None)]

@@ -1,0 +1,59 @@
+"""The terms that a page declares: its licence, and its opt-outs from text mining and AI training."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from ...arabic.fold import tidy
+from ..findings import Capture
+from ..html.html_page import HtmlPage
+from ..html.links import directives
+from .layout import Layout
+from .linked_data import LinkedData
+
+_AI_DIRECTIVES = ("noai", "noimageai")
+_LICENCE_META = ("dcterms.license", "dc.rights.license", "dc.license", "license")
+_LICENCE_HEADER = re.compile(r'<([^<>]{1,500})>[^<]{0,200}?\brel="?license\b', re.I)
+_LICENCE_LINKS = 'a[rel~="license"], a[href*="creativecommons.org/licenses/"]'
+_LONGEST_LICENCE = 300
+
+
+def opt_outs_of(capture: Capture, page: HtmlPage | None = None) -> tuple[str, ...]:
+    """Without a `page`, as for a PDF, those of the response's headers."""
+    said = page.directives if page else directives(capture.robots_header)
+    meta: Mapping[str, str] = page.markup.meta if page else {}
+    # In the W3C's TDM Reservation Protocol, a page's meta tag overrides the header.
+    reservation = meta.get("tdm-reservation") or next(iter(_header(capture, "tdm-reservation")), "")
+    reserved = ("tdm-reservation",) if reservation.strip() == "1" else ()
+    return (*reserved, *(name for name in _AI_DIRECTIVES if name in said))
+
+
+def header_licence(capture: Capture) -> str | None:
+    found = _LICENCE_HEADER.search(",".join(_header(capture, "link")))
+    return found[1] if found else None
+
+
+def licence_of(page: HtmlPage, data: LinkedData, layout: Layout) -> str | None:
+    """Its URL, or its name where the page gives only that."""
+    markup = page.markup
+    for link in markup.head_links:
+        if {"license", "copyright"} & {*(link.get("rel") or "").lower().split()}:
+            if href := link.get("href"):
+                return page.resolver(href)
+    names = [*data.texts("license", "url"), *(markup.meta.get(name) for name in _LICENCE_META)]
+    if name := next(filter(None, names), None):
+        return tidy(name[:_LONGEST_LICENCE])
+    if reference := header_licence(page.capture):
+        return page.resolver(reference)
+    if b"license" not in markup.html or not layout.blocks:
+        return None
+    for anchor in reversed(markup.tree.css(_LICENCE_LINKS)[-10:]):
+        # Within the text, it is the licence of a picture, or one that is being talked of.
+        index = layout.place(anchor).index
+        is_declared = "license" in (anchor.attrs.get("rel") or "") and index >= layout.end
+        if (is_declared or index > layout.end) and (href := anchor.attrs.get("href")):
+            return page.resolver(href)
+    return None
+
+
+def _header(capture: Capture, name: str) -> Iterable[str]:
+    return [value for key, value in capture.headers if key == name]
