@@ -40,6 +40,12 @@ MONTHS = {
     for number, names in enumerate(_NAMES[calendar], 1)
     for name in _spellings(names)
 }
+# Those of other languages are read in dates only, and are not masked as noise.
+_ALL_MONTHS = MONTHS | {
+    name: ("gregorian", number)
+    for number, names in enumerate(_NAMES["european"], 1)
+    for name in _spellings(names)
+}
 
 _ISO = re.compile(
     r"(?<!\d)\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(z\b|utc|gmt|[+-]\d\d:?\d\d))?"
@@ -54,6 +60,7 @@ _NUMERIC = re.compile(
     rf"(?<!\d)(?<!\d[./])(\d{{4}}|\d\d?) ?([-/.\\]) ?(\d\d?) ?\2 ?(\d{{4}}|\d\d?)(?![./]?\d)"
     rf"( ?{_listed('hijri_era')})?"
 )
+_EAST_ASIAN = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?)")
 _CLOCK = re.compile(
     rf"(?<![\d+-])(\d\d?):(\d\d)(?::(\d\d))? ?(?:({_listed('afternoon')})|({_listed('morning')}))?"
     r"(?: ?(?:gmt|utc)? ?([+-]\d\d):?(\d\d)(?!\d))?"
@@ -64,7 +71,8 @@ _CLOCK = re.compile(
 def _named() -> tuple[re.Pattern[str], ...]:
     gap = r"[\W_]{0,4}"
     # Levantine and pan-Arab sites give both names: "Nisan / April".
-    month = rf"(?<![^\W\d])(?P<month>{_any_of(MONTHS)})(?:{gap}(?<![^\W\d]){_any_of(MONTHS)})?"
+    names = _any_of(_ALL_MONTHS)
+    month = rf"(?<![^\W\d])(?P<month>{names})(?:{gap}(?<![^\W\d]){names})?"
     day = rf"(?<![\d:])(?P<day>\d\d?|{_listed('first_day')})(?!\d)(?:st|nd|rd|th|er)?"
     year = r"(?<!\d)(?P<year>\d{4})(?!\d)"
     of_month, of_year = (f"(?:{_listed(key)} )?" for key in ("before_month", "before_year"))
@@ -136,8 +144,8 @@ def _day(text: str) -> date | None:
 
 def _candidates(text: str) -> Iterator[tuple[int, str, tuple[int, int, int]]]:
     """Where each date starts, its calendar, and its year, month and day."""
-    if compact := _COMPACT.fullmatch(text):
-        yield 0, "gregorian", (int(compact[1]), int(compact[2]), int(compact[3]))
+    if ordered := _COMPACT.fullmatch(text) or _EAST_ASIAN.search(text):
+        yield ordered.start(), "gregorian", (int(ordered[1]), int(ordered[2]), int(ordered[3]))
     for found in _NUMERIC.finditer(text):
         first, month, last = int(found[1]), int(found[3]), int(found[4])
         year, day = (first, last) if len(found[1]) == 4 else (last, first)
@@ -152,7 +160,7 @@ def _candidates(text: str) -> Iterator[tuple[int, str, tuple[int, int, int]]]:
         for found in pattern.finditer(text):
             if found.start("month") not in taken:
                 taken.add(found.start("month"))
-                calendar, month = MONTHS[found["month"].replace("-", " ")]
+                calendar, month = _ALL_MONTHS[found["month"].replace("-", " ")]
                 day = int(found["day"]) if found["day"].isdecimal() else 1
                 yield found.start(), calendar, (int(found["year"]), month, day)
 

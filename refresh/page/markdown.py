@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from .findings import Block, BlockType
+from .text.cells import split_cells
 
 _PARAGRAPH = Block(BlockType.PARAGRAPH)
-_CELL_BORDER = re.compile(r"(?<![^ ])\|(?![^ ])")
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _OPENING_MARKUP = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=[-+=#>]))")
 _BACKTICKS = re.compile(r"`+")
@@ -74,7 +74,7 @@ def _fenced(code: str) -> str:
 
 
 def _table(run: list[_Line]) -> str:
-    rows = [[_inline(cell) for cell in _CELL_BORDER.split(text)] for text, _ in run]
+    rows = [[_inline(cell) for cell in split_cells(text)] for text, _ in run]
     width = max(map(len, rows))
     # A table must have a header, and readers fill out the shorter rows below it.
     header = rows.pop(0) if run[0][1].header else []

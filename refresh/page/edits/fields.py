@@ -9,7 +9,7 @@ from .records import FieldChange, Reading
 def changed_fields(old: Reading, new: Reading) -> dict[str, FieldChange]:
     """A value that one side lacks was not read there, which says nothing of an edit."""
     found = {}
-    if old.title and new.title and _title_key(old.title) != _title_key(new.title):
+    if old.title and new.title and _titles_differ(old.title, new.title):
         found["title"] = FieldChange(old.title, new.title)
     if old.published and new.published and not is_same_day(old.published, new.published):
         found["published"] = FieldChange(old.published, new.published)
@@ -26,5 +26,6 @@ def changed_fields(old: Reading, new: Reading) -> dict[str, FieldChange]:
     return found
 
 
-def _title_key(title: str) -> str:
-    return unspaced(fold_for_comparison(mask_noise(title)))
+def _titles_differ(old: str, new: str) -> bool:
+    forms = (unspaced(fold_for_comparison(mask_noise(title))) for title in (old, new))
+    return old != new and len(set(forms)) > 1

@@ -16,7 +16,10 @@ from .script_links import script_redirect, script_targets
 MAX_LINKS = 5_000
 
 _DOCUMENT = re.compile(
-    r"\.(?:pdf|docx?|xls[xm]?|pptx?|ppsx?|od[tsp]|rtf|epub|csv|tsv|zip|rar)(?:$|[?#&;])", re.I
+    r"\.(?:pdf|docx?|xls[xm]?|pptx?|ppsx?|od[tsp]|rtf|epub|csv|tsv|zip|rar)(?:$|[?#&;])"
+    # A script that hands out files by their number.
+    r"|/(?:download|attachment|get_?file|file)s?(?:\.\w{2,4})?/?(?:\?\w*id=|/)\d+/?(?:$|&)",
+    re.I,
 )
 _LONGEST_LINK_TEXT = 300
 _SMALLEST_FRAME = 50
@@ -115,7 +118,12 @@ def document_links(
         href = attributes.get("href") or ""
         is_declared = "download" in attributes or "pdf" in (attributes.get("type") or "").lower()
         if href in wanted and (is_declared or names_document(href)) and (url := resolver(href)):
-            text = anchor.text().strip() or attributes.get("title") or ""
+            text = (
+                anchor.text().strip()
+                or attributes.get("title")
+                or attributes.get("aria-label")
+                or ""
+            )
             found[url] = max(found.get(url, ""), tidy(text)[:_LONGEST_LINK_TEXT], key=len)
     return found
 
@@ -172,7 +180,7 @@ def canonical(markup: Markup, resolver: LinkResolver) -> str | None:
 
 
 def meta_refresh(markup: Markup, resolver: LinkResolver) -> tuple[int, str] | None:
-    """After how many seconds a meta tag, or a bare page's script, sends the reader on, and where."""
+    """After how many seconds a meta tag, or a bare page's script, sends readers on, and where."""
     if found := _REFRESH.match(markup.meta.get("refresh", "")):
         delay, reference = int(found[1]), (found[2] or found[3] or found[4] or "").strip()
     elif markup.is_bare and not markup.is_filled and (sent := script_redirect(markup.scripts)):

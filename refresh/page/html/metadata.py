@@ -15,7 +15,7 @@ from .zones import Zone
 
 TITLE_SEPARATOR = re.compile(r"\s+(?:[-–—»«·•/>]|::)\s+|\s*\|+\s*")
 
-_LONGEST_TITLE = 500
+LONGEST_TITLE = 500
 _MOST_LINKED_DATA = 10
 _ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"\w*(?:Article|Posting|Product|Recipe)"')
 _DATE_PUBLISHED = re.compile(r'"(?:datePublished|dateCreated|uploadDate)"\s*:\s*"([^"]{8,60})"')
@@ -43,7 +43,7 @@ def headline_index(
     markup: Markup, blocks: Sequence[TextBlock], zones: Sequence[Zone]
 ) -> int | None:
     """The block that heads the page's own text: the one that the title repeats, or the `<h1>`."""
-    declared = _declared_title(markup)
+    declared = declared_title(markup)
     titles = set(plain(declared).split())
     # One of a row of teasers may resemble the title of the listing.
     linked_headings = Counter(b.slot for b in blocks if b.linked and b.is_heading)
@@ -59,7 +59,7 @@ def headline_index(
             continue
         if block.is_link and linked_headings[block.slot] > 2:
             continue
-        words = plain(block.text[:_LONGEST_TITLE]).split()
+        words = plain(block.text[:LONGEST_TITLE]).split()
         shared = sum(word in titles for word in words)
         repeats = shared > 0.6 * len(words) and shared >= 0.5 * len(titles)
         apart = zones[index] is Zone.CHROME or block.is_link
@@ -71,8 +71,8 @@ def headline_index(
 
 
 def title_of(markup: Markup, headline: TextBlock | None) -> str | None:
-    declared = _declared_title(markup)
-    if headline is not None and len(headline.text) <= _LONGEST_TITLE:
+    declared = declared_title(markup)
+    if headline is not None and len(headline.text) <= LONGEST_TITLE:
         written = tidy(headline.text)
         words, titles = plain(written).split(), set(plain(f"{declared} {markup.title}").split())
         shared = sum(word in titles for word in words)
@@ -82,9 +82,9 @@ def title_of(markup: Markup, headline: TextBlock | None) -> str | None:
     return declared or None
 
 
-def _declared_title(markup: Markup) -> str:
+def declared_title(markup: Markup) -> str:
     """What the head calls the page, without the site's name."""
-    title = tidy((markup.meta.get("og:title") or markup.title)[:_LONGEST_TITLE])
+    title = tidy((markup.meta.get("og:title") or markup.title)[:LONGEST_TITLE])
     parts = [part for part in TITLE_SEPARATOR.split(title) if part]
     site = tidy(markup.meta.get("og:site_name", ""))
     if len(parts) < 2:

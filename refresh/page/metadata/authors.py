@@ -22,7 +22,9 @@ _MARKED = (
     '[rel~="author"], [itemprop~="author"], [class*="uthor"], [class*="autor"], [class*="yline"], '
     '[class*="writer"], [class*="username"], a[href*="/author"], a[href*="/writer"]'
 )
-_NOT_THE_NAME = re.compile(r"bio|desc|avatar|image|photo|job|role|position|social|date|label|credit")
+_NOT_THE_NAME = re.compile(
+    r"bio|desc|avatar|image|photo|job|role|position|social|date|label|credit"
+)
 _PART_END = re.compile(r"\s[-–—/]\s?|[|•·»›©(\[:@\n\t]|\s{3}|(?<=\w\w\w\w)\.\s")
 _AND = re.compile(r"\s*[,;،؛&]\s*(?:and\s)?|\s(?:and|und|et|\N{ARABIC LETTER WAW})\s", re.I)
 _ADDRESS = re.compile(r"https?:|www\.|^/|\S@\S|[{}<>=]")
@@ -79,7 +81,11 @@ def _marked(markup: Markup, layout: Layout) -> Iterator[tuple[float, list[str]]]
         is_declared = "author" in f"{attributes.get('rel')} {attributes.get('itemprop')}"
         if node.tag in ("body", "html", "link", "article", "img"):
             continue
-        if not is_declared and _NOT_THE_NAME.search(names_of(node)) and "name" not in names_of(node):
+        if (
+            not is_declared
+            and _NOT_THE_NAME.search(names_of(node))
+            and "name" not in names_of(node)
+        ):
             continue
         named = node.css_first('[itemprop="name"]') or node
         text = named.attrs.get("content") or named.text(separator="\n")[: 5 * _LONGEST_LINE]
@@ -177,5 +183,7 @@ def _split(text: str) -> list[str]:
     parts = [part.strip(" -") for part in _AND.split(text) if part.strip(" -")]
     if len(parts) == 2 and " " not in parts[0] and " " not in parts[1]:
         return [text.strip()]
-    others = (n for n, part in enumerate(parts) if n and (" " not in part or _ROLE.search(plain(part))))
+    others = (
+        n for n, part in enumerate(parts) if n and (" " not in part or _ROLE.search(plain(part)))
+    )
     return parts[: next(others, None)]

@@ -1,4 +1,4 @@
-"""When a page was published and last edited. A relative date says neither, as it never holds still."""
+"""When a page was published and last edited. A relative date never holds still, so is not read."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,9 @@ _MODIFIED_META = (
 )
 _MARKED = '[itemprop~="datePublished"], [itemprop~="dateModified"], time, abbr.published'
 _MODIFIED_NAME = re.compile(r"modif|updat|edited")
-_DATED_PATH = re.compile(r"[/_-]((?:19|20)\d\d)(?:[/-](\d\d?)[/-](\d\d?)|/?(\d\d)(\d\d)(?=[/_-]))(?!\d)")
+_DATED_PATH = re.compile(
+    r"[/_-]((?:19|20)\d\d)(?:[/-](\d\d?)[/-](\d\d?)|/?(\d\d)(\d\d)(?=[/_-]))(?!\d)"
+)
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _LONGEST_DATE_LINE = 160
 _MOST_MARKED = 30
@@ -150,7 +152,9 @@ def _dated_pieces(line: str) -> list[str]:
     """A line cut before its label of an edit, where a first date comes before that."""
     words = line.split()
     for count in range(1, len(words)):
-        if plain(words[count]) in cues("modified") and _YEAR.search(first := " ".join(words[:count])):
+        if plain(words[count]) in cues("modified") and _YEAR.search(
+            first := " ".join(words[:count])
+        ):
             return [first, " ".join(words[count:])]
     return [line]
 
@@ -171,5 +175,7 @@ def _first(texts: Iterable[str]) -> str | None:
 def _in_own_zone(texts: Iterable[str]) -> str | None:
     """The first date. Of two spellings of it, that in the publisher's zone has their day."""
     dates = list(filter(None, map(parse_date, dict.fromkeys(filter(None, texts)))))
-    alike = [date for date in dates if datetime.fromisoformat(date) == datetime.fromisoformat(dates[0])]
+    alike = [
+        date for date in dates if datetime.fromisoformat(date) == datetime.fromisoformat(dates[0])
+    ]
     return max(alike, key=lambda date: bool(datetime.fromisoformat(date).utcoffset()), default=None)

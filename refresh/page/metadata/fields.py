@@ -27,13 +27,13 @@ from .topics import description_of, topics_of
 
 _XHTML = "application/xhtml+xml"
 _SITE_NAME = re.compile(r"logo|brand|site-?(?:name|title)|sitename")
-# In seconds. Somewhere on earth, a day begins 14 hours before it does in UTC and ends 12 after.
+# In seconds. Clocks are set from 12 hours behind UTC to 14 ahead.
 _ZONES = (-12 * 3600, 0, 14 * 3600)
 _LONGEST_NAME = 100
 
 
 class PageFields:
-    """`content` and `headline` are indexes of the outline's blocks, to which `zones` is parallel."""
+    """`content` and `headline` index the outline's blocks, to which `zones` is parallel."""
 
     def __init__(
         self,
@@ -90,7 +90,9 @@ class PageFields:
 
     def _is_restamped(self, old: "PageFields") -> bool:
         """Whether the date moved only because it tells the day of the visit or of the last save."""
-        if all(len(f.published or "") > 10 and f.published == f._dates.modified for f in (old, self)):
+        if all(
+            len(f.published or "") > 10 and f.published == f._dates.modified for f in (old, self)
+        ):
             return True
         day = (self.published or "")[:10]
         return day > (old.published or "")[:10] and day in self._todays()
@@ -140,6 +142,8 @@ class PageFields:
         for block in self._layout.blocks[:6]:
             if block.box.node and _SITE_NAME.search(block.box.node.attrs.get("class") or ""):
                 names.append(block.text)
-        if home := self._markup.tree.css_first('a[class*="logo"], a[rel="home"], a[class*="brand"]'):
+        if home := self._markup.tree.css_first(
+            'a[class*="logo"], a[rel="home"], a[class*="brand"]'
+        ):
             names.append(home.text())
         return list(filter(None, (plain(name[:_LONGEST_NAME]) for name in names if name)))

@@ -73,9 +73,7 @@ class Layout:
             holds_the_text = 2 * (min(box.end, self.end) - max(box.start, self.start)) > (
                 self.end - self.start
             )
-            if not holds_the_text and (
-                _OTHERS.search(names_of(box.node)) or self._is_teaser(box)
-            ):
+            if not holds_the_text and (_OTHERS.search(names_of(box.node)) or self._is_teaser(box)):
                 return True
             box = box.parent
         return False

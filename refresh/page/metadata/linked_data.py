@@ -43,7 +43,9 @@ class LinkedData:
     def texts(self, key: str, inner: str = "name") -> list[str]:
         """Of a value that is an entity, its `inner` property."""
         values = (each.get(inner) if isinstance(each, dict) else each for each in self.values(key))
-        flat = (each for value in values for each in (value if isinstance(value, list) else [value]))
+        flat = (
+            each for value in values for each in (value if isinstance(value, list) else [value])
+        )
         return [unescape(each) for each in flat if isinstance(each, str) and each.strip()]
 
     def site_names(self) -> list[str]:

@@ -14,7 +14,13 @@ from ..html.zones import Zone
 from .layout import Layout, names_of
 from .linked_data import LinkedData
 
-_IMAGE_META = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src")
+_IMAGE_META = (
+    "og:image",
+    "og:image:url",
+    "og:image:secure_url",
+    "twitter:image",
+    "twitter:image:src",
+)
 _SOURCES = ("data-src", "data-lazy-src", "data-original", "src", "data-srcset", "srcset")
 _DECORATION = re.compile(
     r"(?<![a-z])(?:logo|icons?|avatars?|gravatar|emoji|smil(?:ey|ies)|banners?|ads?|advert\w*|spacer"
@@ -56,7 +62,9 @@ def _pictures(page: HtmlPage, layout: Layout) -> Iterator[tuple[str, bool]]:
         attributes = node.attributes
         source = next(filter(None, map(attributes.get, _SOURCES)), "").strip()
         sides = (attributes.get(side) or "" for side in ("width", "height"))
-        if not source or any(s.isdecimal() and len(s) < 4 and int(s) < _SMALLEST_SIDE for s in sides):
+        if not source or any(
+            s.isdecimal() and len(s) < 4 and int(s) < _SMALLEST_SIDE for s in sides
+        ):
             continue
         if _DECORATION.search(f"{'/'.join(source.split('/')[-2:])} {names_of(node)}".lower()):
             continue

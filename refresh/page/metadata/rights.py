@@ -1,4 +1,4 @@
-"""The terms that a page declares: its licence, and its opt-outs from text mining and AI training."""
+"""The terms that a page declares: its licence, and opt-outs from text mining and AI training."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -36,9 +36,9 @@ def licence_of(page: HtmlPage, data: LinkedData, layout: Layout) -> str | None:
     """Its URL, or its name where the page gives only that."""
     markup = page.markup
     for link in markup.head_links:
-        if {"license", "copyright"} & {*(link.get("rel") or "").lower().split()}:
-            if href := link.get("href"):
-                return page.resolver(href)
+        relations = (link.get("rel") or "").lower().split()
+        if "license" in relations and (href := link.get("href")):
+            return page.resolver(href)
     names = [*data.texts("license", "url"), *(markup.meta.get(name) for name in _LICENCE_META)]
     if name := next(filter(None, names), None):
         return tidy(name[:_LONGEST_LICENCE])

@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 from ...arabic.fold import tidy
 from ..html.markup import Markup
-from ..html.metadata import LONGEST_TITLE, TITLE_SEPARATOR, declared_title
+from ..html.metadata import LONGEST_TITLE, declared_title
 from ..html.outline import SENTENCE
 from ..text.phrases import plain
 from .layout import Layout

@@ -37,7 +37,9 @@ def topics_of(
                 is_category = "category" in (anchor.attrs.get("rel") or "")
                 (categories if is_category else tags).append(anchor.text())
     meta = markup.meta
-    sections = _labels([meta.get("article:section", ""), *data.texts("articleSection"), *categories])
+    sections = _labels(
+        [meta.get("article:section", ""), *data.texts("articleSection"), *categories]
+    )
     if layout and not sections:
         sections = _labels(_trail(markup, data, title)[-1:])
     keywords = meta.get("news_keywords") or meta.get("keywords", "")

@@ -42,7 +42,7 @@ def test_inspect_says_why_a_page_is_not_kept_and_still_shows_it(run):
     report = run("inspect", article(head='<meta name="robots" content="noindex">'))
     assert report["verdict"] == "noindex"
     assert STORY[0] in report["text"]
-    assert "binary" in run("inspect", b"%PDF-1.7", flags=())
+    assert "binary" in run("inspect", b"\x89PNG\r\n", flags=())
 
 
 def test_inspect_takes_the_content_type(run):

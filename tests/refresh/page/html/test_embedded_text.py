@@ -47,7 +47,7 @@ STATES = {
     "wrapped": data({"title": {"rendered": HEADLINE}, "content": {"rendered": HTML}}),
     "blocks": data({"title": HEADLINE, "body": RUNS}),
     "flat table": data([{"title": 1, "body": 2}, HEADLINE, HTML]),
-    "code": f"<script>s=(function(a){{return {{t:{dumped(HEADLINE)},b:{dumped(HTML)}}}}}(1))</script>",
+    "code": f"<script>s=(a=>({{t:{dumped(HEADLINE)},b:{dumped(HTML)}}}))(1)</script>",
 }
 
 
