@@ -21,9 +21,11 @@ from refreshd.daemon.store.connection import Database
 from refreshd.daemon.store.content import search_index, versions
 from refreshd.daemon.store.crawl import pages, sites
 from refreshd.daemon.store.database import reading, transaction, writing
+from refreshd.daemon.store.lexicon import search_terms
 from refreshd.daemon.store.records import Found, Role
-from refreshd.refresh.search.terms import search_terms, terms_of
+from refreshd.refresh.search.terms import terms_of
 from refreshd.refresh.status import Status
+from tests.daemon.stocking import set_columns
 
 TEXT = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "text"
 PAGE_WORDS, SITES, BATCH, QUERIES = 400, 50, 100, 60
@@ -75,7 +77,7 @@ def add_page(
     origin: dict[str, Any] = {"depth": 1, "detour": 0, "found": Found.LINK, "priority": 0}
     page = pages.insert(db, url, number, site_id, role=Role.PAGE, now=now, **origin)
     original = page.id - 1 if number % 10 == 9 else None
-    pages.update(db, page, status=Status.STORED, version=1, changed_at=now, duplicate_of=original)
+    set_columns(db, page, status=Status.STORED, version=1, changed_at=now, duplicate_of=original)
     title = " ".join(passages[0].split()[:8])
     published = f"{chance.randrange(2015, 2025)}-{chance.randrange(1, 13):02}-15"
     version = versions.VersionRow(

@@ -99,6 +99,14 @@ def parse_query(typed: str) -> Query:
     return Query(tuple(dict.fromkeys(required)), tuple(excluded))
 
 
+def parse_keywords(keywords: list[str]) -> Query:
+    """Each is a phrase, and any one will do."""
+    phrases = {typed: phrase_of(typed) for typed in keywords}
+    if empty := [typed for typed, phrase in phrases.items() if not phrase.words]:
+        raise InvalidQuery(f"the keyword {empty[0]!r} has no letter or digit")
+    return Query((tuple(phrases.values()),), ())
+
+
 def _prefixed_stems(word: str) -> list[str]:
     base = word.removeprefix(_ARTICLE) if len(word) > 4 else word
     # With a particle in front, two letters are most often another word.

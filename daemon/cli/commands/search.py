@@ -26,16 +26,18 @@ def command(invocation: Invocation, query: tuple[str, ...], **options: Any) -> N
     shell, and put -- before one that starts with a minus.
     """
     from ...api import open_store
+    from ..damage import naming_damage
 
-    with open_store(invocation.settings.store) as store:
-        hits = store.search(" ".join(query), **options)
-    for number, hit in enumerate(hits, options["offset"] + 1):
-        if invocation.json:
-            say_json(hit)
-        else:
-            _show(number, hit)
-    if not hits and not invocation.json:
-        warn("no page matches")
+    with naming_damage() as on_damage:
+        with open_store(invocation.settings.store, on_damage=on_damage) as store:
+            hits = store.search(" ".join(query), **options)
+        for number, hit in enumerate(hits, options["offset"] + 1):
+            if invocation.json:
+                say_json(hit)
+            else:
+                _show(number, hit)
+        if not hits and not invocation.json:
+            warn("no page matches")
 
 
 def _show(number: int, hit: "Hit") -> None:

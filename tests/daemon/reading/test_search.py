@@ -8,7 +8,7 @@ import pytest
 from refreshd.daemon.api import UsageError
 from refreshd.daemon.store.content import search_index
 from refreshd.daemon.store.database import DATABASE, reading, transaction
-from refreshd.refresh.search.terms import search_terms
+from refreshd.daemon.store.lexicon import search_terms
 
 
 def names(hits):
