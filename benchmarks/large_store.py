@@ -23,6 +23,7 @@ from refreshd.refresh.status import Status
 from refreshd.refresh.urls.address import address_key
 from tests.crawling import page as html_page
 from tests.crawling import prose
+from tests.daemon.stocking import set_columns
 
 HOSTS, PORT = 1000, 8641
 # The first host has this share of the pages, and as many again in its frontier.
@@ -105,7 +106,7 @@ def _store(
     now: float,
 ) -> None:
     fetched, fit = now - 2 * _DAY, kind.fit
-    page = pages.update(
+    page = set_columns(
         *(db, page),
         status=Status.STORED,
         version=1,

@@ -16,11 +16,10 @@ from ..mpi.launch import open_farm
 from .config.settings import Settings
 from .control.commands import CommandReply, Edit, Request, Work
 from .control.inbox import hand_over
-from .crawl.context import Context
 from .errors import RefreshdError
 from .notify import Notifier
 from .store.connection import Database
-from .store.database import StoreBusy, transaction, writing
+from .store.database import StoreBusy, writing
 from .worker import ENTRY
 
 if TYPE_CHECKING:
@@ -98,23 +97,13 @@ def perform(
                 if settings.webhooks:
                     stack.enter_context(_webhooks(settings, patience=30.0))
                 if isinstance(request, Edit):
-                    return _edit(db, settings, request)
+                    from .crawl.jobs.edits import apply_alone
+
+                    return apply_alone(db, settings, request)
                 return _work(db, settings, request, progress)
         except StoreBusy:
             if answer := hand_over(settings.store, request, progress):
                 return answer
-
-
-def _edit(db: Database, settings: Settings, edit: Edit) -> CommandReply:
-    from .crawl.corpus.collection import Collection
-
-    answer = CommandReply()
-    with transaction(db):
-        collection = Collection(Context(db, settings))
-        collection.seeding.follow_settings()
-        list(collection.edits.apply(edit, answer))
-        collection.lanes.save()
-    return answer
 
 
 def _work(

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from .status import Status
 
-# A page that was never fetched, or is gone, is tried this often before it is let go.
+# A page that was never fetched, or is gone, is tried this often before it is given up.
 _TRIES_WITHOUT_COPY = 8
 _TRIES_OF_NEWS = 3
 _RECHECKS_OF_GONE = 3
@@ -16,7 +16,7 @@ _CONFIRM_AFTER = 12
 _SIGHTINGS_IN_OUTAGE = 6
 
 
-class Setback(Enum):
+class Failure(Enum):
     PASSING = auto()  # an outage, a challenge page, a cut-off body
     LASTING = auto()  # too large, a redirect loop, a 403
     UNWANTED = auto()  # robots.txt, a type that is no page, out of scope
@@ -28,7 +28,7 @@ class Standing(Struct, frozen=True):
     status: Status
     failures: int = 0
     sightings: int = 0
-    missing_since: float | None = None  # without a copy: when it was let go
+    missing_since: float | None = None  # without a copy: when it was given up
     due: float | None = None
 
 
@@ -43,13 +43,13 @@ class Circumstances(Struct, frozen=True):
     alone: bool = False  # the site has no other page to vouch for it
 
 
-def after_setback(before: Standing, setback: Setback, given: Circumstances) -> Standing:
+def after_failure(before: Standing, failure: Failure, given: Circumstances) -> Standing:
     """The page's new standing. A copy stays until its loss has been confirmed by a later visit."""
     failures = before.failures + 1
     if before.status.has_copy:
-        if setback in (Setback.MISSING, Setback.WITHDRAWN):
-            return _sighted(before, setback, given)
-        waits = failures if setback is Setback.PASSING else failures + 4
+        if failure in (Failure.MISSING, Failure.WITHDRAWN):
+            return _sighted(before, failure, given)
+        waits = failures if failure is Failure.PASSING else failures + 4
         due = _retry(waits, given)
         return Standing(Status.FAILING, failures, before.sightings, before.missing_since, due)
     if before.status is Status.GONE:
@@ -57,8 +57,8 @@ def after_setback(before: Standing, setback: Setback, given: Circumstances) -> S
             return Standing(Status.GONE, failures, due=_retry(6 + 2 * failures, given))
         return Standing(Status.GONE, failures, missing_since=given.now)
 
-    status = Status.SKIPPED if setback in (Setback.UNWANTED, Setback.WITHDRAWN) else Status.FAILED
-    if setback is Setback.PASSING:
+    status = Status.SKIPPED if failure in (Failure.UNWANTED, Failure.WITHDRAWN) else Status.FAILED
+    if failure is Failure.PASSING:
         tries = _TRIES_WITHOUT_COPY
     else:
         tries = _TRIES_OF_NEWS if given.news and status is Status.FAILED else 1
@@ -67,9 +67,9 @@ def after_setback(before: Standing, setback: Setback, given: Circumstances) -> S
     return Standing(status, failures, missing_since=given.now if status is Status.FAILED else None)
 
 
-def second_thought(let_go: float, wanting_since: float, max_interval: float) -> float:
-    """When a page that was let go is tried again. The waits double, so a dead link costs little."""
-    return let_go + max(let_go - wanting_since, max_interval / 2)
+def next_retry(given_up: float, wanting_since: float, max_interval: float) -> float:
+    """When a page that was given up is tried again. Waits double, so a dead link costs little."""
+    return given_up + max(given_up - wanting_since, max_interval / 2)
 
 
 def is_outage(missing: int, copies: int, missing_run: int) -> bool:
@@ -80,7 +80,7 @@ def is_outage(missing: int, copies: int, missing_run: int) -> bool:
     return missing_run >= 3 or (missing >= 2 and 2 * missing > copies)
 
 
-def _sighted(before: Standing, setback: Setback, given: Circumstances) -> Standing:
+def _sighted(before: Standing, failure: Failure, given: Circumstances) -> Standing:
     sightings = before.sightings + 1
     since = given.now if before.missing_since is None else before.missing_since
     if given.outage:
@@ -89,7 +89,7 @@ def _sighted(before: Standing, setback: Setback, given: Circumstances) -> Standi
     else:
         confirmed = sightings >= (3 if given.alone else 2)
     if confirmed:
-        status = Status.GONE if setback is Setback.MISSING else Status.SKIPPED
+        status = Status.GONE if failure is Failure.MISSING else Status.SKIPPED
         return Standing(status, due=_retry(7, given))
     wait = _CONFIRM_AFTER * given.min_interval * 2 ** min(sightings - 1, 30)
     due = given.now + _jittered(min(wait, given.max_interval / 4), given)

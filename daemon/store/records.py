@@ -20,7 +20,6 @@ class Found(StrEnum):
     LINK = "link"
     NEWS = "news"  # it appeared on a page that we already had
     NO_NEW_TEXT = "barren"  # on a page that had none
-    BARREN = NO_NEW_TEXT
     GUESS = "guess"  # the usual place of a sitemap
 
 
@@ -33,7 +32,6 @@ class Why(StrEnum):
     LANGUAGE = "language"
     PARTITION = "partition"
     SUPPRESSED = "starved"  # its URL pattern yields no new text
-    STARVED = SUPPRESSED
     NO_SITEMAP = "no_sitemap"
     WRONG_KIND = "wrong_kind"
     REDIRECT = "redirect"

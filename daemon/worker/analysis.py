@@ -70,13 +70,13 @@ class Analyst:
         self._scheduler = Scheduler(refresh.policy, refresh.min_interval, refresh.max_interval)
         self._links = LinkFilter()
 
-    def brief(self, brief: SiteUpdate) -> None:
-        self._rhythms[brief.site] = brief.rhythm
-        if brief.model is not None or brief.site not in self._models:
-            model = self._models[brief.site] = SiteModel.load(brief.model)
-            self._reported[brief.site] = model.revision
+    def update_site(self, update: SiteUpdate) -> None:
+        self._rhythms[update.site] = update.rhythm
+        if update.model is not None or update.site not in self._models:
+            model = self._models[update.site] = SiteModel.load(update.model)
+            self._reported[update.site] = model.revision
 
-    def lessons(self) -> dict[str, bytes]:
+    def grown_models(self) -> dict[str, bytes]:
         """The site models that have grown since they were last reported."""
         grown = [s for s in self._touched if self._models[s].revision != self._reported[s]]
         self._touched.clear()
@@ -101,7 +101,7 @@ class Analyst:
         if response.unfinished and visit.finished:
             return Failed("the body was cut off before its closing tags", Cause.CUT_OFF, True)
 
-        finding = examine(capture, *self._recipe(visit.site), visit.memo)
+        finding = examine(capture, *self._extractor(visit.site), visit.memo)
         if isinstance(finding, NeedsBaseline):
             return Unexamined(reply, download_of(response), needs_stored=True)
         judged = self._judge(visit, reply, finding)
@@ -110,16 +110,18 @@ class Analyst:
         return judged
 
     def examine(self, task: Examine) -> Result:
-        visit, recipe = task.visit, self._recipe(task.visit.site)
+        visit, extractor = task.visit, self._extractor(task.visit.site)
         if task.fresh is None:
             assert task.stored is not None
             return self._reindex(visit, task.stored)
         reply, download = task.fresh
         baseline = None
         if task.stored is None:
-            finding = examine(_capture(download), *recipe, visit.memo)
+            finding = examine(_capture(download), *extractor, visit.memo)
         else:
-            old, finding = reexamine(_capture(task.stored), _capture(download), *recipe, visit.memo)
+            old, finding = reexamine(
+                _capture(task.stored), _capture(download), *extractor, visit.memo
+            )
             if old is not None:
                 baseline = self._reread(visit, old)
                 visit = replace(visit, history=baseline.history)
@@ -132,7 +134,7 @@ class Analyst:
 
     def _reindex(self, visit: Visit, stored: Download) -> Result:
         reply = Reply(stored.url, HTTPStatus.OK)
-        found = reread(_capture(stored), *self._recipe(visit.site), visit.memo)
+        found = reread(_capture(stored), *self._extractor(visit.site), visit.memo)
         if isinstance(found, Refused):
             return Result(visit.id, visit.time, Rejected(reply, found.verdict, found.reason))
         seen = Seen(reply, None, links=self._links.news(visit, found.links))
@@ -189,7 +191,7 @@ class Analyst:
         seen = observation(visit.time, text, novel)
         return self._scheduler.observe(visit.history, seen, self._rhythms[visit.site])
 
-    def _recipe(self, site: str) -> tuple[Rules, SiteModel]:
+    def _extractor(self, site: str) -> tuple[Rules, SiteModel]:
         self._touched.add(site)
         return reading_rules(self._settings, site), self._models[site]
 

@@ -84,7 +84,7 @@ class Worker:
                 self._share_queued()
                 now = time.monotonic()
                 if results and (not self._backlog or now - reported >= _REPORT_EVERY):
-                    report = Report(results, self._analyst.lessons(), self._backlog.seconds)
+                    report = Report(results, self._analyst.grown_models(), self._backlog.seconds)
                     self._link.send(pack_report(report))
                     results, reported = [], now
         finally:
@@ -97,14 +97,14 @@ class Worker:
         try:
             while True:
                 for order in orders:
-                    self._obey(order)
+                    self._follow(order)
                 payloads = self._link.receive(60)
                 orders = [order for payload in payloads for order in unpack(payload, list[Order])]
         except BaseException as fault:
             self._fault = fault
             self._backlog.close()
 
-    def _obey(self, order: Order) -> None:
+    def _follow(self, order: Order) -> None:
         match order:
             case Visit():
                 self._visits[order.id] = (order, time.monotonic())
@@ -122,7 +122,7 @@ class Worker:
                 self._pool.configure(settings)
                 self._backlog.put(partial(self._analyst.configure, settings))
             case SiteUpdate():
-                self._backlog.put(partial(self._analyst.brief, order))
+                self._backlog.put(partial(self._analyst.update_site, order))
             case Examine(visit):
                 work = partial(self._analyst.examine, order)
                 self._backlog.put(partial(self._guarded, visit.id, visit.time, work))

@@ -153,7 +153,7 @@ class Sketched(Struct, frozen=True, tag=True, omit_defaults=True):
 
 
 class Reread(Struct, frozen=True, array_like=True):
-    """The stored body under today's recipe."""
+    """The stored body under today's extractor."""
 
     text: Text
     memo: bytes

@@ -8,11 +8,11 @@ from xxhash import xxh3_64_digest
 
 from ..arabic.dates import parse_date
 
-STARVED_AT = 500
+SUPPRESSED_AT = 500
 _GIST_BYTES = 8
 _GISTS_KEPT = 64
 # Pages that differ only in their figures may be real, as in a list of prices, so it takes 500 of
-# them to starve a family. Where the URL names a date, or even the figures repeat, 25 are enough.
+# them to suppress a family. Where the URL names a date, or even the figures repeat, 25 are enough.
 _PLAIN_SIGN, _STRONG_SIGN = 1, 20
 _DATED = re.compile(
     r"(?<![\d%])(?:19|20|21)\d\d(?:[-/_.]\d\d?|[01]\d(?:[0-3]\d)?)(?!\d)"
@@ -25,28 +25,28 @@ _DATE_LINE, _DATE_LINES = 80, 40
 
 
 class Family(Struct, frozen=True):
-    barrenness: int = 0
+    repetition: int = 0
     gists: bytes = b""
 
     @property
-    def starved(self) -> bool:
-        return self.barrenness >= STARVED_AT
+    def suppressed(self) -> bool:
+        return self.repetition >= SUPPRESSED_AT
 
 
 def gist(compared: Sequence[str]) -> bytes:
     """Half a digest of a page's words without its figures and date lines, half of all its text."""
-    brief = len(compared) <= _DATE_LINES
-    kept = (p for p in compared if not (brief and len(p) <= _DATE_LINE and parse_date(p)))
+    short = len(compared) <= _DATE_LINES
+    kept = (p for p in compared if not (short and len(p) <= _DATE_LINE and parse_date(p)))
     words, text = _NOT_LETTERS.sub("", "".join(kept)[:4000]), "".join(compared)
     half = _GIST_BYTES // 2
     return xxh3_64_digest(words.encode())[:half] + xxh3_64_digest(text.encode())[:half]
 
 
 def after_page(family: Family, url: str, new: bytes) -> tuple[Family, bool]:
-    """The family once a page with this gist has joined it, and whether that page was barren."""
+    """The family once a page with this gist has joined it, and whether it had no new text."""
     known = [family.gists[at : at + _GIST_BYTES] for at in range(0, len(family.gists), _GIST_BYTES)]
     gists = family.gists if new in known else (family.gists + new)[-_GISTS_KEPT * _GIST_BYTES :]
     if not any(old.startswith(new[: _GIST_BYTES // 2]) for old in known):
-        return Family(family.barrenness // 2, gists), False
+        return Family(family.repetition // 2, gists), False
     sign = _STRONG_SIGN if new in known or _DATED.search(url) else _PLAIN_SIGN
-    return Family(min(family.barrenness + sign, STARVED_AT), gists), True
+    return Family(min(family.repetition + sign, SUPPRESSED_AT), gists), True

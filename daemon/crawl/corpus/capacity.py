@@ -3,11 +3,12 @@
 import heapq
 
 from ....refresh.status import Status
-from ...store.crawl import pages
+from ...store.connection import Database
+from ...store.crawl import pages, scans, transitions
 from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .copies import Copies
-from .site_states import SiteState, SiteStates
+from .site_states import SiteStates
 
 # A newcomer must be clearly better, or pages of like rank would push each other out for ever.
 _MARGIN = 1.1
@@ -15,27 +16,28 @@ _SHORTLIST = 200
 
 
 class Capacity:
-    def __init__(self, context: Context, lanes: SiteStates, copies: Copies) -> None:
-        self._context, self._lanes, self._copies = context, lanes, copies
+    def __init__(self, db: Database, context: Context, sites: SiteStates, copies: Copies) -> None:
+        self._db, self._context, self._sites = db, context, sites
+        self._copies = copies
         self._least: list[tuple[float, int]] = []
         self.promised = 0  # first visits that are out
-        self._waiting: set[SiteState] = set()  # sites whose new pages found no place
+        self._waiting: set[int] = set()  # sites whose new pages found no place
         self._refused_at: set[tuple[int, int]] = set()  # the copies and promises at those times
 
     @property
     def is_full(self) -> bool:
         return self._copies.count >= self._context.settings.crawl.max_pages
 
-    def call_waiting(self) -> None:
-        """Wake the sites that found no place, if they might now."""
+    def recheck(self) -> None:
+        """Let the sites that found no place try again, if they might find one now."""
         if not self.promised and self._refused_at - {(self._copies.count, 0)}:
-            self._wake()
+            self._release()
 
     def admits(self, page: PageRow, limit: int | None = None) -> bool:
-        """Whether there will be a place for the page. If not, its site is woken once there may."""
+        """Whether there will be a place for the page. If not, its site waits until there may."""
         if page.status.has_copy or self._has_place(page, limit):
             return True
-        self._waiting.add(self._lanes[page.site_id])
+        self._waiting.add(page.site_id)
         self._refused_at.add((self._copies.count, self.promised))
         return False
 
@@ -52,16 +54,17 @@ class Capacity:
         displacing = self._context.settings.crawl.when_full == "displace"
         if displacing and self.is_full and (victim := self._victim_for(page)):
             reason = f"the collection is full, and {page.url} matters more"
-            self._copies.erase(self._copies.retire(victim, Status.REMOVED, Why.DISPLACED, reason))
+            victim = self._copies.retire(victim, Status.REMOVED, Why.DISPLACED, reason)
+            transitions.erase(self._db, victim)
 
     def forget(self) -> None:
         """Importances or weights have changed."""
         self._least.clear()
-        self._wake()
+        self._release()
 
-    def _wake(self) -> None:
-        for lane in self._waiting:
-            self._lanes.wake(lane)
+    def _release(self) -> None:
+        for site_id in self._waiting:
+            self._db.notes.add(site_id)
         self._waiting.clear()
         self._refused_at.clear()
 
@@ -69,11 +72,11 @@ class Capacity:
         # A seed, or a new article that has had no time to be linked, counts as above average.
         favoured = page.found in (Found.NEWS, Found.SEED)
         importance = 2 * max(page.importance, 1) if favoured else page.importance
-        worth = importance * self._lanes[page.site_id].rules.weight
+        worth = importance * self._sites[page.site_id].rules.weight
         self._least = self._least or self._find_least()
         while self._least:
             least, page_id = self._least[0]
-            victim = pages.get(self._context.db, page_id)
+            victim = pages.get(self._db, page_id)
             if victim and victim.listed:
                 return victim if worth > least * _MARGIN else None
             del self._least[0]
@@ -81,16 +84,9 @@ class Capacity:
         return None
 
     def _find_least(self) -> list[tuple[float, int]]:
-        query = (
-            "SELECT importance * ?, id FROM pages INDEXED BY pages_least WHERE site_id = ?"
-            " AND role = 'page' AND status IN ('stored', 'failing') AND depth > 0"
-            " ORDER BY importance LIMIT ?"
-        )
         rows = (
-            row
-            for lane in self._lanes
-            for row in self._context.db.execute(
-                query, (lane.rules.weight, lane.site.id, _SHORTLIST)
-            )
+            (importance * site.rules.weight, page_id)
+            for site in self._sites
+            for importance, page_id in scans.least_important(self._db, site.id, _SHORTLIST)
         )
         return heapq.nsmallest(_SHORTLIST, rows)

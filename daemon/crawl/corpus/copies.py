@@ -5,18 +5,20 @@ from msgspec.structs import replace
 from ....refresh.page.text.passages import revise
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
+from ...store.connection import Database
 from ...store.content import duplicates, events, search_index, versions
 from ...store.content.versions import BodyRow, VersionRow
-from ...store.crawl import pages
+from ...store.crawl import pages, transitions
 from ...store.crawl.visits import VisitOutcome
 from ...store.records import EventKind, PageRow, Why
 from ...worker.messages import Download, Text
 from ..context import Context
+from .retention import Retention
 
 
 class Copies:
-    def __init__(self, context: Context) -> None:
-        self._context, self._db = context, context.db
+    def __init__(self, db: Database, context: Context, retention: Retention) -> None:
+        self._db, self._context, self._retention = db, context, retention
         self.recount()
 
     def recount(self) -> None:
@@ -39,7 +41,7 @@ class Copies:
         if old is not None and same:
             new = old
         else:
-            page = pages.update(self._db, page, version=page.version + 1, changed_at=time)
+            page = transitions.record_version(self._db, page, time)
             new = VersionRow(
                 *(page.id, page.version, time, page.url, text.title, text.language),
                 *(text.published, divergence if old else None),
@@ -48,7 +50,7 @@ class Copies:
             versions.put(self._db, new)
             body = BodyRow(download.content_type, download.headers, download.compressed)
             versions.put_body(self._db, page.id, page.version, body)
-            keep = self._context.keep
+            keep = self._retention.keep
             versions.trim(self._db, page.id, page.version, keep.versions, keep.bodies)
         self._index(page, text)
         if old is not None and listed:
@@ -82,17 +84,11 @@ class Copies:
 
     def move(self, page: PageRow, url: str, site_id: int) -> PageRow:
         previous = page.url
-        pages.point(self._db, address_key(url), page.id)
-        page = pages.update(self._db, page, url=url, site_id=site_id)
+        page = transitions.move(self._db, page, url, site_id)
         if page.listed:
             version = self.current(page)
             self._announce(EventKind.MOVED, page, version, version, previous_url=previous)
         return page
-
-    def former_urls(self, page: PageRow) -> list[str]:
-        """As far back as the feed goes."""
-        query = "SELECT previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
-        return [url for (url,) in self._db.execute(query, (page.id,))]
 
     def unlist(self, page: PageRow, kind: EventKind) -> None:
         """Take a page out of the current copy. The caller gives it its new status."""
@@ -105,13 +101,7 @@ class Copies:
     def retire(self, page: PageRow, status: Status, cause: Why, reason: str) -> PageRow:
         """Stop visiting a page. Its versions stay."""
         self.unlist(page, EventKind.REMOVED)
-        fresh = {"due": None, "finder": None, "failures": 0, "sightings": 0, "missing_since": None}
-        return pages.update(self._db, page, status=status, cause=cause, reason=reason, **fresh)
-
-    def erase(self, page: PageRow) -> None:
-        """Delete the versions of a retired page."""
-        pages.erase(self._db, page.id)
-        pages.update(self._db, page, version=0, outlook=None, fetched_at=None, changed_at=None)
+        return transitions.retire(self._db, page, status, cause, reason)
 
     def _index(self, page: PageRow, text: Text) -> None:
         search_index.index(self._db, page.id, text.terms)

@@ -8,7 +8,8 @@ from ....refresh.status import Status
 from ....refresh.urls.novelty import after_page
 from ....refresh.urls.traps import url_family
 from ...config.filters import exclusion
-from ...store.crawl import families, links, pages
+from ...store.connection import Database
+from ...store.crawl import families, links, pages, scans, transitions
 from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .copies import Copies
@@ -18,16 +19,16 @@ from .site_states import SiteStates
 MAX_DETOUR = 2
 MAX_SITEMAP_NESTING = 3
 _MOST_RAISED = 5000
-# One in so many new links into a starved family is still followed, so that it can recover.
+# One in so many new links into a suppressed family is still followed, so that it can recover.
 _PROBE = 10
 Skip = tuple[Why, str]
 
 
 class Frontier:
     def __init__(
-        self, context: Context, lanes: SiteStates, seeding: Seeding, copies: Copies
+        self, db: Database, context: Context, sites: SiteStates, seeding: Seeding, copies: Copies
     ) -> None:
-        self._context, self._db, self._lanes = context, context.db, lanes
+        self._db, self._context, self._sites = db, context, sites
         self._seeding, self._copies = seeding, copies
         self.queued: list[PageRow] = []  # since the jobs were last told
         self.deepest = 0  # a running job may go deeper than the settings
@@ -35,15 +36,12 @@ class Frontier:
     def judge(self, page: PageRow, objection: Skip | None) -> PageRow:
         """Queue a page that has no copy, or skip it with a reason."""
         if objection:
-            cause, reason = objection
-            skipped = {"status": Status.SKIPPED, "due": None, "missing_since": None}
-            return pages.update(self._db, page, cause=cause, reason=reason, **skipped)
-        self.queued.append(page := pages.update(self._db, page, **pages.REQUEUED))
-        self._lanes.wake(self._lanes[page.site_id])
+            return transitions.skip(self._db, page, *objection)
+        self.queued.append(page := transitions.enqueue(self._db, page))
         return page
 
     def objection(self, page: PageRow) -> Skip | None:
-        settings, site = self._context.settings, self._lanes[page.site_id].site.host
+        settings, host = self._context.settings, self._sites[page.site_id].host
         if page.found is Found.SEED:
             return None
         deepest = max(settings.crawl.max_depth, self.deepest)
@@ -56,9 +54,9 @@ class Frontier:
                 return Why.DEPTH, f"sitemaps are nested more than {MAX_SITEMAP_NESTING} deep"
         elif settings.crawl.languages and page.detour > MAX_DETOUR:
             return Why.LANGUAGE, "only pages in other languages lead to it"
-        elif not self._seeding.scope.covers(page.url, site):
+        elif not self._seeding.scope.covers(page.url, host):
             return Why.EXCLUDED, "it is outside the seeds' scope"
-        reason = exclusion(settings, site, page.url, use_include=page.role is Role.PAGE)
+        reason = exclusion(settings, host, page.url, use_include=page.role is Role.PAGE)
         return (Why.EXCLUDED, reason) if reason else None
 
     def approach(self, page: PageRow, depth: int, detour: int) -> PageRow:
@@ -80,17 +78,15 @@ class Frontier:
                     waiting.append((child.id, depth + 1))
                     raised += 1
 
-    def reopen(self, site_id: int, cause: str, reason: str = "%") -> None:
-        """Judge again a site's pages that were skipped for this cause."""
-        where = "WHERE site_id = ? AND status = 'skipped' AND cause = ? AND reason LIKE ?"
-        for page in pages.select(self._db, where, site_id, cause, reason):
-            self.judge(page, self.objection(page))
+    def reopen(self, site_id: int, cause: str, family: str | None = None) -> None:
+        """Judge again a site's pages that were skipped for this cause: all, or one URL family."""
+        for page in scans.skipped(self._db, site_id, cause):
+            if family is None or url_family(page.url) == family:
+                self.judge(page, self.objection(page))
 
     def review(self, causes: Collection[str]) -> Iterator[None]:
         """Apply new settings: to pages that wait, and to those left out for one of these causes."""
-        marks = ",".join("?" * len(causes))
-        where = f"status = 'queued' OR (status IN ('skipped', 'failed') AND cause IN ({marks}))"
-        for batch in pages.batches(self._db, 500, where, *causes):
+        for batch in scans.queued_or_left_out(self._db, causes):
             for page in batch:
                 if (objection := self.objection(page)) or page.status is not Status.QUEUED:
                     self.judge(page, objection)
@@ -99,51 +95,54 @@ class Frontier:
     def exclude_stored(self) -> Iterator[None]:
         """Stop tracking stored pages that an `exclude` pattern now names. Their versions stay."""
         settings = self._context.settings
-        ids = ",".join(str(lane.site.id) for lane in self._lanes if lane.rules.exclude)
-        where = f"status IN ('stored', 'failing') AND found != 'seed' AND site_id IN ({ids})"
-        for batch in pages.batches(self._db, 500, where) if ids else ():
+        ids = [site.id for site in self._sites if site.rules.exclude]
+        for batch in scans.stored_at(self._db, ids):
             for page in batch:
-                site = self._lanes[page.site_id].site.host
-                if reason := exclusion(settings, site, page.url, use_include=False):
+                host = self._sites[page.site_id].host
+                reason = exclusion(settings, host, page.url, use_include=False)
+                if reason and page.found is not Found.SEED:
                     self._copies.retire(page, Status.SKIPPED, Why.EXCLUDED, reason)
             yield
 
     def turn_away(self, page: PageRow) -> bool:
         """The last check before a fetch: skip a page without a copy that is ruled out by now."""
-        if page.status.has_copy or not (objection := self.objection(page) or self._famine(page)):
+        if page.status.has_copy or not (
+            objection := self.objection(page) or self._suppression(page)
+        ):
             return False
         if page.status is Status.GONE:
-            pages.update(self._db, page, due=None, missing_since=None)
+            transitions.give_up(self._db, page, None)
         else:
             self.judge(page, objection)
         return True
 
-    def is_barren(self, page: PageRow, gist: bytes) -> bool:
+    def repeats_family(self, page: PageRow, gist: bytes) -> bool:
         """Count a page's first text for its family, and say whether it had nothing new."""
         pattern = url_family(page.url)
         if page.version or page.found is Found.SEED or not families.is_pattern(pattern):
             return False
         before = families.get(self._db, page.site_id, pattern)
-        after, barren = after_page(before, page.url, gist)
+        after, repeats = after_page(before, page.url, gist)
         families.put(self._db, page.site_id, pattern, after)
-        if before.starved and not after.starved:
-            self.reopen(page.site_id, Why.STARVED, _starved(pattern))
-        return barren
+        if before.suppressed and not after.suppressed:
+            self.reopen(page.site_id, Why.SUPPRESSED, pattern)
+        return repeats
 
-    def _famine(self, page: PageRow) -> Skip | None:
+    def _suppression(self, page: PageRow) -> Skip | None:
         if page.status is not Status.QUEUED or page.found is Found.SEED:
             return None
         if page.found is Found.NEWS and page.id % _PROBE == 0:
             return None
         pattern = url_family(page.url)
-        starved = families.get(self._db, page.site_id, pattern).starved
-        return (Why.STARVED, _starved(pattern)) if starved else None
+        if families.get(self._db, page.site_id, pattern).suppressed:
+            return Why.SUPPRESSED, f"pages like {pattern} yield no new text"
+        return None
 
     def _shorten(self, page: PageRow, depth: int, detour: int) -> PageRow:
         depth, detour = min(depth, page.depth), min(detour, page.detour)
         if (depth, detour) == (page.depth, page.detour) and page.cause != Why.PARTITION:
             return page
-        page = pages.update(self._db, page, depth=depth, detour=detour)
+        page = transitions.set_distance(self._db, page, depth, detour)
         unseen = page.cause == Why.LANGUAGE and page.fetched_at is None
         waits = page.status is Status.QUEUED or page.cause in (Why.DEPTH, Why.PARTITION)
         return self.judge(page, self.objection(page)) if waits or unseen else page
@@ -152,7 +151,3 @@ class Frontier:
 def is_retired(page: PageRow) -> bool:
     """Whether a visit that is under way must be dropped."""
     return page.status is Status.REMOVED or page.is_alias or page.cause == Why.EXCLUDED
-
-
-def _starved(pattern: str) -> str:
-    return f"pages like {pattern} yield no new text"

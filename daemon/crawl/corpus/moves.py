@@ -1,15 +1,17 @@
 """Which page an answer belongs to, when it came from another address or names one as canonical."""
 
 import re
+from collections.abc import Callable
 
-from ....refresh.lifecycle import Setback
+from ....refresh.lifecycle import Failure
 from ....refresh.page.findings import Kind, Verdict
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ....refresh.urls.parsing import site_of
 from ....refresh.urls.scope import is_home
+from ...store.connection import Database
 from ...store.content import duplicates
-from ...store.crawl import pages
+from ...store.crawl import pages, transitions
 from ...store.records import Found, PageRow, Role, Why
 from ...worker.messages import Seen, Text
 from ..context import Context
@@ -28,14 +30,17 @@ _RENDITION = re.compile(r"(?<![a-z])(?:amp|print(?:able|er|view|page)?)(?![a-z])
 class Moves:
     def __init__(
         self,
+        db: Database,
         context: Context,
-        lanes: SiteStates,
+        sites: SiteStates,
         seeding: Seeding,
         copies: Copies,
         frontier: Frontier,
+        is_held: Callable[[PageRow], bool],
     ) -> None:
-        self._context, self._db, self._lanes = context, context.db, lanes
+        self._db, self._context, self._sites = db, context, sites
         self._seeding, self._copies, self._frontier = seeding, copies, frontier
+        self._is_held = is_held
 
     def settle(self, page: PageRow, seen: Seen) -> PageRow | Problem:
         """The page to record a redirected answer under; a retired one if it is not needed."""
@@ -55,10 +60,10 @@ class Moves:
         hub = front or page.role is not Role.PAGE or _is_hub(seen.text)
         unrelated = page.depth > 0 or divergence > _UNRELATED
         if seen.text and unrelated and is_home(url) and not is_home(page.url):
-            return Problem(Setback.MISSING, Verdict.NOT_FOUND, "it redirects to the home page")
+            return Problem(Failure.MISSING, Verdict.NOT_FOUND, "it redirects to the home page")
         if (taken and divergence > _ALIKE) or (not hub and divergence > _UNRELATED):
-            setback = Setback.MISSING if seen.reply.permanent else Setback.PASSING
-            return Problem(setback, Why.REDIRECT, f"it redirects to another page, {url}")
+            kind = Failure.MISSING if seen.reply.permanent else Failure.PASSING
+            return Problem(kind, Why.REDIRECT, f"it redirects to another page, {url}")
         if not seen.reply.permanent:
             return page
         if twin and taken and twin.id < page.id:
@@ -100,18 +105,19 @@ class Moves:
             return page
         # A site may send every page to one notice for a while, so it is asked again.
         if again:
-            return pages.update(self._db, page, missing_since=now)
+            return transitions.give_up(self._db, page, now)
         due = now + self._context.settings.refresh.max_interval / 4
-        return pages.update(self._db, page, due=due, fixed=1)
+        return transitions.force_due(self._db, page, due)
 
     def merge(self, page: PageRow, into: PageRow, cause: Why, reason: str) -> PageRow:
         """Retire a page, and let its address stand for another."""
-        for url in (page.url, *self._copies.former_urls(page)):
+        for url in (page.url, *pages.former_urls(self._db, page.id)):
             if (holder := pages.find(self._db, url)) and holder.id == page.id:
                 pages.point(self._db, address_key(url), into.id)
         if page.depth < into.depth:
             found = Found.SEED if page.found is Found.SEED else into.found
-            into = self._frontier.approach(pages.update(self._db, into, found=found), page.depth, 0)
+            into = transitions.set_origin(self._db, into, found)
+            into = self._frontier.approach(into, page.depth, 0)
             if into.cause == Why.EXCLUDED:
                 self._frontier.judge(into, self._frontier.objection(into))
         return self._copies.retire(page, Status.SKIPPED, cause, reason)
@@ -124,18 +130,18 @@ class Moves:
         if twin is None and (lasting or address_key(url) == address_key(page.url)):
             return self._relocate(page, url)
         if page.version or page.role is not Role.PAGE:
-            return Problem(Setback.MISSING, Why.REDIRECT, f"it redirects to another page, {url}")
+            return Problem(Failure.MISSING, Why.REDIRECT, f"it redirects to another page, {url}")
         twin = twin or self._beside(page, url)
         retired = self.divert(page, twin, permanent)
         # The answer serves as the other page's visit, which saves fetching it again.
         twin = pages.get(self._db, twin.id) or retired
         lacking = twin.status in (Status.QUEUED, Status.FAILED, Status.GONE)
-        return twin if lacking and twin.id not in self._lanes[twin.site_id].held else retired
+        return twin if lacking and not self._is_held(twin) else retired
 
     def _beside(self, page: PageRow, url: str) -> PageRow:
         """A new page at `url`, found in the same way."""
         return pages.insert(
-            *(self._db, url, address_key(url), self._lanes.open(site_of(url)).site.id),
+            *(self._db, url, address_key(url), self._sites.open(site_of(url)).id),
             role=page.role,
             depth=page.depth,
             detour=page.detour,
@@ -145,7 +151,7 @@ class Moves:
         )
 
     def _relocate(self, page: PageRow, url: str) -> PageRow:
-        return self._copies.move(page, url, self._lanes.open(site_of(url)).site.id)
+        return self._copies.move(page, url, self._sites.open(site_of(url)).id)
 
     def _is_same(self, page: PageRow, other: PageRow, text: Text) -> bool:
         if not other.listed or other.site_id != page.site_id:

@@ -10,8 +10,8 @@ from .site_states import SiteStates
 
 
 class Partition:
-    def __init__(self, context: Context, lanes: SiteStates) -> None:
-        self._context, self._lanes = context, lanes
+    def __init__(self, context: Context, sites: SiteStates) -> None:
+        self._context, self._sites = context, sites
         self._machines: Mapping[int, str] = {}
         self._owners: dict[str, int | None] = {}
 
@@ -24,34 +24,34 @@ class Partition:
         return self.is_static and self._context.settings.farm.mode != "exchange"
 
     @property
-    def is_seated(self) -> bool:
+    def is_assigned(self) -> bool:
         return bool(self._machines)
 
-    def seat(self, machines: Mapping[int, str]) -> None:
+    def assign(self, machines: Mapping[int, str]) -> None:
         """Take note of the machine of each rank that is at work, or of new settings."""
         self._machines = machines
         self._owners.clear()
 
-    def eligible(self, site: str) -> list[int]:
+    def eligible(self, host: str) -> list[int]:
         """The ranks at work that the site's pins allow."""
-        pins = site_settings(self._context.settings, site).ranks
+        pins = site_settings(self._context.settings, host).ranks
         return [r for r, machine in self._machines.items() if not pins or _pinned(r, machine, pins)]
 
-    def owner(self, site: str) -> int | None:
+    def owner(self, host: str) -> int | None:
         """By rendezvous hashing, so that a rank that comes or goes moves only its own sites."""
-        if site not in self._owners:
-            self._owners[site] = max(
-                self.eligible(site),
-                key=lambda rank: xxh3_64_intdigest(f"{rank} {site}".encode()),
+        if host not in self._owners:
+            self._owners[host] = max(
+                self.eligible(host),
+                key=lambda rank: xxh3_64_intdigest(f"{rank} {host}".encode()),
                 default=None,
             )
-        return self._owners[site]
+        return self._owners[host]
 
-    def cross(self, source_id: int, site: str, rank: int) -> bool:
+    def cross(self, source_id: int, host: str, rank: int) -> bool:
         """Count a link that passes to another worker, or say that a wall stops it."""
-        if site == self._lanes[source_id].site.host:
+        if host == self._sites[source_id].host:
             return False
-        if self.is_static and self.owner(site) == rank:
+        if self.is_static and self.owner(host) == rank:
             return False
         if not self.is_walled:
             self._context.counts["links.exchanged"] += 1

@@ -3,7 +3,7 @@
 from ...config.settings import DAY
 from ...store.records import Found, Role
 
-_BY_ORIGIN = {Found.SEED: 16.0, Found.NEWS: 8.0, Found.BARREN: 0.1}
+_BY_ORIGIN = {Found.SEED: 16.0, Found.NEWS: 8.0, Found.NO_NEW_TEXT: 0.1}
 _LISTING = 2.0
 _HALF_LIFE = 7 * DAY
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from ....refresh.urls.address import address_key
 from ....refresh.urls.parsing import site_of
 from ....refresh.urls.scope import Scope, names_an_address
-from ...store.crawl import pages, seeds
+from ...store.connection import Database
+from ...store.crawl import pages, seeds, transitions
 from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .priority import priority
@@ -15,8 +16,8 @@ _PRIORITY = priority(Found.SEED, Role.PAGE, 0, None)
 
 
 class Seeding:
-    def __init__(self, context: Context, lanes: SiteStates) -> None:
-        self._context, self._db, self._lanes = context, context.db, lanes
+    def __init__(self, db: Database, context: Context, sites: SiteStates) -> None:
+        self._db, self._context, self._sites = db, context, sites
         self.revision = 0  # rises whenever the scope changes
         self.rebuild()
 
@@ -32,39 +33,36 @@ class Seeding:
             seeds.drop(self._db, left)
         for url in configured:
             if url not in known:
-                self.plant(url, configured=True)
+                self.add(url, configured=True)
         self.rebuild()
 
-    def plant(self, url: str, configured: bool = False) -> PageRow:
+    def add(self, url: str, configured: bool = False) -> PageRow:
         """Make a URL a seed, even one that had been removed. Returns its page as it was."""
         seeds.add(self._db, url, configured)
-        lane = self._lanes.open(site_of(url))
-        lane.site.trusted |= names_an_address(url)
-        if lane.site.removed:
-            self.reinstate(lane)
+        site = self._sites.open(site_of(url))
+        site.row.trusted |= names_an_address(url)
+        if site.row.removed:
+            self.reinstate(site)
         self._widen(url)
-        page = self.page_of(url, lane)
-        changes: dict[str, object] = {"depth": 0, "detour": 0, "found": Found.SEED}
+        page = self.page_of(url, site)
+        seed = transitions.set_origin(self._db, page, Found.SEED)
+        seed = transitions.set_distance(self._db, seed, 0, 0)
         if not page.status.has_copy and page.cause != Why.SET_ASIDE:
-            changes |= pages.REQUEUED | {"priority": _PRIORITY}
-        pages.update(self._db, page, **changes)
+            seed = transitions.reprioritize(self._db, seed, _PRIORITY, seed.importance)
+            transitions.enqueue(self._db, seed)
         return page
 
-    def reinstate(self, lane: SiteState) -> None:
+    def reinstate(self, site: SiteState) -> None:
         """Queue a site's removed pages again."""
-        lane.site.removed = 0
-        self._db.execute(
-            "UPDATE pages SET status = 'queued', cause = NULL, reason = NULL"
-            " WHERE site_id = ? AND status = 'removed' AND cause = ?",
-            (lane.site.id, Why.REMOVED),
-        )
-        self._lanes.wake(lane)
+        site.row.removed = 0
+        self._sites.changed(site)
+        transitions.enqueue_removed(self._db, site.id)
         self.rebuild()
 
-    def page_of(self, url: str, lane: SiteState) -> PageRow:
+    def page_of(self, url: str, site: SiteState) -> PageRow:
         key = address_key(url)
         return pages.at(self._db, key) or pages.insert(
-            *(self._db, url, key, lane.site.id),
+            *(self._db, url, key, site.id),
             role=Role.PAGE,
             depth=0,
             detour=0,
@@ -79,8 +77,8 @@ class Seeding:
             seeds.add_landing(self._db, origin, url)
             self._widen(url)
 
-    def uproot(self, unwanted: Callable[[str], bool]) -> None:
-        """Forget seeds. Those of the settings stay on record, or a restart would replant them."""
+    def forget(self, unwanted: Callable[[str], bool]) -> None:
+        """Forget seeds. Those of the settings stay on record, or a restart would add them again."""
         known = seeds.every(self._db)
         seeds.drop(self._db, (url for url in known if not known[url] and unwanted(url)))
         self.rebuild()
@@ -99,11 +97,10 @@ class Seeding:
     def _widen(self, url: str) -> None:
         self.scope.add(url)
         self.revision += 1
-        lane = self._lanes.open(site_of(url))
-        lane.granted = False
-        self._lanes.touch(lane)
-        self._lanes.wake(lane)
+        site = self._sites.open(site_of(url))
+        site.revision += 1
+        self._sites.changed(site)
 
     def _is_removed(self, url: str) -> bool:
-        lane = self._lanes.find(site_of(url))
-        return lane is not None and bool(lane.site.removed)
+        site = self._sites.find(site_of(url))
+        return site is not None and bool(site.row.removed)

@@ -1,7 +1,6 @@
 """When each stored page is due, under the threshold that keeps spending on budget."""
 
 import math
-import random
 from collections.abc import Iterator
 
 import msgspec
@@ -10,14 +9,13 @@ from ....refresh.schedule.budget import FALL, NEAR_DEADLINE, RISE, SAMPLE, Budge
 from ....refresh.schedule.scheduler import Scheduler
 from ....refresh.status import Status
 from ...store import meta
-from ...store.crawl import pages
+from ...store.connection import Database
+from ...store.crawl import scans, transitions
 from ...store.crawl.runtime import ForecastSummary
 from ...store.records import PageRow
 from ..context import Context
 from .site_states import SiteStates
 
-_PROBES = 30
-_SWEEP_STEP = 250
 # A stored due time may be off by this share of its interval: it is worked out again when it comes.
 TOLERANCE = 0.03
 # In thresholds: the least gain of a visit that was asked for.
@@ -25,27 +23,27 @@ _ASKED = 16
 
 
 class Timing:
-    def __init__(self, context: Context, lanes: SiteStates) -> None:
-        self._context, self._lanes = context, lanes
+    def __init__(self, db: Database, context: Context, sites: SiteStates) -> None:
+        self._db, self._context, self._sites = db, context, sites
         self.population = self._jumps = 0
         self.forecast: ForecastSummary | None = None
-        self._build(meta.get(context.db, "budget"))
+        self._build(meta.get(db, "budget"))
 
     def configure(self) -> None:
         self._build(self.budget.dump())
 
     def save(self) -> None:
-        meta.put(self._context.db, "budget", self.budget.dump())
+        meta.put(self._db, "budget", self.budget.dump())
 
     def weight(self, page: PageRow) -> float:
-        return page.importance * self._lanes[page.site_id].rules.weight
+        return page.importance * self._sites[page.site_id].rules.weight
 
     def due(self, page: PageRow, outlook: bytes, hinted_at: float | None) -> float:
         threshold, now = self.budget.threshold, self._context.now
         due = self.scheduler.next_visit(outlook, threshold, self.weight(page), page.id, now)
         if hinted_at is None or hinted_at >= due:
             return due
-        pulled = due - (due - hinted_at) * self._lanes[page.site_id].trust.credence
+        pulled = due - (due - hinted_at) * self._sites[page.site_id].trust.credence
         return min(due, max(pulled, (page.fetched_at or 0) + self.scheduler.min_interval))
 
     def retime(self, page: PageRow, tolerance: float = 0.0) -> PageRow:
@@ -60,8 +58,14 @@ class Timing:
             due = self.due(page, page.outlook, page.hinted_at)
         if abs(due - page.due) <= tolerance * abs(due - (page.fetched_at or now)):
             return page
-        self._lanes.wake(self._lanes[page.site_id], due)
-        return pages.update(self._context.db, page, due=due)
+        return transitions.schedule(self._db, page, due)
+
+    def hint(self, page: PageRow) -> None:
+        """A feed or sitemap claims that the page has changed."""
+        now, due = self._context.now, page.due
+        if page.outlook and not page.fixed:
+            due = self.due(page, page.outlook, now)
+        transitions.hint(self._db, page, now, due)
 
     def gain(self, page: PageRow) -> float:
         """The worth of visiting a page that is due. It grows with lateness, so none starves."""
@@ -90,9 +94,9 @@ class Timing:
         return basis != self._basis() or not all(FALL < ratio < RISE for ratio in moved)
 
     def sweep(self) -> Iterator[None]:
-        db, jumps = self._context.db, self._jumps
+        db, jumps = self._db, self._jumps
         began = (self.budget.threshold, self.scheduler.stretch, self._basis())
-        for batch in pages.batches(db, _SWEEP_STEP, "due IS NOT NULL"):
+        for batch in scans.scheduled(db):
             for page in batch:
                 self.retime(page, TOLERANCE)
             yield
@@ -102,21 +106,21 @@ class Timing:
     def distrust(self) -> None:
         """Have the next steer call for a sweep, since the clock has been set."""
         self._jumps += 1
-        meta.put(self._context.db, "swept", b"")
+        meta.put(self._db, "swept", b"")
 
     def _reach(self) -> float:
         """How many requests a second the sites can take, by their delays and answers."""
-        lanes, per_host = self._lanes, self._context.settings.fetch.per_host
+        per_host = self._context.settings.fetch.per_host
         # A site counts as quick until it is asked: a slow guess would put off the visits that tell.
         gaps = [
-            lanes.delay(lane) + (lane.latency / per_host if lane.contacted else 0)
-            for lane in lanes
-            if not lane.site.paused
+            site.delay + (site.latency / per_host if site.contacted else 0)
+            for site in self._sites
+            if not site.row.paused
         ]
         return sum(1 / max(gap, 0.001) for gap in gaps) or math.inf
 
     def _swept(self) -> tuple[float, float, str]:
-        saved = meta.get(self._context.db, "swept")
+        saved = meta.get(self._db, "swept")
         return msgspec.msgpack.decode(saved) if saved else (1.0, 1.0, "")
 
     def _basis(self) -> str:
@@ -130,30 +134,13 @@ class Timing:
         self.budget = Budget(self.scheduler, refresh.fetches_per_day, self._context.now, state)
 
     def _sample(self) -> list[tuple[bytes, float]]:
-        db = self._context.db
-        (count,) = db.execute(
-            "SELECT total(count) FROM tallies JOIN sites ON id = site_id"
-            " WHERE status = 'stored' AND NOT paused"
-        ).fetchone()
-        self.population = int(count)
+        self.population = scans.count_revisited(self._db)
         sample: list[tuple[bytes, float]] = []
-        for where in self._probes():
-            query = f"SELECT outlook, importance, site_id FROM pages WHERE {where}"
-            for outlook, importance, site_id in db.execute(query):
-                lane = self._lanes[site_id]
-                if outlook and not lane.site.paused:
-                    sample.append((outlook, importance * lane.rules.weight))
+        for rows in scans.outlooks(self._db, SAMPLE // 2 if self.population > 2 * SAMPLE else None):
+            for outlook, importance, site_id in rows:
+                site = self._sites[site_id]
+                if outlook and not site.row.paused:
+                    sample.append((outlook, importance * site.rules.weight))
             if len(sample) >= SAMPLE:
                 break
         return sample
-
-    def _probes(self) -> Iterator[str]:
-        if self.population <= 2 * SAMPLE:
-            yield "site_id IN (SELECT id FROM sites) AND status = 'stored'"
-            return
-        # The same draws each time, so that the threshold does not jitter with the sample.
-        chance, last = random.Random(0), pages.last_id(self._context.db)
-        span = 1 << last.bit_length()
-        for _ in range(_PROBES):
-            ids = ",".join(str(chance.randrange(span)) for _ in range(SAMPLE // 2))
-            yield f"id IN ({ids}) AND +status = 'stored'"

@@ -3,12 +3,15 @@
 import logging
 from pathlib import Path
 
-from ....refresh.status import Status
 from ...fetch.records import Lease, RobotsFile
-from ...store.crawl import sites
+from ...store.connection import Database
+from ...store.crawl import scans, sites
 from ...worker.messages import GrantLease, RevokeLease
-from ..corpus.collection import Collection
-from ..corpus.site_states import SiteState
+from ..context import Context
+from ..corpus.partition import Partition
+from ..corpus.seeding import Seeding
+from ..corpus.site_states import SiteState, SiteStates
+from .slots import Slot, Slots
 from .workers import WorkerHandle, WorkerPool
 
 log = logging.getLogger(__name__)
@@ -21,60 +24,78 @@ _TROUBLED = "troubled"
 
 
 class Leases:
-    def __init__(self, collection: Collection, crew: WorkerPool) -> None:
-        self._context, self._lanes, self._crew = collection.context, collection.lanes, crew
-        self._partition, self._seeding = collection.partition, collection.seeding
-        self.holders: dict[SiteState, WorkerHandle] = {}
-        self.guests: dict[SiteState, WorkerHandle] = {}  # workers that have crossed over to a site
-        self._leaving: dict[SiteState, WorkerHandle] = {}
+    def __init__(
+        self,
+        db: Database,
+        context: Context,
+        sites: SiteStates,
+        slots: Slots,
+        pool: WorkerPool,
+        partition: Partition,
+        seeding: Seeding,
+    ) -> None:
+        self._db, self._context, self._sites = db, context, sites
+        self._slots, self._pool, self._partition = slots, pool, partition
+        self._seeding = seeding
+        self.holders: dict[Slot, WorkerHandle] = {}
+        self.guests: dict[Slot, WorkerHandle] = {}  # workers that have crossed over to a site
+        self._leaving: dict[Slot, WorkerHandle] = {}
         # Sites that share an address, or are in trouble, take turns: who is in, and who waits.
-        self._inside: dict[str, set[SiteState]] = {}
-        self._outside: dict[str, dict[SiteState, None]] = {}
-        self._entered: dict[SiteState, list[str]] = {}
+        self._inside: dict[str, set[Slot]] = {}
+        self._outside: dict[str, dict[Slot, None]] = {}
+        self._entered: dict[Slot, list[str]] = {}
 
-    def room(self, lane: SiteState) -> tuple[WorkerHandle, int] | None:
+    def room(self, slot: Slot, for_job: bool = False) -> tuple[WorkerHandle, int] | None:
         """Who may fetch from the site now, and how many pages. Otherwise it is woken later."""
-        hand = self._place(lane)
-        if hand is None:
-            self._lanes.wake(lane, self._context.now + _RECHECK)
+        worker = self._place(slot)
+        if worker is None:
+            self._slots.wake(slot, self._context.now + _RECHECK)
             return None
-        gates = self._gates(lane)
-        if lane.fetching:
-            if hand.waiting or any(self._outside.get(gate) for gate in gates):
+        gates = self._gates(slot)
+        if slot.fetching:
+            if worker.waiting or any(self._outside.get(gate) for gate in gates):
                 return None
-        elif (queue := self._obstacle(hand, gates)) is not None:
-            queue[lane] = None
-            self._lanes.wake(lane, self._context.now + _RECHECK)
+        elif (queue := self._obstacle(worker, gates)) is not None:
+            queue[slot] = None
+            self._slots.wake(slot, self._context.now + _RECHECK)
             return None
-        room = self._window(lane, hand) - lane.fetching
-        return (hand, room) if room > 0 else None
+        room = self._window(slot, worker, for_job) - slot.fetching
+        return (worker, room) if room > 0 else None
 
-    def claim(self, lane: SiteState, hand: WorkerHandle) -> None:
+    def claim(self, slot: Slot, worker: WorkerHandle) -> None:
         """Called before each visit is given out."""
-        if not lane.fetching:
-            self._entered[lane] = self._gates(lane)
-            for gate in self._entered[lane]:
-                self._inside.setdefault(gate, set()).add(lane)
-        holder = self.holders.get(lane)
-        if holder is not hand:
+        if not slot.fetching:
+            self._entered[slot] = self._gates(slot)
+            for gate in self._entered[slot]:
+                self._inside.setdefault(gate, set()).add(slot)
+        holder = self.holders.get(slot)
+        if holder is not worker:
             if holder:
-                holder.leased.discard(lane)
-            self.holders[lane], lane.granted = hand, False
-            hand.leased.add(lane)
-        if not lane.granted:
-            hand.orders.append(self._grant(lane))
-            lane.granted = True
+                holder.leased.discard(slot)
+            self.holders[slot], slot.lease_revision = worker, None
+            worker.leased.add(slot)
+        if slot.lease_revision != slot.site.revision:
+            worker.orders.append(self._lease(slot))
+            slot.lease_revision = slot.site.revision
 
-    def rest(self, lane: SiteState) -> None:
+    def accept_model(self, site: SiteState, worker: WorkerHandle) -> bool:
+        """Those who only help with a site would overwrite what its holder has learned."""
+        slot = self._slots[site.id]
+        if accepted := self.holders.get(slot, worker) is worker:
+            site.model_revision += 1
+            worker.updated[slot] = (site.model_revision, worker.updated[slot][1])
+        return accepted
+
+    def rest(self, slot: Slot) -> None:
         """Nothing of the site is in flight any more."""
-        for gate in self._entered.pop(lane, ()):
-            self._inside[gate].discard(lane)
+        for gate in self._entered.pop(slot, ()):
+            self._inside[gate].discard(slot)
 
-    def next_in_line(self) -> SiteState | None:
+    def next_in_line(self) -> Slot | None:
         """A site whose obstacle has gone. It leaves the queue."""
-        for hand in self._crew.hands.values():
-            if hand.waiting and not self._is_full(hand):
-                return _first(hand.waiting)
+        for worker in self._pool.workers.values():
+            if worker.waiting and not self._is_full(worker):
+                return _first(worker.waiting)
         for gate, waiting in list(self._outside.items()):
             if not waiting:
                 del self._outside[gate]
@@ -82,89 +103,91 @@ class Leases:
                 return _first(waiting)
         return None
 
-    def invite(self, hand: WorkerHandle) -> None:
+    def invite(self, worker: WorkerHandle) -> None:
         """A worker has room and no queue: let the first site in the longest queue choose again."""
-        if not hand.waiting and not self._is_full(hand):
-            longest = max((other.waiting for other in self._crew.hands.values()), key=len)
+        if not worker.waiting and not self._is_full(worker):
+            longest = max((other.waiting for other in self._pool.workers.values()), key=len)
             if longest:
-                self._lanes.wake(_first(longest))
+                self._slots.wake(_first(longest))
 
-    def idle(self, lane: SiteState) -> None:
+    def idle(self, slot: Slot) -> None:
         """The site has nothing to fetch, so no worker need wait for it."""
-        self.guests.pop(lane, None)
-        self._leaving.pop(lane, None)
+        self.guests.pop(slot, None)
+        self._leaving.pop(slot, None)
 
-    def recall(self, lane: SiteState) -> None:
-        if lane.fetching and (hand := self.holders.get(lane)):
-            hand.orders.append(RevokeLease(lane.site.host))
+    def revoke(self, slot: Slot) -> None:
+        if slot.fetching and (worker := self.holders.get(slot)):
+            worker.orders.append(RevokeLease(slot.site.host))
 
-    def revoke(self, hand: WorkerHandle, busy: set[SiteState]) -> None:
+    def revoke_all(self, worker: WorkerHandle, busy: set[Slot]) -> None:
         """End a worker's leases. It may have asked the `busy` sites a moment ago."""
-        for lane in hand.leased:
-            del self.holders[lane]
-        hand.leased.clear()
-        for lane in busy:
-            self.rest(lane)
-            self._lanes.hold(lane, self._context.now + self._lanes.delay(lane))
+        for slot in worker.leased:
+            del self.holders[slot]
+        worker.leased.clear()
+        for slot in busy:
+            self.rest(slot)
+            self._sites.hold(slot.site, self._context.now + slot.site.delay)
         for moves in (self.guests, self._leaving):
-            for lane in [lane for lane, to in moves.items() if to is hand]:
-                del moves[lane]
+            for slot in [slot for slot, to in moves.items() if to is worker]:
+                del moves[slot]
+        for slot in self._slots:
+            self._slots.wake(slot)
 
-    def _place(self, lane: SiteState) -> WorkerHandle | None:
-        holder = self.holders.get(lane)
-        wanted = self.guests.get(lane) or self._leaving.get(lane) or self._choose(lane, holder)
-        if wanted is None or wanted is holder or not lane.fetching:
-            self._leaving.pop(lane, None)
+    def _place(self, slot: Slot) -> WorkerHandle | None:
+        holder = self.holders.get(slot)
+        wanted = self.guests.get(slot) or self._leaving.get(slot) or self._choose(slot, holder)
+        if wanted is None or wanted is holder or not slot.fetching:
+            self._leaving.pop(slot, None)
             return wanted
-        self._leaving[lane] = wanted
+        self._leaving[slot] = wanted
         return None
 
-    def _choose(self, lane: SiteState, holder: WorkerHandle | None) -> WorkerHandle | None:
-        hands, host = list(self._crew.hands.values()), lane.site.host
+    def _choose(self, slot: Slot, holder: WorkerHandle | None) -> WorkerHandle | None:
+        workers, host = list(self._pool.workers.values()), slot.site.host
         if self._partition.is_static:
             owner = self._partition.owner(host)
-            hands = [hand for hand in hands if hand.rank == owner]
-        elif lane.rules.ranks:
+            workers = [worker for worker in workers if worker.rank == owner]
+        elif slot.site.rules.ranks:
             eligible = self._partition.eligible(host)
-            hands = [hand for hand in hands if hand.rank in eligible]
-        if not hands:
-            self._note_unplaced(lane)
+            workers = [worker for worker in workers if worker.rank in eligible]
+        if not workers:
+            self._note_unplaced(slot)
             return None
-        if holder is None or holder not in hands:
-            return min(hands, key=_load)
+        if holder is None or holder not in workers:
+            return min(workers, key=_load)
         moving = any(other.fetching for other in self._leaving)
-        if moving or not (lane.fetching or self._is_full(holder)):
+        if moving or not (slot.fetching or self._is_full(holder)):
             return holder
         # A move costs the site's open connection, so the holder must be clearly the busier. But a
         # site that would have to queue loses nothing by going to any worker that has room.
-        best, margin = min(hands, key=_load), 2 if lane.fetching else 1
+        best, margin = min(workers, key=_load), 2 if slot.fetching else 1
         return holder if len(holder.busy) < len(best.busy) + margin else best
 
-    def _note_unplaced(self, lane: SiteState) -> None:
-        topic = f"pins {lane.site.host}"
-        if self._crew.hands and topic not in self._context.warnings:
-            pins = ", ".join(map(str, lane.rules.ranks))
-            warning = f"{lane.site.host} is pinned to {pins}, but no such worker is running"
+    def _note_unplaced(self, slot: Slot) -> None:
+        topic = f"pins {slot.site.host}"
+        if self._pool.workers and topic not in self._context.warnings:
+            pins = ", ".join(map(str, slot.site.rules.ranks))
+            warning = f"{slot.site.host} is pinned to {pins}, but no such worker is running"
             self._context.warnings[topic] = warning
             log.warning("%s", warning)
 
-    def _window(self, lane: SiteState, hand: WorkerHandle) -> int:
+    def _window(self, slot: Slot, worker: WorkerHandle, for_job: bool) -> int:
         least = self._context.settings.fetch.per_host
-        each = max(lane.latency / least + self._lanes.delay(lane), 0.001)
-        share = _MOST_PER_WORKER // (len(hand.busy) + len(hand.waiting) + 1)
+        each = max(slot.site.latency / least + slot.site.delay, 0.001)
+        share = _MOST_PER_WORKER // (len(worker.busy) + len(worker.waiting) + 1)
         # A fast page must not spend its interval in the worker's queue.
-        brief = max(self._context.settings.refresh.min_interval / 4, _LEAST_AHEAD)
-        seconds = _AHEAD if lane.has_errands else min(_AHEAD, brief)
-        ahead = 0 if lane.site.failures or lane.refusals else int(seconds / each)
+        short = max(self._context.settings.refresh.min_interval / 4, _LEAST_AHEAD)
+        seconds = _AHEAD if for_job else min(_AHEAD, short)
+        ahead = 0 if slot.site.row.failures or slot.site.refusals else int(seconds / each)
         return least + min(ahead, _MOST_PER_SITE, max(share, 1))
 
-    def _is_full(self, hand: WorkerHandle) -> bool:
-        return len(hand.busy) >= 2 * self._context.settings.farm.threads
+    def _is_full(self, worker: WorkerHandle) -> bool:
+        return len(worker.busy) >= 2 * self._context.settings.farm.threads
 
-    def _gates(self, lane: SiteState) -> list[str]:
-        gates = [_TROUBLED] if lane.site.failures else []
-        if lane.site.address and lane.named:
-            gates.append(lane.site.address)
+    def _gates(self, slot: Slot) -> list[str]:
+        gates = [_TROUBLED] if slot.site.row.failures else []
+        if slot.site.row.address and slot.site.named:
+            gates.append(slot.site.row.address)
         return gates
 
     def _is_open(self, gate: str) -> bool:
@@ -172,17 +195,17 @@ class Leases:
         limit = settings.fetch.per_address
         if gate == _TROUBLED:
             # Hosts that hang until the deadline must leave most threads to the others.
-            limit = max(settings.farm.threads * len(self._crew.hands) // 4, 1)
+            limit = max(settings.farm.threads * len(self._pool.workers) // 4, 1)
         return len(self._inside.get(gate, ())) < limit
 
-    def _obstacle(self, hand: WorkerHandle, gates: list[str]) -> dict[SiteState, None] | None:
+    def _obstacle(self, worker: WorkerHandle, gates: list[str]) -> dict[Slot, None] | None:
         for gate in gates:
             if not self._is_open(gate):
                 return self._outside.setdefault(gate, {})
-        return hand.waiting if self._is_full(hand) else None
+        return worker.waiting if self._is_full(worker) else None
 
-    def _grant(self, lane: SiteState) -> GrantLease:
-        db, now, site = self._context.db, self._context.now, lane.site
+    def _lease(self, slot: Slot) -> GrantLease:
+        db, now, site = self._db, self._context.now, slot.site.row
         lease = Lease(
             site=site.host,
             wait=max(site.next_allowed - now, 0.0),
@@ -192,31 +215,30 @@ class Leases:
                 for origin, time, text in sites.robots(db, site.id)
             ),
             trusted=bool(site.trusted),
-            ca_pem=_certificates(lane),
+            ca_pem=_certificates(slot),
             cookies=sites.cookies(db, site.id),
             failures=site.failures,
         )
         # A seed may redirect out of its own path, and so move the scope.
-        query = "SELECT 1 FROM pages WHERE site_id = ? AND status IN (?, ?) AND depth = 0"
-        unsettled = db.execute(query, (site.id, Status.QUEUED, Status.FAILED)).fetchone()
+        unsettled = scans.has_unsettled_seed(db, site.id)
         return GrantLease(lease, () if unsettled else self._seeding.scope.folders(site.host))
 
 
-def _load(hand: WorkerHandle) -> tuple[int, int]:
-    return len(hand.busy), len(hand.leased)
+def _load(worker: WorkerHandle) -> tuple[int, int]:
+    return len(worker.busy), len(worker.leased)
 
 
-def _first(queue: dict[SiteState, None]) -> SiteState:
-    lane = next(iter(queue))
-    del queue[lane]
-    return lane
+def _first(queue: dict[Slot, None]) -> Slot:
+    slot = next(iter(queue))
+    del queue[slot]
+    return slot
 
 
-def _certificates(lane: SiteState) -> str | None:
-    if lane.rules.ca_file is None:
+def _certificates(slot: Slot) -> str | None:
+    if slot.site.rules.ca_file is None:
         return None
     try:
-        return Path(lane.rules.ca_file).read_text("ascii", "ignore")
+        return Path(slot.site.rules.ca_file).read_text("ascii", "ignore")
     except OSError as error:
-        log.warning("cannot read %s: %s", lane.rules.ca_file, error.strerror)
+        log.warning("cannot read %s: %s", slot.site.rules.ca_file, error.strerror)
         return None

@@ -1,50 +1,74 @@
 """Starting and ending tasks: what a worker is told of a page, and what is held while it is out."""
 
 import math
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ....refresh.schedule.sketch import merge
 from ....refresh.trust import Validators, conditions
+from ...store.connection import Database
 from ...store.content import versions
-from ...store.crawl import links, pages
+from ...store.crawl import in_flight, links, pages
 from ...store.records import PageRow, Role
-from ...worker.messages import Download, Examine, Reply, Visit
-from ..corpus.collection import Collection
-from ..corpus.site_states import Redirect, SiteState
+from ...worker.messages import (
+    Download,
+    Examine,
+    Reply,
+    Report,
+    Result,
+    Seen,
+    Sketch,
+    Sketched,
+    Visit,
+)
+from ...worker.observation import observation
+from ..context import Context
+from ..corpus.capacity import Capacity
+from ..corpus.timing import Timing
 from .leases import Leases
-from .workers import Task, WorkerHandle, WorkerPool
+from .slots import Redirect, Slot, Slots
+from .workers import Split, Task, WorkerHandle, WorkerPool
 
-# Every page that was out with a lost worker has one strike, which says next to nothing.
-_SUSPECT_STRIKES, _SUSPECT_WAIT = 2, 0.05
+# Every page that was out with a lost worker has one crash to its name, which says next to nothing.
+_SUSPECT_CRASHES, _SUSPECT_WAIT = 2, 0.05
+_RETURN_PAUSE = 0.05
+_MOST_RETRYING = 200
 
 
 class Tasks:
     def __init__(
-        self, collection: Collection, crew: WorkerPool, leases: Leases, fragile: bool
+        self,
+        db: Database,
+        context: Context,
+        slots: Slots,
+        timing: Timing,
+        capacity: Capacity,
+        pool: WorkerPool,
+        leases: Leases,
     ) -> None:
-        self._context, self._db = collection.context, collection.context.db
-        self._lanes, self._timing = collection.lanes, collection.timing
-        self._capacity, self._crew, self._leases = collection.capacity, crew, leases
-        self._fragile = fragile
+        self._db, self._context, self._slots = db, context, slots
+        self._timing, self._capacity, self._pool = timing, capacity, pool
+        self._leases = leases
         self._suspect_out = False
 
     def fetch(
         self,
-        lane: SiteState,
-        hand: WorkerHandle,
+        slot: Slot,
+        worker: WorkerHandle,
         page: PageRow,
         revisit: bool = False,
-        hop: Redirect | None = None,
+        redirect: Redirect | None = None,
     ) -> None:
-        if hop is None and self._must_wait(page):
+        if redirect is None and self._must_wait(page):
             return
         state, kept = pages.state(self._db, page.id), page.status.has_copy
         held = Validators(state.etag, state.last_modified)
-        form = lane.trust.choose(held, state.unverified) if kept and not hop else None
+        form = slot.site.trust.choose(held, state.unverified) if kept and not redirect else None
         visit = Visit(
-            id=self._crew.new_id(),
-            site=lane.site.host,
-            url=hop.url if hop else page.url,
+            id=self._pool.new_id(),
+            site=slot.site.host,
+            url=redirect.url if redirect else page.url,
             time=self._context.now,
             depth=page.depth,
             conditions=conditions(held, form),
@@ -54,29 +78,31 @@ class Tasks:
             listing=page.role is not Role.PAGE,
             finished=kept and not state.unfinished,
         )
-        task = self._begin(page, lane, visit)
-        task.rank, task.form, task.hop, task.revisit = hand.rank, form, hop, revisit
+        task = self._begin(page, slot, visit)
+        task.rank, task.form, task.redirect, task.revisit = worker.rank, form, redirect, revisit
         # The first request to a site may be preceded by one for its robots.txt.
-        task.prepaid = 1 if lane.contacted else 2
+        task.prepaid = 1 if slot.site.contacted else 2
         self._timing.budget.spend(self._context.now, task.prepaid, revisit)
-        self._leases.claim(lane, hand)
-        self._crew.give(hand, task, visit.id, visit, fetch=True)
-        lane.served_at = self._context.now
+        self._leases.claim(slot, worker)
+        self._pool.give(worker, task, visit.id, visit, fetch=True)
+        slot.served_at = self._context.now
 
     def reindex(self, page: PageRow) -> bool:
         """Have a page's stored body read again, unless the page is out."""
-        lane, state = self._lanes[page.site_id], pages.state(self._db, page.id)
-        if lane.held.get(page.id) == math.inf or self._must_wait(page):
+        slot, state = self._slots[page.site_id], pages.state(self._db, page.id)
+        if slot.held.get(page.id) == math.inf or self._must_wait(page):
             return False
         visit = Visit(
-            *(self._crew.new_id(), lane.site.host, page.url, self._context.now, page.depth),
+            *(self._pool.new_id(), slot.site.host, page.url, self._context.now, page.depth),
             memo=state.memo,
             history=state.history,
         )
-        task = self._begin(page, lane, visit)
-        task.reindex, hand = True, self._crew.least_loaded()
-        task.rank = hand.rank
-        self._crew.give(hand, task, visit.id, Examine(visit, None, self._stored(page)), fetch=False)
+        task = self._begin(page, slot, visit)
+        task.reindex, worker = True, self._pool.least_loaded()
+        task.rank = worker.rank
+        self._pool.give(
+            worker, task, visit.id, Examine(visit, None, self._stored(page)), fetch=False
+        )
         return True
 
     def examine(
@@ -84,49 +110,106 @@ class Tasks:
     ) -> None:
         """Pass a fetched body on, alone or with the stored one to compare it `against`."""
         stored = self._stored(page) if against else None
-        visit = replace(task.visit, id=self._crew.new_id(), time=time)
+        visit = replace(task.visit, id=self._pool.new_id(), time=time)
         if against and stored is None:
             visit = replace(visit, memo=None)
-        holder = self._leases.holders.get(task.lane) if against else None
-        hand = holder or self._crew.least_loaded()
-        self._crew.give(hand, task, visit.id, Examine(visit, fresh, stored), fetch=False)
+        holder = self._leases.holders.get(task.slot) if against else None
+        worker = holder or self._pool.least_loaded()
+        self._pool.give(worker, task, visit.id, Examine(visit, fresh, stored), fetch=False)
+
+    def scatter(self, task: Task, seen: Seen, time: float) -> None:
+        """Have a very large page sketched in pieces, one for each worker."""
+        assert seen.text is not None
+        passages, workers = seen.text.unsketched, list(self._pool.workers.values())
+        size = math.ceil(len(passages) / len(workers))
+        pieces = [passages[start : start + size] for start in range(0, len(passages), size)]
+        task.split = Split(seen, time, len(pieces))
+        for worker, piece in zip(workers, pieces, strict=False):
+            order = Sketch(self._pool.new_id(), piece, seen.text.language)
+            self._pool.give(worker, task, order.id, order, fetch=False)
+
+    def gather(self, task: Task, piece: Sketched) -> Seen | None:
+        """Once the last piece is in: exactly the result that one worker would have had."""
+        split = task.split
+        assert split is not None and split.seen.text is not None
+        split.signatures.append(piece.signature)
+        if len(split.signatures) < split.pieces:
+            return None
+        history = pages.state(self._db, task.page_id).history
+        text = replace(split.seen.text, signature=merge(split.signatures), unsketched=())
+        novel = split.seen.links.novel if split.seen.links and history else 0
+        seen = observation(split.time, text, novel)
+        fit = self._timing.scheduler.observe(history, seen, task.home.site.row.rhythm)
+        return replace(split.seen, text=text, fit=fit)
+
+    def answered(self, worker: WorkerHandle, report: Report) -> Iterator[tuple[Task, Result]]:
+        """The tasks that a report answers. After the last, the worker's load is evened out."""
+        worker.backlog = report.backlog
+        for result in report.results:
+            worker.results += 1
+            if task := self._pool.take_back(result.id):
+                self._slots.wake(task.slot)
+                if not task.slot.fetching:
+                    self._leases.rest(task.slot)
+                yield task, result
+        self._pool.offer_help(worker)
+        self._leases.invite(worker)
 
     def end(self, task: Task) -> None:
         if task.ended:
             return
         task.ended = True
-        task.home.held.pop(task.page_id, None)
+        self._slots.release(task.home, task.page_id)
         self._capacity.promised -= task.first
         self._suspect_out &= not task.suspect
-        if self._fragile:
-            self._db.execute("DELETE FROM flights WHERE page_id = ?", (task.page_id,))
-        self._lanes.wake(task.home)
+        if self._pool.fragile:
+            in_flight.drop(self._db, task.page_id)
+
+    def postpone(self, task: Task) -> None:
+        """The worker has handed the visit back unmade."""
+        self.end(task)
+        task.slot.lease_revision = None
+        self._slots.hold(task.home, task.page_id, self._context.now + _RETURN_PAUSE)
+
+    def hold(self, page: PageRow, until: float) -> bool:
+        """Keep a page back for a retry, unless too many of its site's pages wait already."""
+        slot = self._slots[page.site_id]
+        if has_room := len(slot.held) <= _MOST_RETRYING:
+            self._slots.hold(slot, page.id, until)
+        return has_room
+
+    def release(self, worker: WorkerHandle) -> list[Task]:
+        """End all of a worker's tasks and leases, and return the tasks that were unfinished."""
+        busy, unfinished = set(worker.busy), []
+        for order_id in [key for key, (_, held, _) in self._pool.out.items() if held is worker]:
+            if (task := self._pool.take_back(order_id)) and not task.ended:
+                self.end(task)
+                unfinished.append(task)
+        self._leases.revoke_all(worker, busy)
+        return unfinished
 
     def _must_wait(self, page: PageRow) -> bool:
         """Suspects go out one at a time, so that the next loss tells which of them is to blame."""
-        if page.strikes < _SUSPECT_STRIKES or not self._suspect_out:
+        if page.strikes < _SUSPECT_CRASHES or not self._suspect_out:
             return False
-        lane, until = self._lanes[page.site_id], self._context.now + _SUSPECT_WAIT
-        lane.held[page.id] = until
-        self._lanes.wake(lane, until)
+        self._slots.hold(self._slots[page.site_id], page.id, self._context.now + _SUSPECT_WAIT)
         return True
 
-    def _begin(self, page: PageRow, lane: SiteState, visit: Visit) -> Task:
+    def _begin(self, page: PageRow, slot: Slot, visit: Visit) -> Task:
         first = page.role is Role.PAGE and not page.listed
-        task = Task(page.id, self._lanes[page.site_id], lane, visit, first=first)
-        task.suspect, task.jobs_begun = page.strikes >= _SUSPECT_STRIKES, self._context.jobs_begun
+        task = Task(page.id, self._slots[page.site_id], slot, visit, first=first)
+        task.suspect = page.strikes >= _SUSPECT_CRASHES
         task.home.held[page.id] = math.inf
         self._capacity.promised += first
         self._suspect_out |= task.suspect
-        if self._fragile:
-            self._db.execute("INSERT OR IGNORE INTO flights VALUES (?)", (page.id,))
+        if self._pool.fragile:
+            in_flight.add(self._db, page.id)
         return task
 
     def _stored(self, page: PageRow) -> Download | None:
         body = versions.body(self._db, page.id, page.version)
         if body is None:
             return None
-        query = "SELECT url FROM versions WHERE page_id = ? AND version = ?"
-        (url,) = self._db.execute(query, (page.id, page.version)).fetchone()
+        url = pages.version_url(self._db, page)
         robots = next((value for name, value in body.headers if name == "x-robots-tag"), None)
         return Download(url, body.content_type, body.headers, body.compressed, robots)

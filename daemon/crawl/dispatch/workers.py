@@ -1,20 +1,22 @@
-"""The workers, and the tasks that are in their hands."""
+"""The workers, and the tasks that they have."""
 
 import itertools
 import math
 from dataclasses import dataclass, field
+from time import monotonic
 
 from msgspec.structs import replace
 
 from ....mpi.farm import Farm
 from ....refresh.trust import Form
 from ...config.settings import WebSettings
+from ...store.connection import Database
 from ...store.crawl import sites
 from ...store.crawl.runtime import WorkerHealth
 from ...store.packing import pack
 from ...worker.messages import Configure, Download, Order, Seen, Share, SiteUpdate, Visit
 from ..context import Context
-from ..corpus.site_states import Redirect, SiteState
+from .slots import Redirect, Slot
 
 # Seconds of queued examining above which a worker is behind, and below which it can help.
 _BEHIND, _IDLE = 0.03, 0.02
@@ -32,10 +34,11 @@ class WorkerHandle:
     examining: int = 0  # of its tasks, those that need no fetch
     results: int = 0
     backlog: float = 0.0
-    leased: set[SiteState] = field(default_factory=set)
-    busy: set[SiteState] = field(default_factory=set)
-    waiting: dict[SiteState, None] = field(default_factory=dict)
-    briefed: dict[SiteState, tuple[int, float]] = field(default_factory=dict)
+    leased: set[Slot] = field(default_factory=set)
+    busy: set[Slot] = field(default_factory=set)
+    waiting: dict[Slot, None] = field(default_factory=dict)
+    # The revision of each site's model that it has, and when it was last updated.
+    updated: dict[Slot, tuple[int, float]] = field(default_factory=dict)
     orders: list[Order] = field(default_factory=list)
 
 
@@ -54,15 +57,15 @@ class Task:
     """One visit, through all the workers that have a part in it."""
 
     page_id: int
-    home: SiteState  # the page's site
-    lane: SiteState  # the site that is asked
+    home: Slot  # the page's site
+    slot: Slot  # the site that is asked
     visit: Visit
     rank: int = 0  # of the worker that fetched it
     form: Form | None = None
-    hop: Redirect | None = None
+    redirect: Redirect | None = None
     first: bool = False  # the page has no copy yet
     suspect: bool = False  # workers keep being lost while they hold the page
-    jobs_begun: int = 0  # when it was sent
+    sent_at: float = field(default_factory=monotonic)
     prepaid: int = 0
     revisit: bool = False  # the scheduler's own choice
     reindex: bool = False
@@ -72,87 +75,88 @@ class Task:
 
 
 class WorkerPool:
-    def __init__(self, context: Context, farm: Farm) -> None:
-        self._context, self._farm = context, farm
+    def __init__(self, db: Database, context: Context, farm: Farm) -> None:
+        self._db, self._context, self._farm = db, context, farm
+        self.fragile = farm.fragile
         self._ids = itertools.count(1)
-        self.hands: dict[int, WorkerHandle] = {}
+        self.workers: dict[int, WorkerHandle] = {}
         # By the id of the order: the task, who has it, and whether it is a fetch.
         self.out: dict[int, tuple[Task, WorkerHandle, bool]] = {}
         self.lost = 0
 
     def join(self, worker: int, rank: int, machine: str) -> None:
-        self.hands[worker] = WorkerHandle(worker, rank, machine, orders=[self._configuration()])
+        self.workers[worker] = WorkerHandle(worker, rank, machine, orders=[self._configuration()])
 
     def configure(self) -> None:
-        for hand in self.hands.values():
-            hand.orders.append(self._configuration())
+        for worker in self.workers.values():
+            worker.orders.append(self._configuration())
 
     def machines(self) -> dict[int, str]:
-        return {hand.rank: hand.machine for hand in self.hands.values()}
+        return {worker.rank: worker.machine for worker in self.workers.values()}
 
     def new_id(self) -> int:
         return next(self._ids)
 
     def give(
-        self, hand: WorkerHandle, task: Task, order_id: int, order: Order, fetch: bool
+        self, worker: WorkerHandle, task: Task, order_id: int, order: Order, fetch: bool
     ) -> None:
-        self._brief(hand, task.lane)
-        hand.orders.append(order)
-        self.out[order_id] = (task, hand, fetch)
-        hand.tasks += 1
+        self._update_site(worker, task.slot)
+        worker.orders.append(order)
+        self.out[order_id] = (task, worker, fetch)
+        worker.tasks += 1
         if fetch:
-            task.lane.fetching += 1
-            hand.busy.add(task.lane)
+            task.slot.fetching += 1
+            worker.busy.add(task.slot)
         else:
-            hand.examining += 1
+            worker.examining += 1
 
     def take_back(self, order_id: int) -> Task | None:
         if order_id not in self.out:
             return None
-        task, hand, fetch = self.out.pop(order_id)
-        hand.tasks -= 1
-        if not hand.tasks:
-            hand.backlog = 0.0
+        task, worker, fetch = self.out.pop(order_id)
+        worker.tasks -= 1
+        if not worker.tasks:
+            worker.backlog = 0.0
         if fetch:
-            task.lane.fetching -= 1
-            if not task.lane.fetching:
-                hand.busy.discard(task.lane)
+            task.slot.fetching -= 1
+            if not task.slot.fetching:
+                worker.busy.discard(task.slot)
         else:
-            hand.examining -= 1
+            worker.examining -= 1
         return task
 
     def least_loaded(self) -> WorkerHandle:
-        return min(self.hands.values(), key=lambda h: (h.backlog > _IDLE, h.examining, h.tasks))
+        return min(self.workers.values(), key=lambda h: (h.backlog > _IDLE, h.examining, h.tasks))
 
-    def offer_help(self, hand: WorkerHandle) -> None:
+    def offer_help(self, worker: WorkerHandle) -> None:
         """Let a worker that is behind hand bodies back, as many as the others can take."""
-        if hand.backlog < _BEHIND:
+        if worker.backlog < _BEHIND:
             return
-        idle = (other for other in self.hands.values() if other.backlog < _IDLE)
+        idle = (other for other in self.workers.values() if other.backlog < _IDLE)
         if spare := sum(max(_HELPINGS - other.tasks, 0) for other in idle):
-            hand.orders.append(Share(spare))
+            worker.orders.append(Share(spare))
 
     def flush(self) -> None:
-        for hand in self.hands.values():
-            if hand.orders:
-                self._farm.send(hand.id, pack(hand.orders))
-                hand.orders = []
+        for worker in self.workers.values():
+            if worker.orders:
+                self._farm.send(worker.id, pack(worker.orders))
+                worker.orders = []
 
     def health(self) -> tuple[WorkerHealth, ...]:
-        hands = sorted(self.hands.values(), key=lambda hand: hand.rank)
+        workers = sorted(self.workers.values(), key=lambda worker: worker.rank)
         return tuple(
-            WorkerHealth(h.rank, h.machine, h.tasks, h.results, len(h.leased)) for h in hands
+            WorkerHealth(h.rank, h.machine, h.tasks, h.results, len(h.leased)) for h in workers
         )
 
-    def _brief(self, hand: WorkerHandle, lane: SiteState) -> None:
+    def _update_site(self, worker: WorkerHandle, slot: Slot) -> None:
         now = self._context.now
-        stamp, time = hand.briefed.get(lane, (None, -math.inf))
-        behind = stamp != lane.model_stamp
+        revision, time = worker.updated.get(slot, (None, -math.inf))
+        behind = revision != slot.site.model_revision
         if abs(now - time) < (_MODEL_EVERY if behind else _RHYTHM_EVERY):
             return
-        model = sites.model(self._context.db, lane.site.id) if behind else None
-        hand.orders.append(SiteUpdate(lane.site.host, model, lane.site.rhythm))
-        hand.briefed[lane] = (lane.model_stamp, now)
+        model = sites.model(self._db, slot.site.id) if behind else None
+        worker.orders.append(SiteUpdate(slot.site.host, model, slot.site.row.rhythm))
+        worker.updated[slot] = (slot.site.model_revision, now)
 
     def _configuration(self) -> Configure:
         """The settings, without the secrets and lists that workers have no use for."""

@@ -14,7 +14,7 @@ from apscheduler.triggers.interval import IntervalTrigger
 
 # Each step is short. It may yield the seconds for which it has nothing to do.
 Steps = Iterator[float | None]
-Chore = Callable[[], Steps | None]
+Routine = Callable[[], Steps | None]
 
 _SLICE = 0.02
 
@@ -22,7 +22,7 @@ _SLICE = 0.02
 class PeriodicRunner:
     def __init__(self, wake: Callable[[], None]) -> None:
         self._wake = wake
-        self._called: deque[tuple[str, Chore]] = deque()
+        self._called: deque[tuple[str, Routine]] = deque()
         self._running: dict[str, tuple[Steps, float]] = {}
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
         # A job only leaves a note for the loop, so it can run on the scheduler's own thread. The
@@ -34,26 +34,26 @@ class PeriodicRunner:
         )
         self._scheduler.start()
 
-    def every(self, name: str, seconds: float, chore: Chore) -> None:
-        self.at(name, IntervalTrigger(seconds=seconds, timezone=UTC), chore)  # type: ignore[arg-type]
+    def every(self, name: str, seconds: float, routine: Routine) -> None:
+        self.at(name, IntervalTrigger(seconds=seconds, timezone=UTC), routine)  # type: ignore[arg-type]
 
-    def at(self, name: str, trigger: BaseTrigger, chore: Chore) -> None:
-        self._scheduler.add_job(self.call, trigger, (name, chore), id=name, replace_existing=True)
+    def at(self, name: str, trigger: BaseTrigger, routine: Routine) -> None:
+        self._scheduler.add_job(self.call, trigger, (name, routine), id=name, replace_existing=True)
 
     def clear(self) -> None:
         """Drop the timetable. What has begun goes on."""
         self._scheduler.remove_all_jobs()
 
-    def call(self, name: str, chore: Chore) -> None:
-        """Do a chore soon, unless it is under way. Safe in any thread."""
-        self._called.append((name, chore))
+    def call(self, name: str, routine: Routine) -> None:
+        """Do a routine soon, unless it is under way. Safe in any thread."""
+        self._called.append((name, routine))
         self._wake()
 
     def work(self) -> float:
         """Do one slice, and return the seconds until there is more."""
         while self._called:
-            name, chore = self._called.popleft()
-            if name not in self._running and (steps := chore()) is not None:
+            name, routine = self._called.popleft()
+            if name not in self._running and (steps := routine()) is not None:
                 self._running[name] = (steps, 0.0)
         end = time.monotonic() + _SLICE
         while self._running:

@@ -12,9 +12,12 @@ import numpy as np
 from ....mpi.environment import without_launcher
 from ....refresh.status import Status
 from ...store import meta
-from ...store.crawl import counters, job_queue, pages
-from ..corpus.collection import Collection
-from ..corpus.timing import TOLERANCE
+from ...store.connection import Database
+from ...store.crawl import counters, pages, transitions
+from ..context import Context
+from ..corpus.capacity import Capacity
+from ..corpus.copies import Copies
+from ..corpus.timing import TOLERANCE, Timing
 from . import ranking
 
 log = logging.getLogger(__name__)
@@ -27,16 +30,18 @@ _WAIT = 0.25
 
 
 class Ranker:
-    def __init__(self, collection: Collection) -> None:
-        self._collection = collection
-        self._context, self._db = collection.context, collection.context.db
+    def __init__(
+        self, db: Database, context: Context, copies: Copies, capacity: Capacity, timing: Timing
+    ) -> None:
+        self._db, self._context, self._copies = db, context, copies
+        self._capacity, self._timing = capacity, timing
 
     @property
     def is_small(self) -> bool:
         return pages.last_id(self._db) <= _SMALL
 
     def has_grown(self) -> bool:
-        return self._collection.copies.count > _GROWTH * meta.get(self._db, "ranked pages", 10)
+        return self._copies.count > _GROWTH * meta.get(self._db, "ranked pages", 10)
 
     def run(self) -> Iterator[float | None]:
         """Rank, if any page's links have changed since the last time."""
@@ -44,7 +49,7 @@ class Ranker:
         updates = counters.read(db).get("links.updated", 0) + self._context.counts["links.updated"]
         if updates == meta.get(db, "ranked links", 0):
             return
-        meta.put(db, "ranked pages", max(self._collection.copies.count, 10))
+        meta.put(db, "ranked pages", max(self._copies.count, 10))
         young_since = self._context.now - refresh.max_interval / 10
         if self.is_small:
             changes = ranking.rank(db, young_since)
@@ -54,7 +59,7 @@ class Ranker:
             for page_id, importance in changes[start : start + _STEP].tolist():
                 self._apply(page_id, importance)
             yield None
-        self._collection.capacity.forget()
+        self._capacity.forget()
         meta.put(db, "ranked links", updates)
 
     def _rank_elsewhere(self, young_since: float) -> Generator[float | None, None, np.ndarray]:
@@ -84,8 +89,6 @@ class Ranker:
         page = pages.get(self._db, page_id)
         assert page is not None
         priority = page.priority * importance / page.importance
-        page = pages.update(self._db, page, importance=importance, priority=priority)
-        if page.status is Status.QUEUED:
-            job_queue.reorder(self._db, page.id, priority)
-        else:
-            self._collection.timing.retime(page, TOLERANCE)
+        page = transitions.reprioritize(self._db, page, priority, importance)
+        if page.status is not Status.QUEUED:
+            self._timing.retime(page, TOLERANCE)

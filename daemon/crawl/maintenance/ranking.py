@@ -8,7 +8,7 @@ import numpy as np
 
 from ....refresh.importance import importances, pagerank
 from ...store.connection import Database
-from ...store.crawl import pages
+from ...store.crawl import links, pages
 from ...store.database import reading
 
 CHANGE = np.dtype([("id", "<i8"), ("importance", "<f8")])
@@ -20,12 +20,8 @@ _NOTABLE = 0.1
 def rank(db: Database, young_since: float) -> np.ndarray:
     """The pages whose importance should change. Reads are short, so the store may be in use."""
     last = pages.last_id(db)
-    query = (
-        "SELECT id, importance, found = 'seed', found = 'news' AND found_at > ? FROM pages"
-        " NOT INDEXED WHERE status IN ('queued', 'stored', 'failing') AND id > ? AND id <= ?"
-    )
     steps = [(start, min(start + _STEP, last)) for start in range(0, last, _STEP)]
-    rows = [np.array(db.execute(query, (young_since, *s)).fetchall()).reshape(-1, 4) for s in steps]
+    rows = [np.array(links.nodes(db, *step, young_since)).reshape(-1, 4) for step in steps]
     table = np.concatenate([np.empty((0, 4)), *rows])
     if not len(table):
         return np.empty(0, CHANGE)
@@ -44,8 +40,7 @@ def rank(db: Database, young_since: float) -> np.ndarray:
 def _edges(db: Database, place: np.ndarray, steps: list[tuple[int, int]]) -> Iterator[np.ndarray]:
     keys, owners = _addresses(db, len(place))
     for step in steps:
-        query = "SELECT page_id, targets FROM links WHERE page_id > ? AND page_id <= ?"
-        rows = db.execute(query, step).fetchall()
+        rows = links.targets_between(db, *step)
         wanted = np.frombuffer(b"".join(packed for _, packed in rows), "<i8")
         linking = np.array([page_id for page_id, _ in rows], np.int64)
         sources = place[np.repeat(linking, np.array([len(p) // 8 for _, p in rows], np.int64))]
@@ -56,9 +51,8 @@ def _edges(db: Database, place: np.ndarray, steps: list[tuple[int, int]]) -> Ite
 
 
 def _addresses(db: Database, end: int) -> tuple[np.ndarray, np.ndarray]:
-    query = "SELECT key, page_id FROM addresses WHERE key > ? AND page_id < ? ORDER BY key LIMIT ?"
     parts, reached = [], -(2**63)
-    while rows := db.execute(query, (reached, end, _STEP)).fetchall():
+    while rows := links.addresses(db, reached, end, _STEP):
         parts.append(np.array(rows, np.int64))
         reached = rows[-1][0]
     table = np.concatenate(parts)

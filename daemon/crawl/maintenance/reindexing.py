@@ -1,26 +1,40 @@
 """Reading every stored body again, across the farm."""
 
 from collections import deque
+from functools import partial
 
 from ....refresh.schedule.sketch import SCHEME
 from ...control.commands import CommandReply
 from ...fetch.records import Failed
 from ...store import meta
-from ...store.crawl import pages
+from ...store.connection import Database
+from ...store.crawl import pages, scans, transitions
 from ...store.records import PageRow
 from ...worker.messages import Rejected, Result, Seen
-from ..corpus.collection import Collection
+from ..context import Context
+from ..corpus.copies import Copies
+from ..corpus.guard import Guard
+from ..corpus.recorder import Recorder
 from ..dispatch.tasks import Tasks
-from ..dispatch.workers import WorkerPool
+from ..dispatch.workers import Task, WorkerPool
 
 _PER_WORKER, _STEP = 8, 200
 
 
 class Reindexing:
-    def __init__(self, collection: Collection, crew: WorkerPool, tasks: Tasks) -> None:
-        self._context, self._db = collection.context, collection.context.db
-        self._recorder, self._crew, self._tasks = collection.recorder, crew, tasks
-        self._copies = collection.copies
+    def __init__(
+        self,
+        db: Database,
+        context: Context,
+        copies: Copies,
+        recorder: Recorder,
+        guard: Guard,
+        pool: WorkerPool,
+        tasks: Tasks,
+    ) -> None:
+        self._db, self._context, self._copies = db, context, copies
+        self._recorder, self._guard, self._pool = recorder, guard, pool
+        self._tasks = tasks
         self._answers: list[CommandReply] = []
         self._next: deque[int] = deque()
         self._reached = self._out = 0
@@ -37,7 +51,7 @@ class Reindexing:
         self._answers.append(answer)
         self._next.clear()
         self._reached = 0
-        self._crew.configure()  # workers forget which links they have reported
+        self._pool.configure()  # workers forget which links they have reported
         for each in self._answers:
             each.counts = {"reindexed": 0, "unchanged": 0, "failed": 0}
             each.left = self._copies.count
@@ -48,7 +62,7 @@ class Reindexing:
     def advance(self) -> None:
         if not self._answers:
             return
-        for _ in range(_PER_WORKER * len(self._crew.hands) - self._out):
+        for _ in range(_PER_WORKER * len(self._pool.workers) - self._out):
             if not self._refill():
                 break
             page = pages.get(self._db, self._next.popleft())
@@ -63,10 +77,22 @@ class Reindexing:
                 answer.done, answer.left = True, 0
             self._answers = []
 
-    def record(self, page: PageRow, result: Result, rank: int) -> bool | Failed | Rejected:
+    def take(self, task: Task, page: PageRow, result: Result) -> None:
+        self._tasks.end(task)
+        self._out -= 1
+        differs = self._guard.run(page, partial(self._record, page, result, task.rank))
+        for answer in self._answers:
+            answer.left = max(answer.left - 1, 0)
+            if isinstance(differs, bool):
+                answer.count("reindexed" if differs else "unchanged")
+            else:
+                answer.count("failed")
+                answer.note(f"{page.url} keeps its text: {differs.reason}")
+
+    def _record(self, page: PageRow, result: Result, rank: int) -> bool | Failed | Rejected:
         """Store a page's new reading, and say whether its text differs."""
         outcome = result.outcome
-        page = pages.update(self._db, page, strikes=0)
+        page = transitions.record_crashes(self._db, page, 0)
         if isinstance(outcome, Failed | Rejected):
             return outcome
         assert isinstance(outcome, Seen) and result.reread
@@ -75,16 +101,6 @@ class Reindexing:
         if outcome.links:
             self._recorder.relink(page, outcome.links, rank)
         return self._recorder.reread(page, result.reread)
-
-    def finish(self, page: PageRow, differs: bool | Failed | Rejected) -> None:
-        self._out -= 1
-        for answer in self._answers:
-            answer.left = max(answer.left - 1, 0)
-            if isinstance(differs, bool):
-                answer.count("reindexed" if differs else "unchanged")
-            else:
-                answer.count("failed")
-                answer.note(f"{page.url} keeps its text: {differs.reason}")
 
     def abandon(self, page: PageRow, again: bool) -> None:
         """The worker that had the page was lost."""
@@ -97,8 +113,7 @@ class Reindexing:
     def _refill(self) -> bool:
         """Line up more pages in good time, so that one that is being fetched holds up no other."""
         if len(self._next) < _STEP:
-            query = "SELECT id FROM copies WHERE id > ? ORDER BY id LIMIT ?"
-            ids = [page_id for (page_id,) in self._db.execute(query, (self._reached, _STEP))]
+            ids = scans.copies_after(self._db, self._reached, _STEP)
             self._next += ids
             self._reached = max(ids, default=self._reached)
         return bool(self._next)

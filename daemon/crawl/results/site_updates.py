@@ -2,25 +2,43 @@
 
 from ....refresh.page.findings import Link, LinkKind
 from ...fetch.records import Cause, Failed, HostReport
+from ...store.connection import Database
 from ...store.crawl import sites
 from ...store.records import Found, PageRow, Trouble
 from ...worker.messages import Result
-from ..corpus.collection import Collection
-from ..corpus.discovery import LinkSource
-from ..corpus.site_states import SiteState
-from ..dispatch.workers import Task
+from ..context import Context
+from ..corpus.discovery import Discovery, LinkSource
+from ..corpus.frontier import Frontier
+from ..corpus.site_states import SiteState, SiteStates
+from ..corpus.timing import Timing
+from ..dispatch.leases import Leases
+from ..dispatch.workers import Task, WorkerHandle
 
 _UNREACHABLE = (Cause.DNS, Cause.CONNECTION, Cause.TLS, Cause.PROXY, Cause.ROBOTS_UNAVAILABLE)
 
 
 class SiteUpdates:
-    def __init__(self, collection: Collection) -> None:
-        self._context, self._lanes = collection.context, collection.lanes
-        self._timing, self._discovery = collection.timing, collection.discovery
-        self._frontier = collection.frontier
+    def __init__(
+        self,
+        db: Database,
+        context: Context,
+        sites: SiteStates,
+        timing: Timing,
+        discovery: Discovery,
+        frontier: Frontier,
+        leases: Leases,
+    ) -> None:
+        self._db, self._context, self._sites = db, context, sites
+        self._timing, self._discovery, self._frontier = timing, discovery, frontier
+        self._leases = leases
+
+    def keep_model(self, worker: WorkerHandle, host: str, model: bytes) -> None:
+        site = self._sites.find(host)
+        if site and not site.row.removed and self._leases.accept_model(site, worker):
+            sites.put_record(self._db, site.id, "model", self._context.now, model)
 
     def note(self, task: Task, page: PageRow, result: Result) -> None:
-        contact, context, lane = result.contact, self._context, task.lane
+        contact, context, site = result.contact, self._context, task.slot.site
         assert contact is not None
         unmade = task.revisit and not contact.requests
         self._timing.budget.spend(context.now, contact.requests - task.prepaid, -unmade)
@@ -28,33 +46,33 @@ class SiteUpdates:
         context.counts["bytes.fetched"] += contact.decoded_bytes
         if contact.requests:
             took = contact.elapsed / contact.requests
-            lane.latency = (lane.latency + took) / 2 if lane.contacted else took
-            lane.contacted = True
+            site.latency = (site.latency + took) / 2 if site.contacted else took
+            site.contacted = True
             outcome = result.outcome
-            lane.unreachable = isinstance(outcome, Failed) and outcome.cause in _UNREACHABLE
-        self._note_host(lane, contact.host, result.time)
+            site.unreachable = isinstance(outcome, Failed) and outcome.cause in _UNREACHABLE
+        self._note_host(site, contact.host, result.time)
         if contact.host.robots:
-            self._keep_robots(lane, contact.host)
-            if page.site_id == lane.site.id:
+            self._keep_robots(site, contact.host)
+            if page.site_id == site.id:
                 self._find_sitemaps(page, contact.host, task.rank)
 
-    def _note_host(self, lane: SiteState, host: HostReport, time: float) -> None:
-        db, now, site = self._context.db, self._context.now, lane.site
+    def _note_host(self, site: SiteState, host: HostReport, time: float) -> None:
+        db, now, row = self._db, self._context.now, site.row
         # The wait began between `time` and now. Another worker must assume the later.
-        site.next_allowed = max(site.next_allowed, now + host.wait)
-        lane.ready_at = max(lane.ready_at, time + host.wait)
+        row.next_allowed = max(row.next_allowed, now + host.wait)
+        site.ready_at = max(site.ready_at, time + host.wait)
         if host.asked:
-            site.asked_until = now + host.wait
-        site.pace, site.delay, site.failures = host.pace, host.delay, host.failures
-        site.address = host.address or site.address
-        if host.paused_reason and site.trouble is not Trouble.BLOCKED:
-            site.trouble, site.reason = Trouble.FAILING, host.paused_reason
-        self._lanes.touch(lane)
+            row.asked_until = now + host.wait
+        row.pace, row.delay, row.failures = host.pace, host.delay, host.failures
+        row.address = host.address or row.address
+        if host.paused_reason and row.trouble is not Trouble.BLOCKED:
+            row.trouble, row.reason = Trouble.FAILING, host.paused_reason
+        self._sites.changed(site)
         if host.cookies is not None:
-            sites.put_record(db, site.id, "cookies", now, host.cookies)
+            sites.put_record(db, row.id, "cookies", now, host.cookies)
 
-    def _keep_robots(self, lane: SiteState, host: HostReport) -> None:
-        db, now, site_id = self._context.db, self._context.now, lane.site.id
+    def _keep_robots(self, site: SiteState, host: HostReport) -> None:
+        db, now, site_id = self._db, self._context.now, site.id
         known = {origin: text for origin, _, text in sites.robots(db, site_id)}
         if any(known.get(file.origin, file.body) != file.body for file in host.robots):
             self._frontier.reopen(site_id, Cause.ROBOTS_DISALLOWED)
@@ -66,7 +84,7 @@ class SiteUpdates:
             return
         urls = host.sitemaps or [f"{host.robots[0].origin}/sitemap.xml"]
         declared = bool(host.sitemaps)
-        trail = LinkSource(
+        source = LinkSource(
             page, Found.LINK if declared else Found.GUESS, rank, depth=1, declared=declared
         )
-        self._discovery.follow(trail, [Link(url, LinkKind.SITEMAP) for url in urls])
+        self._discovery.follow(source, [Link(url, LinkKind.SITEMAP) for url in urls])

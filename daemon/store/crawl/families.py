@@ -11,7 +11,7 @@ def get(db: Database, site_id: int, pattern: str) -> Family:
 
 
 def put(db: Database, site_id: int, pattern: str, family: Family) -> None:
-    values = (site_id, pattern, family.barrenness, family.gists)
+    values = (site_id, pattern, family.repetition, family.gists)
     db.execute("INSERT OR REPLACE INTO families VALUES (?,?,?,?)", values)
 
 

@@ -1,18 +1,42 @@
 """The pages that running jobs have yet to visit: breadth first, then by priority."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
 
 from ..connection import Database
+from ..records import PageRow, Why
+from ..rows import record
+from .pages import SELECT
+
+# What a crawl of a site takes on, by site and depth.
+_UNFETCHED = (
+    "site_id = ? AND status IN ('queued', 'failed') AND depth <= ?"
+    f" AND (status = 'queued' OR (due IS NOT NULL AND cause != '{Why.SET_ASIDE}'))"
+)
 
 
-def add(db: Database, job: int, where: str, *values: Any) -> int:
-    """Give a job the pages that match, and return how many it did not have."""
-    query = (
-        "INSERT OR IGNORE INTO errands SELECT site_id, depth, -priority, id, ?"
-        f" FROM pages WHERE {where}"
-    )
-    return db.execute(query, (job, *values)).rowcount
+def unfetched(db: Database, site_id: int, depth: int) -> Iterator[PageRow]:
+    rows = db.execute(f"{SELECT} WHERE {_UNFETCHED}", (site_id, depth))
+    return (record(PageRow, row) for row in rows)
+
+
+def add_unfetched(db: Database, job: int, site_id: int, depth: int) -> int:
+    """Like each `add_`, it returns how many of the pages the job did not have."""
+    return _add(db, job, site_id, _UNFETCHED, depth)
+
+
+def add_page(db: Database, job: int, page: PageRow, if_queued: bool = False) -> int:
+    where = "+site_id = ? AND id = ? AND (status = 'queued' OR NOT ?)"
+    return _add(db, job, page.site_id, where, page.id, if_queued)
+
+
+def add_due(db: Database, job: int, site_id: int, now: float) -> int:
+    return _add(db, job, site_id, "site_id = ? AND due <= ?", now)
+
+
+def add_tracked(db: Database, job: int, site_id: int) -> int:
+    where = "site_id = ? AND (due IS NOT NULL OR status = 'gone') AND cause IS NOT ?"
+    return _add(db, job, site_id, where, Why.SET_ASIDE)
 
 
 def first(db: Database, site_id: int, count: int) -> list[tuple[int, int]]:
@@ -22,7 +46,7 @@ def first(db: Database, site_id: int, count: int) -> list[tuple[int, int]]:
 
 
 def finish(db: Database, page_id: int) -> list[int]:
-    """Strike a page off, and return the jobs that wanted it."""
+    """Take a page off the queue, and return the jobs that wanted it."""
     rows = db.execute("DELETE FROM errands WHERE page_id = ? RETURNING job", (page_id,))
     return [job for (job,) in rows]
 
@@ -36,7 +60,7 @@ def reorder(db: Database, page_id: int, priority: float) -> None:
 
 
 def drop_site(db: Database, site_id: int) -> Counter[int]:
-    """Strike a site's pages off, and return how many each job lost."""
+    """Take a site's pages off the queue, and return how many each job lost."""
     rows = db.execute("DELETE FROM errands WHERE site_id = ? RETURNING job", (site_id,))
     return Counter(job for (job,) in rows)
 
@@ -47,3 +71,10 @@ def drop_job(db: Database, job: int) -> None:
 
 def clear(db: Database) -> None:
     db.execute("DELETE FROM errands")
+
+
+def _add(db: Database, job: int, site_id: int, where: str, *values: object) -> int:
+    query = "INSERT OR IGNORE INTO errands SELECT site_id, depth, -priority, id, ? FROM pages"
+    if added := db.execute(f"{query} WHERE {where}", (job, site_id, *values)).rowcount:
+        db.notes.add(site_id)
+    return added

@@ -29,3 +29,23 @@ def refuse(db: Database, url: str, host: str, cause: str, why: str, now: float) 
     if cursor.rowcount and cursor.lastrowid and cursor.lastrowid > MOST_REFUSALS:
         db.execute("DELETE FROM refusals WHERE id <= ?", (cursor.lastrowid - MOST_REFUSALS,))
     return bool(cursor.rowcount)
+
+
+def nodes(db: Database, after: int, last: int, young_since: float) -> list[tuple]:
+    """For ranking: each page's id and importance, and whether it is a seed, and recent news."""
+    query = (
+        "SELECT id, importance, found = 'seed', found = 'news' AND found_at > ? FROM pages"
+        " NOT INDEXED WHERE status IN ('queued', 'stored', 'failing') AND id > ? AND id <= ?"
+    )
+    return db.execute(query, (young_since, after, last)).fetchall()
+
+
+def targets_between(db: Database, after: int, last: int) -> list[tuple[int, bytes]]:
+    query = "SELECT page_id, targets FROM links WHERE page_id > ? AND page_id <= ?"
+    return db.execute(query, (after, last)).fetchall()
+
+
+def addresses(db: Database, after: int, end_id: int, count: int) -> list[tuple[int, int]]:
+    """The next address keys in order, each with its page."""
+    query = "SELECT key, page_id FROM addresses WHERE key > ? AND page_id < ? ORDER BY key LIMIT ?"
+    return db.execute(query, (after, end_id, count)).fetchall()

@@ -1,8 +1,4 @@
-"""Known URLs, and the state of each."""
-
-from collections.abc import Iterator
-from functools import cache
-from typing import Any
+"""Known URLs, and the state of each. `transitions` changes it, and `scans` searches by it."""
 
 import msgspec
 
@@ -13,29 +9,12 @@ from ..records import Found, PageRow, Role, StateRow
 from ..rows import columns, record
 
 SELECT = f"SELECT {columns(PageRow, 'pages')} FROM pages"
+_GET = f"{SELECT} WHERE id = ?"
+_AT = f"{SELECT} WHERE id = (SELECT page_id FROM addresses WHERE key = ?)"
 _SELECT_STATE = f"SELECT {columns(StateRow)} FROM states WHERE page_id = ?"
 _PUT_STATE = (
     f"INSERT OR REPLACE INTO states (page_id, {columns(StateRow)}) VALUES (?,?,?,?,?,?,?,?)"
 )
-# The changes that put a page without a copy back in the frontier.
-REQUEUED: dict[str, Any] = {
-    "status": Status.QUEUED,
-    "cause": None,
-    "reason": None,
-    "due": None,
-    "finder": None,
-}
-
-
-def select(db: Database, clauses: str, *values: Any) -> list[PageRow]:
-    return [record(PageRow, row) for row in db.execute(f"{SELECT} {clauses}", values)]
-
-
-def batches(db: Database, size: int, where: str, *values: Any) -> Iterator[list[PageRow]]:
-    """The matching pages among each run of `size` ids, so that every step is short."""
-    for start in range(0, last_id(db), size):
-        clauses = f"NOT INDEXED WHERE id > ? AND id <= ? AND ({where})"
-        yield select(db, clauses, start, start + size, *values)
 
 
 def last_id(db: Database) -> int:
@@ -43,12 +22,11 @@ def last_id(db: Database) -> int:
 
 
 def get(db: Database, page_id: int) -> PageRow | None:
-    return next(iter(select(db, "WHERE id = ?", page_id)), None)
+    return _one(db.execute(_GET, (page_id,)).fetchone())
 
 
 def at(db: Database, key: int) -> PageRow | None:
-    clauses = "WHERE id = (SELECT page_id FROM addresses WHERE key = ?)"
-    return next(iter(select(db, clauses, key)), None)
+    return _one(db.execute(_AT, (key,)).fetchone())
 
 
 def find(db: Database, url: str) -> PageRow | None:
@@ -75,25 +53,12 @@ def insert(
         (url, site_id, role, Status.QUEUED, depth, detour, found, now, priority),
     ).fetchall()[0]
     point(db, key, row[0])
+    db.notes.add(site_id)
     return record(PageRow, row)
 
 
 def point(db: Database, key: int, page_id: int) -> None:
     db.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", (key, page_id))
-
-
-def update(db: Database, page: PageRow, **values: Any) -> PageRow:
-    """Write the columns that differ from `page`, so that other indexes are left alone."""
-    changes = {name: value for name, value in values.items() if getattr(page, name) != value}
-    if not changes:
-        return page
-    db.execute(_update_statement(tuple(changes)), (*changes.values(), page.id))
-    return msgspec.structs.replace(page, **changes)
-
-
-@cache
-def _update_statement(names: tuple[str, ...]) -> str:
-    return f"UPDATE pages SET {', '.join(f'{name} = ?' for name in names)} WHERE id = ?"
 
 
 def state(db: Database, page_id: int) -> StateRow:
@@ -118,7 +83,18 @@ def count_status(db: Database, status: Status) -> int:
     return int(db.execute(query, (status,)).fetchone()[0])
 
 
-def erase(db: Database, page_id: int) -> None:
-    """Delete all that was stored of a page, but its row and its events."""
-    for table in ("versions", "bodies", "states", "links"):
-        db.execute(f"DELETE FROM {table} WHERE page_id = ?", (page_id,))
+def former_urls(db: Database, page_id: int) -> list[str]:
+    """As far back as the feed goes."""
+    query = "SELECT previous_url FROM events WHERE page_id = ? AND kind = 'moved'"
+    return [url for (url,) in db.execute(query, (page_id,))]
+
+
+def version_url(db: Database, page: PageRow) -> str:
+    """Where the current version was fetched from."""
+    query = "SELECT url FROM versions WHERE page_id = ? AND version = ?"
+    row = db.execute(query, (page.id, page.version)).fetchone()
+    return row[0] if row else page.url
+
+
+def _one(row: tuple | None) -> PageRow | None:
+    return None if row is None else record(PageRow, row)

@@ -10,7 +10,7 @@ from ..connection import Database
 class WorkerHealth(Struct, frozen=True):
     rank: int
     machine: str
-    tasks: int  # in its hands
+    tasks: int  # that it has now
     results: int
     sites: int  # leased to it
 

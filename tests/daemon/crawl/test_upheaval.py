@@ -120,10 +120,9 @@ def test_nothing_leaks_and_the_feed_replays_whatever_happened(crawler):
 
 
 def assert_nothing_is_held(crawler, coordinator):
-    parts = coordinator._collection
-    assert parts.capacity.promised == 0
-    assert parts.copies.count == len(crawler.texts())
-    hopping = {hop.page_id for lane in parts.lanes for hop in lane.hops}
-    for lane in parts.lanes:
-        assert lane.fetching == 0
-        assert {page for page, until in lane.held.items() if until == math.inf} <= hopping
+    assert coordinator._capacity.promised == 0
+    assert coordinator._copies.count == len(crawler.texts())
+    redirected = {each.page_id for slot in coordinator._slots for each in slot.redirects}
+    for slot in coordinator._slots:
+        assert slot.fetching == 0
+        assert {page for page, until in slot.held.items() if until == math.inf} <= redirected

@@ -1,0 +1,44 @@
+"""How much of the past is kept, and dropping the rest."""
+
+from collections.abc import Iterator
+
+from xxhash import xxh3_64_hexdigest
+
+from ...config.settings import DAY
+from ...store import meta
+from ...store.connection import Database
+from ...store.maintenance import retention
+from ..context import Context
+
+
+class Retention:
+    def __init__(self, db: Database, context: Context) -> None:
+        self._db, self._context = db, context
+        self.purged = False  # erased text may still be in the write-ahead log
+        self._pruned_once = False
+        self.configure()
+
+    def configure(self) -> None:
+        self.keep = retention.settle_limits(self._db, self._context.settings.retention)
+
+    def prune(self) -> Iterator[None]:
+        keep, now = self.keep, self._context.now
+        # Retention's own clock moves in bounded steps, so one that leaps cannot empty the feed.
+        step = DAY if self._pruned_once else max(DAY, keep.events / 2)
+        clock = min(now, meta.get(self._db, "pruned at", now) + step)
+        meta.put(self._db, "pruned at", clock)
+        self._pruned_once = True
+        retention.prune_activity(self._db, clock)
+        yield from retention.prune_events(self._db, clock - keep.events)
+        if meta.get(self._db, "trimmed") != (mark := digest_of((keep.versions, keep.bodies))):
+            yield from retention.trim_versions(self._db, keep.versions, keep.bodies)
+            meta.put(self._db, "trimmed", mark)
+
+    def checkpoint(self) -> int:
+        """Returns the size of the write-ahead log. Call it outside a transaction."""
+        force, self.purged = self.purged, False
+        return retention.checkpoint(self._db, self._context.settings.store, force)
+
+
+def digest_of(settings: object) -> str:
+    return xxh3_64_hexdigest(repr(settings).encode())
