@@ -8,8 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ...refresh.search.query import Phrase, phrase_of
-from ...refresh.search.terms import terms_of
+from ...refresh.search.matcher import Matcher
 from ..errors import UsageError
 from ..store import meta
 from ..store.connection import Database
@@ -20,6 +19,7 @@ from ..store.queries.filters import EventFilter
 from ..store.queries.history import EventRow, events_after, newest_events
 from ..store.records import EventKind
 from .damage import DamagedPage, OnDamage, intact, log_damage
+from .matching import keyword_matcher
 from .records import Change, Passage
 from .selection import Names, host_patterns, listed, names
 from .times import rfc3339
@@ -38,24 +38,21 @@ class CursorError(UsageError):
 class Interest(EventFilter):
     """Which changes are wanted. The store picks by host and kind; keywords need the text."""
 
-    keywords: tuple[Phrase, ...] = ()
+    keywords: Matcher | None = None
 
     @classmethod
     def parse(cls, host: Names = None, kind: Names = None, keyword: Names = None) -> Self:
         kinds = [name.lower() for name in names(kind)]
         if unknown := [name for name in kinds if name not in tuple(EventKind)]:
             raise UsageError(f"no change is of kind {unknown[0]!r}; use {', '.join(EventKind)}")
-        keywords = {typed: phrase_of(typed) for typed in listed(keyword)}
-        if empty := [typed for typed, phrase in keywords.items() if not phrase.words]:
-            raise UsageError(f"the keyword {empty[0]!r} has no letter or digit")
-        return cls(host_patterns(host), tuple(map(EventKind, kinds)), tuple(keywords.values()))
+        keywords = keyword_matcher(listed(keyword))
+        return cls(host_patterns(host), tuple(map(EventKind, kinds)), keywords)
 
     def mentioned_in(self, change: Change) -> bool:
-        if not self.keywords:
+        if self.keywords is None:
             return True
         texts = (change.title or "", *(each.text for each in change.added + change.removed))
-        stems = " \n ".join(terms_of(text).stems for text in texts)
-        return any(keyword.occurs_in(stems) for keyword in self.keywords)
+        return self.keywords.matches(texts)
 
 
 class Batch(NamedTuple):

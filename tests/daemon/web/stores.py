@@ -8,11 +8,11 @@ from refreshd.daemon.store.content import versions as version_rows
 from refreshd.daemon.store.crawl import counters, pages, runtime, sites
 from refreshd.daemon.store.crawl import visits as visit_log
 from refreshd.daemon.store.crawl.visits import VisitLogEntry, VisitOutcome
+from refreshd.daemon.store.lexicon import search_terms
 from refreshd.daemon.store.records import EventKind, Found, Role, Trouble
 from refreshd.refresh.schedule.budget import Budget
 from refreshd.refresh.schedule.scheduler import Observation, Scheduler
 from refreshd.refresh.schedule.sketch import sign
-from refreshd.refresh.search.terms import search_terms
 from refreshd.refresh.status import Status
 from refreshd.refresh.urls.address import address_key
 from refreshd.refresh.urls.parsing import resolve, site_of
