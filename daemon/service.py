@@ -180,8 +180,9 @@ def _reloaded(old: Settings, reload: Callable[[], Settings]) -> Settings | None:
     except RefreshdError as error:
         log.error("the old settings stay: %s", error)
         return None
-    farm = replace(new.farm, workers=old.farm.workers, threads=old.farm.threads)
-    kept = replace(new, store=old.store, web=old.web, farm=farm)
+    fixed = {name: getattr(old.farm, name) for name in ("workers", "threads", "max_worker_bytes")}
+    kept = replace(new, store=old.store, web=old.web, farm=replace(new.farm, **fixed))
     if kept != new:
-        log.warning("store, farm.workers, farm.threads and [web] change only with a restart")
+        names = ", ".join(f"farm.{name}" for name in fixed)
+        log.warning("store, %s and [web] change only with a restart", names)
     return kept
