@@ -211,5 +211,5 @@ class Tasks:
         if body is None:
             return None
         url = pages.version_url(self._db, page)
-        robots = next((value for name, value in body.headers if name == "x-robots-tag"), None)
+        robots = "\n".join(value for name, value in body.headers if name == "x-robots-tag") or None
         return Download(url, body.content_type, body.headers, body.compressed, robots)

@@ -6,6 +6,8 @@ import time
 import pytest
 
 from refreshd.daemon.control.commands import Add, Pause, Recrawl, Reindex, Remove
+from refreshd.daemon.store.database import writing
+from refreshd.daemon.store.packing import pack
 from tests.crawling import page, prose
 from tests.server import Reply, Server, in_turn, plain, redirect
 
@@ -257,3 +259,13 @@ def test_the_oldest_address_of_a_page_that_moved_and_was_merged_still_leads_to_i
         server[old], server[new] = redirect(new, 301), ARTICLE
         crawler.recrawl()
     assert crawler.page(server.url("/a")).url == server.url("/first")
+
+
+def test_every_stored_robots_header_is_read_again(crawler, server):
+    server["/"] = ARTICLE
+    crawler.crawl(server.url())
+    headers = pack((("x-robots-tag", "googlebot: nofollow"), ("x-robots-tag", "noindex")))
+    with writing(crawler.store) as db:
+        db.execute("UPDATE bodies SET headers = ?", (headers,))
+    answer = crawler.ask(Reindex())
+    assert answer.counts["failed"] == 1 and "noindex" in answer.notes[0]
