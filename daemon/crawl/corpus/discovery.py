@@ -143,7 +143,9 @@ class Discovery:
         if page.status is Status.STORED:
             # Dates count whole seconds, so a date that has just changed may lie a little behind.
             since = (page.fetched_at or 0) - news
-            if link.date and since < link.date < now + DAY and page.hinted_at is None:
+            # One without a clock may mean any time of its day.
+            latest = (link.latest if news else link.date) or 0
+            if link.date and since < latest and link.date < now + DAY and page.hinted_at is None:
                 self._timing.hint(page)
         elif page.status is Status.QUEUED:
             if news and not link.template and page.found in (Found.LINK, Found.NO_NEW_TEXT):

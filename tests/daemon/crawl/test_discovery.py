@@ -164,3 +164,17 @@ def test_a_full_collection_stops_growing_or_lets_news_displace(crawler, server):
     assert [kind for kind, _ in crawler.events()[-2:]] == ["removed", "added"]
     assert len(crawler.texts()) == 4
     assert {server.url(), server.url("/news")} <= set(crawler.texts())
+
+
+def test_a_lastmod_that_moves_to_today_is_a_hint_though_it_has_no_time(crawler, server):
+    def list_article(days_ago):
+        day = time.strftime("%Y-%m-%d", time.gmtime(time.time() - days_ago * 86400))
+        server["/sitemap.xml"] = sitemap({server.url("/a"): day})
+
+    server["/"], server["/a"] = page("الرئيسية"), page("خبر")
+    list_article(days_ago=2)
+    crawler.crawl(server.url())
+    assert crawler.page(server.url("/a")).hinted_at is None
+    list_article(days_ago=0)
+    crawler.recrawl(server.url("/sitemap.xml"))
+    assert crawler.page(server.url("/a")).hinted_at is not None
