@@ -1,12 +1,16 @@
 """Which pages a one-shot crawl or re-crawl is to visit."""
 
+import heapq
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ....refresh.status import Status
 from ....refresh.urls.scope import Scope
+from ...config.settings import DAY
 from ...config.sites import host_matches
 from ...control.commands import CommandReply, Crawl, Recrawl
+from ...store import meta
 from ...store.connection import Database
 from ...store.crawl import job_queue, pages
 from ...store.records import PageRow, Role, Why
@@ -16,6 +20,9 @@ from ..corpus.seeding import Seeding
 from ..corpus.site_states import SiteState, SiteStates
 
 NO_SEEDS = "there are no seeds: name a URL, run `refreshd add URL`, or set crawl.seeds"
+
+# Of the budget, what re-crawls may spend on the configured seeds' new pages.
+_DISCOVERY_SHARE = 0.5
 
 
 @dataclass(eq=False)
@@ -28,7 +35,7 @@ class Job:
     seeds: tuple[str, ...] = ()
     scope: tuple[int, Scope] | None = None  # with the revision of the seeds that it was made at
     tries: dict[int, int] = field(default_factory=dict)
-    full: bool = False  # it met the limit on the collection's size
+    full: bool = False  # it met the limit on the collection's size, or the budget
 
 
 class JobSelection:
@@ -79,6 +86,34 @@ class JobSelection:
             elif not named:
                 due = job_queue.add_due(self._db, job.id, site.id, self._context.now)
                 self._count(job, site.id, due)
+        if recrawl == Recrawl():
+            self._take_configured_seeds(job)
+
+    def extend(self, job: Job, found: Iterable[PageRow]) -> None:
+        """Give a re-crawl the best new pages in its seeds' reach, as far as the budget allows."""
+        now, per_day = self._context.now, self._context.settings.refresh.fetches_per_day
+        seconds_each = DAY / max(per_day * _DISCOVERY_SHARE, 1)
+        # A token bucket that holds one day's share, kept as the time at which it was empty.
+        empty_at = min(max(meta.get(self._db, "discovery spent", 0.0), now - DAY), now)
+        room, before = int((now - empty_at) / seconds_each + 1e-6), job.answer.left
+        covered = (page for page in found if self._covers(job, page))
+        best = heapq.nsmallest(room + 1, covered, key=lambda page: (page.depth, -page.priority))
+        for page in best[:room]:
+            self._add(job, page, if_queued=True)
+        meta.put(self._db, "discovery spent", empty_at + (job.answer.left - before) * seconds_each)
+        if len(best) > room:
+            job.full = True
+            job.answer.note("the budget for new pages is spent; the rest wait for the next run")
+
+    def _take_configured_seeds(self, job: Job) -> None:
+        """Where only a timer runs, nothing else would ever crawl them."""
+        wanted = set(self._seeding.remembered()) & set(self._context.settings.crawl.seeds)
+        seeds = {url: pages.find(self._db, url) for url in sorted(wanted)}
+        job.seeds = tuple(url for url, p in seeds.items() if p and p.status is not Status.REMOVED)
+        ids = [s.id for s in self._sites if self._scope(job).has_site(s.host) and not s.row.paused]
+        waiting = (page for id_ in ids for page in job_queue.unfetched(self._db, id_, job.depth))
+        if job.seeds:
+            self.extend(job, (page for page in waiting if page.status is Status.QUEUED))
 
     def found(self, job: Job, queued: list[PageRow]) -> None:
         """Take on pages that have just been queued; for a crawl, those within its reach."""

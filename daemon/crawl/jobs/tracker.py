@@ -139,6 +139,8 @@ class Jobs:
             for job in self.running.values():
                 if isinstance(job.request, Crawl) or job in wanting:
                     self._selection.found(job, queued)
+                if isinstance(job.request, Recrawl) and job.seeds:
+                    self._selection.extend(job, queued)
             queued.clear()
 
     def fail_redirect(self, page: PageRow, to: SiteState, reason: str) -> None:

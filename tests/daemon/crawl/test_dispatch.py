@@ -3,7 +3,8 @@
 import itertools
 import time
 
-from refreshd.daemon.control.commands import Remove
+from refreshd.daemon.control.commands import Recrawl, Remove
+from refreshd.daemon.store import meta
 from refreshd.daemon.store.database import transaction, writing
 from tests.crawling import page, prose
 from tests.server import Reply, Server
@@ -84,3 +85,16 @@ def test_a_site_that_found_the_collection_full_gets_a_place_that_falls_free(craw
             daemon.spin(0.2)
             daemon.ask(Remove((server.url("/0"),), (), False))
             daemon.until(lambda: crawler.has(other.url()))
+
+
+def test_a_plain_recrawl_crawls_the_configured_seeds_within_the_budget(crawler, server):
+    publish(server, 12)
+    crawler.settings |= NEVER | {"crawl.seeds": server.url(), "refresh.fetches_per_day": 20}
+    answer = crawler.ask(Recrawl())
+    assert 5 < len(crawler.texts()) <= 10 and len(server.log) <= 20
+    assert "budget" in answer.notes[0] and answer.error is None
+    assert crawler.ask(Recrawl()).counts["new"] == 0
+    with writing(crawler.store) as db:
+        meta.put(db, "discovery spent", time.time() - 86400)
+    crawler.ask(Recrawl())
+    assert len(crawler.texts()) == 13
