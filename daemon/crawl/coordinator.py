@@ -4,10 +4,11 @@ import itertools
 import logging
 import math
 import time
+from functools import partial
 
 from ...mpi.farm import Event, Farm, Joined, Lost
 from ..config.settings import Settings
-from ..control.commands import CommandReply, Crawl, Recrawl, Reindex, Request
+from ..control.commands import CommandReply, Crawl, Recrawl, Reindex, Repair, Request
 from ..control.inbox import Inbox
 from ..store import meta
 from ..store.connection import Database
@@ -45,6 +46,7 @@ from .jobs.tracker import Jobs
 from .maintenance.periodic import PeriodicRunner
 from .maintenance.ranker import Ranker
 from .maintenance.reindexing import Reindexing
+from .maintenance.repairs import Repairs
 from .maintenance.review import Review
 from .maintenance.steering import Steering
 from .maintenance.timetable import Maintenance
@@ -129,7 +131,7 @@ class Coordinator:
         updates = SiteUpdates(*base, sites, timing, self._discovery, frontier, leases)
         self._visits = Visits(*base, dispatcher, tasks, updates, results, reindexing)
         self._losses = Losses(db, pool, tasks, jobs, reindexing, failures)
-        self._reindexing = reindexing
+        self._reindexing, self._repairs = reindexing, Repairs(db, reindexing, jobs)
 
     @property
     def has_seeds(self) -> bool:
@@ -257,6 +259,9 @@ class Coordinator:
             self._reindexing.start(answer)
         elif isinstance(request, Crawl | Recrawl):
             self._jobs.start(request, answer)
+        elif isinstance(request, Repair):
+            repair = partial(self._repairs.run, request, answer)
+            self._runner.call(f"repair {next(self._names)}", repair)
         else:
             steps = self._edits.apply(request, answer)
             self._runner.call(f"edit {next(self._names)}", lambda: steps)

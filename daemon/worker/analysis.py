@@ -29,7 +29,7 @@ from ...refresh.urls.novelty import gist
 from ..config.settings import Settings
 from ..config.sites import reading_rules
 from ..fetch.records import Cause, Failed, Redirected, Response
-from ..store.packing import compress, decompress
+from ..store.packing import UNREADABLE, compress, decompress
 from .link_filter import LinkFilter
 from .messages import (
     Download,
@@ -111,17 +111,18 @@ class Analyst:
 
     def examine(self, task: Examine) -> Result:
         visit, extractor = task.visit, self._extractor(task.visit.site)
+        try:
+            stored = task.stored and _capture(task.stored)
+        except UNREADABLE:
+            stored, visit = None, replace(visit, memo=None)
         if task.fresh is None:
-            assert task.stored is not None
-            return self._reindex(visit, task.stored)
+            return self._reindex(visit, stored)
         reply, download = task.fresh
         baseline = None
-        if task.stored is None:
+        if stored is None:
             finding = examine(_capture(download), *extractor, visit.memo)
         else:
-            old, finding = reexamine(
-                _capture(task.stored), _capture(download), *extractor, visit.memo
-            )
+            old, finding = reexamine(stored, _capture(download), *extractor, visit.memo)
             if old is not None:
                 baseline = self._reread(visit, old)
                 visit = replace(visit, history=baseline.history)
@@ -132,9 +133,12 @@ class Analyst:
     def sketch(self, task: Sketch) -> Result:
         return Result(task.id, 0.0, Sketched(self._sign(task.passages, task.language)))
 
-    def _reindex(self, visit: Visit, stored: Download) -> Result:
+    def _reindex(self, visit: Visit, stored: Capture | None) -> Result:
+        if stored is None:
+            reason = "its stored body is damaged; run `refreshd check --repair`"
+            return Result(visit.id, visit.time, Failed(reason, Cause.INTERNAL, transient=False))
         reply = Reply(stored.url, HTTPStatus.OK)
-        found = reread(_capture(stored), *self._extractor(visit.site), visit.memo)
+        found = reread(stored, *self._extractor(visit.site), visit.memo)
         if isinstance(found, Refused):
             return Result(visit.id, visit.time, Rejected(reply, found.verdict, found.reason))
         seen = Seen(reply, None, links=self._links.news(visit, found.links))

@@ -2,14 +2,17 @@
 
 from msgspec.structs import replace
 
-from ....refresh.page.text.passages import revise
+from ....refresh.page.text.passages import passage_ids, revise
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ...store.connection import Database
-from ...store.content import duplicates, events, search_index, versions
+from ...store.content import duplicates, events, salvage, search_index, versions
 from ...store.content.versions import BodyRow, VersionRow
 from ...store.crawl import pages, transitions
 from ...store.crawl.visits import VisitOutcome
+from ...store.maintenance import damage
+from ...store.maintenance.damage import Part
+from ...store.packing import UNREADABLE
 from ...store.records import EventKind, PageRow, Why
 from ...worker.messages import Download, Text
 from ..context import Context
@@ -25,7 +28,13 @@ class Copies:
         self.count = pages.count_copies(self._db)
 
     def current(self, page: PageRow) -> VersionRow | None:
-        return versions.get(self._db, page.id, page.version) if page.version else None
+        """A version whose text is damaged beyond mending comes without passages."""
+        try:
+            return versions.get(self._db, page.id, page.version) if page.version else None
+        except UNREADABLE:
+            if Part.TEXT in damage.mend(self._db, page):
+                return salvage.version(self._db, page)
+            return versions.get(self._db, page.id, page.version)
 
     def publish(
         self, page: PageRow, text: Text, download: Download, time: float, divergence: float
@@ -36,7 +45,15 @@ class Copies:
         same = old is not None and (
             old.digest == text.digest or (old.title, old.passages) == (text.title, passages)
         )
-        if same and listed:
+        body = BodyRow(download.content_type, download.headers, download.compressed)
+        # With no digests of the old body, a difference may be of the reading and not of the page.
+        repairing = listed and pages.state(self._db, page.id).memo is None
+        repairing = repairing and not salvage.has_body(self._db, page)
+        if old is not None and listed and (same or repairing):
+            if not salvage.has_body(self._db, page):
+                salvage.replace_body(self._db, page, body)
+            if repairing or not old.passages:
+                self.reindex(page, text)
             return page, VisitOutcome.UNCHANGED
         if old is not None and same:
             new = old
@@ -48,7 +65,6 @@ class Copies:
                 *(text.recipe, text.digest, passages, text.keys),
             )
             versions.put(self._db, new)
-            body = BodyRow(download.content_type, download.headers, download.compressed)
             versions.put_body(self._db, page.id, page.version, body)
             keep = self._retention.keep
             versions.trim(self._db, page.id, page.version, keep.versions, keep.bodies)
@@ -78,6 +94,9 @@ class Copies:
             versions.put(self._db, new)
         self._index(page, text)
         differs = (new.title, new.passages) != (old.title, old.passages)
+        if not old.passages:
+            announced = salvage.announced_ids(self._db, page.id)
+            differs = announced not in (None, passage_ids(page.id, new.passages))
         if differs:
             self._announce(EventKind.REINDEXED, page, old, new)
         return differs
@@ -120,6 +139,11 @@ class Copies:
         previous_url: str | None = None,
     ) -> None:
         edit = events.edit_between(page.id, *(each.passages if each else () for each in (old, new)))
+        if old and not old.passages:  # the feed's readers still hold the text that we have lost
+            held = salvage.announced_ids(self._db, page.id) or []
+            ids = held if new is old else edit.passage_ids
+            added = [passage for passage in edit.added if passage[0] not in held]
+            edit = events.Edit(ids, added, [(id_, "") for id_ in held if id_ not in ids])
         latest = new or old
         title, now = latest.title if latest else None, self._context.now
         events.append(
@@ -128,6 +152,6 @@ class Copies:
 
 
 def _passages(old: VersionRow | None, text: Text) -> list[str]:
-    if old is None:
+    if old is None or not old.passages:
         return list(text.passages)
     return revise(old.passages, old.keys, text.passages, text.keys)

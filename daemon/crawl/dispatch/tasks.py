@@ -10,6 +10,7 @@ from ....refresh.trust import Validators, conditions
 from ...store.connection import Database
 from ...store.content import versions
 from ...store.crawl import in_flight, links, pages
+from ...store.packing import UNREADABLE
 from ...store.records import PageRow, Role
 from ...worker.messages import (
     Download,
@@ -207,7 +208,10 @@ class Tasks:
         return task
 
     def _stored(self, page: PageRow) -> Download | None:
-        body = versions.body(self._db, page.id, page.version)
+        try:
+            body = versions.body(self._db, page.id, page.version)
+        except UNREADABLE:
+            return None
         if body is None:
             return None
         url = pages.version_url(self._db, page)

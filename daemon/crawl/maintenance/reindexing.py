@@ -37,14 +37,16 @@ class Reindexing:
         self._tasks = tasks
         self._answers: list[CommandReply] = []
         self._next: deque[int] = deque()
-        self._reached = self._out = 0
+        self._reached: int | None = None  # the last id lined up, in a pass over all pages
+        self._out = 0
         if not self._copies.count:
             meta.put(self._db, "sketches", self._sketches())
 
     @property
     def is_needed(self) -> bool:
         """Whether the stored sketches can no longer be compared with new ones."""
-        return not self._answers and meta.get(self._db, "sketches") != self._sketches()
+        passing = self._answers and self._reached is not None
+        return not passing and meta.get(self._db, "sketches") != self._sketches()
 
     def start(self, answer: CommandReply) -> None:
         """Begin, or begin again for all who wait, since the settings may have changed."""
@@ -55,6 +57,12 @@ class Reindexing:
         for each in self._answers:
             each.counts = {"reindexed": 0, "unchanged": 0, "failed": 0}
             each.left = self._copies.count
+
+    def start_some(self, answer: CommandReply, page_ids: list[int]) -> None:
+        if not self._answers:
+            self._next, self._reached = deque(), None
+        self._answers.append(answer)
+        self._next += page_ids
 
     def cancel(self, answer: CommandReply) -> None:
         self._answers = [each for each in self._answers if each is not answer]
@@ -72,7 +80,8 @@ class Reindexing:
                 else:
                     self._next.append(page.id)
         if not self._out and not self._refill():
-            meta.put(self._db, "sketches", self._sketches())
+            if self._reached is not None:
+                meta.put(self._db, "sketches", self._sketches())
             for answer in self._answers:
                 answer.done, answer.left = True, 0
             self._answers = []
@@ -112,7 +121,7 @@ class Reindexing:
 
     def _refill(self) -> bool:
         """Line up more pages in good time, so that one that is being fetched holds up no other."""
-        if len(self._next) < _STEP:
+        if self._reached is not None and len(self._next) < _STEP:
             ids = scans.copies_after(self._db, self._reached, _STEP)
             self._next += ids
             self._reached = max(ids, default=self._reached)
