@@ -11,6 +11,7 @@ from refreshd.daemon.store.content import duplicates, events, search_index, vers
 from refreshd.daemon.store.content.versions import BodyRow
 from refreshd.daemon.store.crawl import links, pages, seeds, sites, visits
 from refreshd.daemon.store.database import transaction, writing
+from refreshd.daemon.store.lexicon import search_terms
 from refreshd.daemon.store.packing import compress
 from refreshd.daemon.store.records import EventKind, Found, PageRow, Role, StateRow
 from refreshd.refresh.link_sets import pack_targets, sift
@@ -18,7 +19,6 @@ from refreshd.refresh.page.findings import Link
 from refreshd.refresh.page.text.passages import passage_keys
 from refreshd.refresh.schedule.scheduler import Fit, Observation, Scheduler
 from refreshd.refresh.schedule.sketch import HASHES, SCHEME
-from refreshd.refresh.search.terms import search_terms
 from refreshd.refresh.status import Status
 from refreshd.refresh.urls.address import address_key
 from tests.crawling import page as html_page

@@ -23,12 +23,12 @@ from ...refresh.page.findings import (
 from ...refresh.page.text.passages import passage_keys
 from ...refresh.schedule.scheduler import Fit, Scheduler
 from ...refresh.schedule.sketch import sign
-from ...refresh.search.terms import search_terms
 from ...refresh.trust import settled
 from ...refresh.urls.novelty import gist
 from ..config.settings import Settings
 from ..config.sites import reading_rules
 from ..fetch.records import Cause, Failed, Redirected, Response
+from ..store.lexicon import search_terms
 from ..store.packing import UNREADABLE, compress, decompress
 from .link_filter import LinkFilter
 from .messages import (
@@ -101,7 +101,7 @@ class Analyst:
         if response.unfinished and visit.finished:
             return Failed("the body was cut off before its closing tags", Cause.CUT_OFF, True)
 
-        finding = examine(capture, *self._extractor(visit.site), visit.memo)
+        finding = examine(capture, *self._extractor(visit.site), visit.digests)
         if isinstance(finding, NeedsBaseline):
             return Unexamined(reply, download_of(response), needs_stored=True)
         judged = self._judge(visit, reply, finding)
@@ -114,15 +114,15 @@ class Analyst:
         try:
             stored = task.stored and _capture(task.stored)
         except UNREADABLE:
-            stored, visit = None, replace(visit, memo=None)
+            stored, visit = None, replace(visit, digests=None)
         if task.fresh is None:
             return self._reindex(visit, stored)
         reply, download = task.fresh
         baseline = None
         if stored is None:
-            finding = examine(_capture(download), *extractor, visit.memo)
+            finding = examine(_capture(download), *extractor, visit.digests)
         else:
-            old, finding = reexamine(stored, _capture(download), *extractor, visit.memo)
+            old, finding = reexamine(stored, _capture(download), *extractor, visit.digests)
             if old is not None:
                 baseline = self._reread(visit, old)
                 visit = replace(visit, history=baseline.history)
@@ -138,7 +138,7 @@ class Analyst:
             reason = "its stored body is damaged; run `refreshd check --repair`"
             return Result(visit.id, visit.time, Failed(reason, Cause.INTERNAL, transient=False))
         reply = Reply(stored.url, HTTPStatus.OK)
-        found = reread(stored, *self._extractor(visit.site), visit.memo)
+        found = reread(stored, *self._extractor(visit.site), visit.digests)
         if isinstance(found, Refused):
             return Result(visit.id, visit.time, Rejected(reply, found.verdict, found.reason))
         seen = Seen(reply, None, links=self._links.news(visit, found.links))
@@ -149,7 +149,7 @@ class Analyst:
             return Redirected(finding.url, permanent=True)
         if isinstance(finding, Refused):
             # An error page's links say nothing of the page, and must not replace those it had.
-            follow = finding.links and (finding.verdict is Verdict.NOINDEX or visit.memo is None)
+            follow = finding.links and (finding.verdict is Verdict.NOINDEX or visit.digests is None)
             links = self._links.news(visit, finding.links) if follow else None
             return Rejected(reply, finding.verdict, finding.reason, finding.memo, links)
         if isinstance(finding, Unchanged):

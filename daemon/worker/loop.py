@@ -145,7 +145,7 @@ class Worker:
         if not isinstance(outcome, Response):
             self._backlog.put(lambda: Result(visit.id, visit.time, outcome, contact))
             return
-        cost = self._cost[visit.memo is None] if is_content(outcome) else 0.0
+        cost = self._cost[visit.digests is None] if is_content(outcome) else 0.0
         shareable = cost >= _WORTH_SHARING and not outcome.unfinished
         hand_back = partial(self._hand_back, visit, outcome, contact) if shareable else None
         self._backlog.put(partial(self._examine, visit, outcome, contact), size, cost, hand_back)
@@ -174,7 +174,7 @@ class Worker:
         began = time.thread_time()
         result = self._guarded(visit.id, visit.time, work)
         if is_content(response):
-            first, took = visit.memo is None, min(time.thread_time() - began, 0.03)
+            first, took = visit.digests is None, min(time.thread_time() - began, 0.03)
             self._cost[first] += (took - self._cost[first]) / 16
         return replace(result, contact=contact)
 

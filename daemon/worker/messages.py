@@ -65,7 +65,7 @@ class Visit(Struct, frozen=True, tag=True, omit_defaults=True):
     time: float  # the coordinator's, when it sent this; a worker's own clock may differ
     depth: int
     conditions: dict[str, str] = {}
-    memo: bytes | None = None
+    digests: bytes | None = None
     history: bytes | None = None
     seen_links: bytes = b""
     listing: bool = False  # a feed or sitemap
@@ -122,7 +122,7 @@ class Seen(Struct, frozen=True, tag=True, omit_defaults=True):
 
     reply: Reply
     fit: Fit | None
-    memo: bytes | None = None
+    digests: bytes | None = None
     links: Links | None = None
     text: Text | None = None
     download: Download | None = None
@@ -135,7 +135,7 @@ class Rejected(Struct, frozen=True, tag=True, omit_defaults=True):
     reply: Reply
     verdict: Verdict | None
     reason: str
-    memo: bytes | None = None
+    digests: bytes | None = None
     links: Links | None = None
     retry_after: bool = False
 
@@ -156,7 +156,7 @@ class Reread(Struct, frozen=True, array_like=True):
     """The stored body under today's extractor."""
 
     text: Text
-    memo: bytes
+    digests: bytes
     history: bytes | None
 
 

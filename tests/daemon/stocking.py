@@ -10,9 +10,9 @@ from refreshd.daemon.errors import RefreshdError
 from refreshd.daemon.store.content import events, search_index, versions
 from refreshd.daemon.store.crawl import pages, sites, visits
 from refreshd.daemon.store.database import transaction
+from refreshd.daemon.store.lexicon import search_terms
 from refreshd.daemon.store.packing import compress
 from refreshd.daemon.store.records import EventKind, Found, Role
-from refreshd.refresh.search.terms import search_terms
 from refreshd.refresh.status import Status
 from refreshd.refresh.urls.address import address_key
 from refreshd.refresh.urls.parsing import resolve, site_of

@@ -70,8 +70,8 @@ class Outcomes:
         for problem in seen.problems:
             log.warning("%s: %s", page.url, problem)
         unfinished = int(reply.unfinished) if seen.text else state.unfinished
-        memo = seen.memo or state.memo
-        state = replace(state, memo=memo, history=fit.history, unfinished=unfinished)
+        digests = seen.digests or state.memo
+        state = replace(state, memo=digests, history=fit.history, unfinished=unfinished)
         divergence = None if outcome is VisitOutcome.NEW else fit.divergence * changed
         visit = visits.VisitLogEntry(at.time, outcome, reply.status, divergence, page.version)
         self._log_visit(page, state, visit)

@@ -87,9 +87,9 @@ class Recorder:
         problem = of_rejection(page, rejected)
         if problem.cause in _READ and page.role is Role.PAGE:
             self._discovery.take(page, rejected.links, at.rank)
-        if rejected.memo and page.status.has_copy:
+        if rejected.digests and page.status.has_copy:
             state = pages.state(self._db, page.id)
-            pages.put_state(self._db, page.id, replace(state, memo=rejected.memo))
+            pages.put_state(self._db, page.id, replace(state, memo=rejected.digests))
         return self.problem(page, problem, at, rejected.reply.status)
 
     def failed(self, page: PageRow, failed: Failed, at: Occasion) -> tuple[PageRow, VisitOutcome]:
@@ -111,7 +111,7 @@ class Recorder:
         """Take the stored body as today's extractor reads it, and say whether the text differs."""
         state = pages.state(self._db, page.id)
         history = reread.history or state.history
-        pages.put_state(self._db, page.id, replace(state, memo=reread.memo, history=history))
+        pages.put_state(self._db, page.id, replace(state, memo=reread.digests, history=history))
         return (
             page.listed and bool(reread.text.passages) and self._copies.reindex(page, reread.text)
         )

@@ -73,7 +73,7 @@ class Tasks:
             time=self._context.now,
             depth=page.depth,
             conditions=conditions(held, form),
-            memo=state.memo if kept else None,
+            digests=state.memo if kept else None,
             history=state.history,
             seen_links=(links.seen(self._db, page.id) or b"") if page.fetched_at else b"",
             listing=page.role is not Role.PAGE,
@@ -95,7 +95,7 @@ class Tasks:
             return False
         visit = Visit(
             *(self._pool.new_id(), slot.site.host, page.url, self._context.now, page.depth),
-            memo=state.memo,
+            digests=state.memo,
             history=state.history,
         )
         task = self._begin(page, slot, visit)
@@ -113,7 +113,7 @@ class Tasks:
         stored = self._stored(page) if against else None
         visit = replace(task.visit, id=self._pool.new_id(), time=time)
         if against and stored is None:
-            visit = replace(visit, memo=None)
+            visit = replace(visit, digests=None)
         holder = self._leases.holders.get(task.slot) if against else None
         worker = holder or self._pool.least_loaded()
         self._pool.give(worker, task, visit.id, Examine(visit, fresh, stored), fetch=False)
