@@ -68,7 +68,7 @@ class Timing:
         transitions.hint(self._db, page, now, due)
 
     def gain(self, page: PageRow) -> float:
-        """The worth of visiting a page that is due. It grows with lateness, so none waits for ever."""
+        """The worth of visiting a due page. It grows with lateness, so each has its turn."""
         now, scheduler = self._context.now, self.scheduler
         assert page.due is not None
         last = page.fetched_at or page.found_at

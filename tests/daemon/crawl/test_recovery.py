@@ -262,7 +262,7 @@ def test_the_oldest_address_of_a_page_that_moved_and_was_merged_still_leads_to_i
 
 
 def test_every_stored_robots_header_is_read_again(crawler, server):
-    server["/"] = ARTICLE
+    server["/"] = plain(prose(1))
     crawler.crawl(server.url())
     headers = pack((("x-robots-tag", "googlebot: nofollow"), ("x-robots-tag", "noindex")))
     with writing(crawler.store) as db:
