@@ -268,4 +268,4 @@ def test_every_stored_robots_header_is_read_again(crawler, server):
     with writing(crawler.store) as db:
         db.execute("UPDATE bodies SET headers = ?", (headers,))
     answer = crawler.ask(Reindex())
-    assert answer.counts["failed"] == 1 and "noindex" in answer.notes[0]
+    assert answer.counts["failed"] == 1 and "not to be indexed" in answer.notes[0]
