@@ -22,7 +22,9 @@ class CrontabTrigger(BaseTrigger):
     def __init__(self, line: str, zone: tzinfo) -> None:
         self._line, self._zone = line, zone
 
-    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+    def get_next_fire_time(  # type: ignore[override]
+        self, previous_fire_time: datetime | None, now: datetime
+    ) -> datetime:
         after = previous_fire_time or now.astimezone(UTC) - timedelta(microseconds=1)
         times = croniter(self._line, after.astimezone(self._zone), implement_cron_bug=True)
         # In UTC, since Python compares times of one zone by the clock, which may be set back.

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 DELIMITERS = "\t;,|\N{ARABIC SEMICOLON}\N{ARABIC COMMA}"
@@ -14,7 +14,7 @@ _WRAPPING = (
     " \t\N{NO-BREAK SPACE}"
 )
 # Best first: a sheet may have both a "site" column, of names, and a "URL" column.
-_HEADINGS = files(__package__).joinpath("seed_headings.txt").read_text("utf-8").split()
+_HEADINGS = Path(__file__).with_name("seed_headings.txt").read_text("utf-8").split()
 # Stricter than a URL parser, to which "1.5" is an IP address and "notes" a host.
 _ADDRESS = re.compile(
     r"""[a-z][a-z0-9+]*://. | https?:
