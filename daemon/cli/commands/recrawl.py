@@ -15,11 +15,16 @@ def command(
 ) -> None:
     """Revisit these pages now, or else those that are due, and exit.
 
-    Links that are new on them are fetched too.
+    Links that are new on them are fetched too. With no argument, so are the seeds and other
+    pages never fetched, within the budget.
     """
     from ...control.commands import Recrawl
     from ..asking import ask, conclude, host_of, require_store, urls_of
 
-    request = Recrawl(urls_of(urls), everything or bool(host and not urls), host and host_of(host))
-    require_store(invocation)
+    request = Recrawl(
+        urls_of(urls), everything or bool(host and not urls), host_of(host) if host else None
+    )
+    # A timer may be all that ever runs, so the configured seeds are enough to begin a store.
+    if request != Recrawl() or not invocation.settings.crawl.seeds:
+        require_store(invocation)
     conclude(invocation, ask(invocation, request))
