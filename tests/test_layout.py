@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 import zipfile
@@ -8,33 +9,28 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = ("daemon", "refresh", "mpi")
-IMPURE = {"os", "socket", "sqlite3", "subprocess", "time", "requests", "urllib3", "shutil"}
+MOST_MODULES = 22
+PACKAGES = sorted({path.parent for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")})
 
 
-def imports(folder):
-    """Pairs of file and the top of what it imports: a sibling folder or an outside module."""
-    for path in (ROOT / folder).rglob("*.py"):
-        depth = len(path.relative_to(ROOT).parts)
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                yield from ((path.name, alias.name.split(".")[0]) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.level in (0, depth):
-                names = [node.module] if node.module else [alias.name for alias in node.names]
-                yield from ((path.name, name.split(".")[0]) for name in names)
+def test_each_folder_says_its_job():
+    inits = [package / "__init__.py" for package in PACKAGES]
+    assert [path for path in inits if not ast.get_docstring(ast.parse(path.read_text()))] == []
 
 
-@pytest.mark.parametrize("folder", ["refresh", "mpi"])
-def test_the_core_and_the_farm_import_no_other_folder(folder):
-    others = {*FOLDERS, "refreshd"} - {folder}
-    assert [pair for pair in imports(folder) if pair[1] in others] == []
+def test_no_folder_is_crowded_but_that_of_the_commands():
+    crowded = [package for package in PACKAGES if len(list(package.glob("*.py"))) > MOST_MODULES]
+    assert crowded == [ROOT / "daemon/cli/commands"]
 
 
-def test_the_daemon_is_what_joins_them():
-    assert {"refresh", "mpi"} <= {name for _, name in imports("daemon")}
-
-
-def test_the_core_has_no_network_disk_or_clock():
-    assert [pair for pair in imports("refresh") if pair[1] in IMPURE] == []
+def test_only_the_store_runs_its_sql():
+    """import-linter holds the layers, but cannot see a statement. A sink has a database too."""
+    allowed = (ROOT / "daemon/store", ROOT / "daemon/sinks/postgres")
+    statement = re.compile(r"\.execute(many|script)?\(|\bdb\.connection\b|\b(SELECT|WHERE) ")
+    sources = [path for package in PACKAGES for path in package.glob("*.py")]
+    running = {path for path in sources if statement.search(path.read_text())}
+    assert running
+    assert [path for path in running if not any(map(path.is_relative_to, allowed))] == []
 
 
 @pytest.mark.parametrize(
