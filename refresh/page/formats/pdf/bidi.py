@@ -15,6 +15,8 @@ _MIRROR = str.maketrans("()[]{}«»‹›<>", ")(][}{»«›‹><")
 # clings to them, `-` a hyphen, `(` and `)` brackets, `m` marks, and `n` whatever else.
 _NUMBER = r"%?D+(?:\.D+)*%?"
 _LEFT_TO_RIGHT = re.compile(rf"(?:D+[.-]?)*L(?:[^R]*[LD])?%?|{_NUMBER}")
+# The number of a list's item, at the right of a line that starts with a foreign word.
+_ITEM_NUMBER = re.compile(r"(?<=[L)])n[.(-]D{1,2}$")
 _RIGHT_TO_LEFT = re.compile(r"m*R(?:[^L]*R)?")
 
 
@@ -50,15 +52,21 @@ def _from_the_right(units: Sequence[str], classes: str) -> str:
     pieces, done = [], 0
     while run := _LEFT_TO_RIGHT.search(classes, done):
         start, end = run.span()
+        if numbered := _ITEM_NUMBER.search(classes, start):
+            end = min(end, numbered.start()) if numbered.start() > start else end
+        inner = classes[start:end]
         # A pair of brackets goes one way, as in `print(x)`.
-        if run[0].count("(") > run[0].count(")") and classes[end : end + 1] == ")":
+        if inner.count("(") > inner.count(")") and classes[end : end + 1] == ")":
             end += 1
-        elif run[0].count(")") > run[0].count("(") and classes[done:start].endswith("("):
+        elif inner.count(")") > inner.count("(") and classes[done:start].endswith("("):
             start -= 1
         text = "".join(units[start:end])
         # Arabic puts the sign after the number, whichever side it is drawn on.
         if text[0] in "%\N{ARABIC PERCENT SIGN}":
             text = text[1:] + text[0]
+        # An Arabic prefix may touch a foreign word, but what follows it is another word.
+        if run[0][0] == "L" and classes[done:start].endswith("R"):
+            text += " "
         pieces += [*map(_turned, units[done:start]), text]
         done = end
     pieces += map(_turned, units[done:])

@@ -15,7 +15,7 @@ from playa.utils import decode_text
 
 from .font_program import plain
 from .sheet import Rule, Sheet, Word
-from .symbols import Symbol, Symbols
+from .symbols import Symbols
 
 # In ems: the gap that parts words, without a space glyph in it, where there are such and where not.
 _GAP_AMONG_SPACES, _GAP = 0.2, 0.13
@@ -23,6 +23,7 @@ _THIN = 2.5
 _PICTURED_SHARE = 0.3
 _OUTLINED_TEXT_CURVES = 2000
 _LONGEST_CLUSTER = 8
+_HEAVY_BYTES = 4_000_000
 
 
 class _Glyph(Struct, gc=False):
@@ -32,6 +33,7 @@ class _Glyph(Struct, gc=False):
     size: float
     number: int
     marks: tuple[int, ...] = ()
+    drawn: int = 0
 
 
 def read_sheet(page: Page, symbols: Symbols) -> Sheet:
@@ -40,11 +42,13 @@ def read_sheet(page: Page, symbols: Symbols) -> Sheet:
         sheet.width, sheet.height = sheet.height, sheet.width
     texts: list[tuple[int, MarkedContent | None, list[_Glyph]]] = []
     covered = curves = 0.0
-    for drawn in page.flatten():
+    # A map or a chart has millions of lines, none of which matters.
+    is_heavy = sum(len(stream.buffer) for stream in page.streams) > _HEAVY_BYTES
+    for drawn in page.texts if is_heavy else page.flatten():
         if isinstance(drawn, TextObject):
             if (turns := _quarter_turns(drawn)) is not None and not _is_watermark(drawn):
                 span = next((m for m in drawn.mcstack if "ActualText" in m.props), None)
-                texts.append((turns, span, list(_glyphs(drawn, turns, sheet, symbols))))
+                texts.append((turns, span, _glyphs(drawn, turns, sheet, symbols)))
         elif isinstance(drawn, ImageObject):
             left, top, right, bottom = drawn.bbox
             covered += (right - left) * (bottom - top)
@@ -54,7 +58,7 @@ def read_sheet(page: Page, symbols: Symbols) -> Sheet:
             if not bends:
                 _add_rules(drawn, sheet)
     area = sheet.width * sheet.height
-    sheet.pictured = covered > _PICTURED_SHARE * area or curves > _OUTLINED_TEXT_CURVES
+    sheet.pictured = is_heavy or covered > _PICTURED_SHARE * area or curves > _OUTLINED_TEXT_CURVES
 
     by_turns: dict[int, list[_Glyph]] = defaultdict(list)
     for (turns, _), group in groupby(texts, key=lambda text: (text[0], id(text[1]))):
@@ -63,7 +67,7 @@ def read_sheet(page: Page, symbols: Symbols) -> Sheet:
         by_turns[turns] += _cluster(glyphs, span, symbols) if span and glyphs else glyphs
     ways = sorted(by_turns, key=lambda turns: -len(by_turns[turns]))
     if ways:
-        sheet.words, *sheet.sideways = (_words(by_turns[way], symbols.all) for way in ways)
+        sheet.words, *sheet.sideways = (_words(by_turns[way], symbols) for way in ways)
         _turn(sheet, ways[0])
     return sheet
 
@@ -88,20 +92,26 @@ def _is_watermark(text: TextObject) -> bool:
     )
 
 
-def _glyphs(text: TextObject, turns: int, sheet: Sheet, symbols: Symbols) -> Iterator[_Glyph]:
-    font = text.font
-    a, b, c, d, _, _ = text.matrix
+def _glyphs(text: TextObject, turns: int, sheet: Sheet, symbols: Symbols) -> list[_Glyph]:
+    """By ISO 32000-1, 9.4.4. playa's own objects for glyphs would double the time of a page."""
+    font, state = text.font, text.gstate
+    a, b, c, d, x, y = text.matrix
     size = math.hypot(c, d) * symbols.face(font).em
-    stretch = (a, b, -a, -b)[turns]
     width, height = sheet.width, sheet.height
-    for glyph in text:
-        x, y = glyph.matrix[4:]
-        if -size <= x <= width + size and 0 <= y <= height + size:
-            if turns:
-                x, y = ((y, width - x), (width - x, height - y), (height - y, x))[turns - 1]
-            end = x + stretch * font.hdisp(glyph.cid)
-            number = symbols.number(font, glyph.cid, glyph.text or "")
-            yield _Glyph(min(x, end), max(x, end), y, size, number)
+    for _ in range(turns):
+        a, b, x, y, width, height = b, -a, y, width - x, height, width
+    glyphs = []
+    spacing, word_spacing = state.charspace / state.fontsize, state.wordspace / state.fontsize
+    for argument in text.args:
+        if not isinstance(argument, bytes):
+            x -= a * argument / 1000
+            continue
+        for number, advance, is_space in symbols.read(font, argument):
+            end = x + a * advance
+            if -size <= x <= width + size and 0 <= y <= height + size:
+                glyphs.append(_Glyph(min(x, end), max(x, end), y, size, number))
+            x = end + a * (spacing + is_space * word_spacing)
+    return glyphs
 
 
 def _cluster(glyphs: list[_Glyph], span: MarkedContent, symbols: Symbols) -> list[_Glyph]:
@@ -110,17 +120,23 @@ def _cluster(glyphs: list[_Glyph], span: MarkedContent, symbols: Symbols) -> lis
     text = plain(decode_text(written)) if isinstance(written, bytes) else None
     if text is None or max(len(text), len(glyphs)) > _LONGEST_CLUSTER:
         return glyphs
+    if len(glyphs) == 1:
+        glyphs[0].number = symbols.spelt(glyphs[0].number, text)
+        return glyphs
     widest = max(glyphs, key=lambda glyph: glyph.right - glyph.left)
     bodies = [glyph for glyph in glyphs if glyph.right > glyph.left] or glyphs
     left, right = min(g.left for g in bodies), max(g.right for g in bodies)
     return [_Glyph(left, right, widest.y, widest.size, symbols.spelt(widest.number, text))]
 
 
-def _words(glyphs: list[_Glyph], symbols: list[Symbol]) -> list[Word]:
-    marks = {number for number in {glyph.number for glyph in glyphs} if symbols[number].is_mark}
-    spaces = {number for number in {glyph.number for glyph in glyphs} if symbols[number].is_space}
+def _words(glyphs: list[_Glyph], symbols: Symbols) -> list[Word]:
+    used = {glyph.number: symbols.all[glyph.number] for glyph in glyphs}
+    marks = {number: symbols.middle(number) for number, symbol in used.items() if symbol.is_mark}
+    spaces = {number for number, symbol in used.items() if symbol.is_space}
     bases = _seat_marks(glyphs, marks, spaces)
     _level(bases)
+    for index, glyph in enumerate(bases):
+        glyph.drawn = index
     gap = _GAP_AMONG_SPACES if 12 * sum(g.number in spaces for g in bases) > len(bases) else _GAP
     words = []
     for row in _rows(bases):
@@ -128,12 +144,12 @@ def _words(glyphs: list[_Glyph], symbols: list[Symbol]) -> list[Word]:
             widest = max(run, key=lambda glyph: glyph.right - glyph.left)
             numbers = tuple(number for glyph in run for number in (*glyph.marks, glyph.number))
             left, right = min(g.left for g in run), max(g.right for g in run)
-            bold = symbols[widest.number].face.bold
-            words.append(Word(left, right, widest.y, widest.size, bold, numbers))
+            bold = used[widest.number].face.bold
+            words.append(Word(left, right, widest.y, widest.size, bold, numbers, (), widest.drawn))
     return words
 
 
-def _seat_marks(glyphs: list[_Glyph], marks: set[int], spaces: set[int]) -> list[_Glyph]:
+def _seat_marks(glyphs: list[_Glyph], marks: dict[int, float], spaces: set[int]) -> list[_Glyph]:
     """Give each vowel mark to the nearest of the letters that were drawn about the same time."""
     bases = [glyph for glyph in glyphs if glyph.number not in marks]
     passed = 0
@@ -141,7 +157,7 @@ def _seat_marks(glyphs: list[_Glyph], marks: set[int], spaces: set[int]) -> list
         if glyph.number not in marks:
             passed += 1
             continue
-        x = glyph.left + 0.08 * glyph.size
+        x = glyph.left + marks[glyph.number] * glyph.size
         near = [
             base
             for base in bases[max(passed - 3, 0) : passed + 3]
@@ -184,25 +200,24 @@ def _rows(glyphs: list[_Glyph]) -> Iterator[list[_Glyph]]:
 
 def _split(row: list[_Glyph], spaces: set[int], gap: float) -> Iterator[list[_Glyph]]:
     run: list[_Glyph] = []
-    reach, spaced = 0.0, False
+    reach = space = 0.0
     for glyph in sorted(row, key=lambda glyph: glyph.left + glyph.right):
         if glyph.number in spaces:
-            spaced = True
+            space = glyph.right - glyph.left
             continue
         if run:
-            last, apart = run[-1], (glyph.left - reach) / glyph.size
+            last, apart = run[-1], glyph.left - reach
             # Bold and shadows are faked by drawing twice.
-            if glyph.number == last.number and glyph.left - last.left < 0.3 * (
-                last.right - last.left
-            ):
+            width = last.right - last.left
+            if glyph.number == last.number and glyph.left - last.left < 0.3 * width:
                 continue
-            # Word processors leave stray spaces under letters.
-            if apart > gap or (spaced and abs(apart) > 0.03):
+            # Word draws a space under each vowel mark, so one counts only if it takes room.
+            if apart > gap * glyph.size or (space and apart > 0.35 * space):
                 yield run
                 run = []
         reach = max(reach, glyph.right) if run else glyph.right
         run.append(glyph)
-        spaced = False
+        space = 0.0
     if run:
         yield run
 

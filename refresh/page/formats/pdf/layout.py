@@ -2,12 +2,14 @@
 
 import math
 import re
+import unicodedata
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
 from msgspec import Struct
+from pyarabic import araby
 
 from .bidi import class_of, reading_order
 from .sheet import Rule, Sheet, Word, rows_of
@@ -16,9 +18,11 @@ from .tables import Table, ruled_tables
 # In ems: the narrowest gutter, that between cells, and the narrowest column of prose.
 _GUTTER, _CELL_GAP, _COLUMN = 0.6, 1.0, 9.0
 _DEEPEST = 30
-_TATWEEL = "\N{ARABIC TATWEEL}"
+_DOTLESS_SEAT = araby.ALEF_MAKSURA + araby.HAMZA_ABOVE
+# Many fonts draw the ligature for "Allah" without its alef, which is then a glyph of its own.
+_SECOND_ALEF = re.compile(f"{araby.ALEF}(?={araby.ALEF}{araby.LAM}{araby.LAM}\\W*{araby.HEH})")
 # It stretches words to fill the line. At a word's end it is spelling, as after a Hijri year.
-_STRETCH = re.compile(f"{_TATWEEL}+(?=[\u064b-\u0652]*[\u0621-\u064a\u066e-\u06d3])")
+_STRETCH = re.compile(f"{araby.TATWEEL}+(?=[\u064b-\u0652]*[\u0621-\u064a\u066e-\u06d3])")
 MARKER = re.compile(r"[-–—•●○◦▪■*·]|\(?(?:\d{1,3}(?:\.\d+)*|[^\W\d]ـ?) ?[-–.)]")
 
 
@@ -61,7 +65,9 @@ def is_right_to_left(words: list[Word]) -> bool:
 def line_text(words: list[Word], right_to_left: bool) -> str:
     units = [unit for word in words for unit in (" ", *word.units)][1:]
     text = reading_order(units, right_to_left)
-    return _STRETCH.sub("", text) if _TATWEEL in text else text
+    # Fonts draw a hamza apart from its seat.
+    text = unicodedata.normalize("NFC", text.replace(_DOTLESS_SEAT, araby.YEH_HAMZA))
+    return _SECOND_ALEF.sub("", _STRETCH.sub("", text))
 
 
 def columns_of(sheet: Sheet) -> list[Column]:
@@ -89,9 +95,12 @@ class _Layout:
         if not words:
             return []
         left, right = _extent(words)
+        rows = rows_of(words)
         # A page of short lines does not show its far margin, which is most often like the near one.
-        margin = max(min(left, sheet.width - right), 0)
-        return list(self._cut(rows_of(words), min(left, margin), max(right, sheet.width - margin)))
+        if sum(row[-1].right - row[0].left > 0.9 * (right - left) for row in rows) < 4:
+            margin = max(min(left, sheet.width - right), 0)
+            left, right = min(left, margin), max(right, sheet.width - margin)
+        return list(self._cut(rows, left, right))
 
     def _cut(
         self, rows: list[list[Word]], left: float, right: float, depth: int = 0
@@ -112,21 +121,27 @@ class _Layout:
                 yield Column(self._sheet.number, left, right, lines)
                 yield from self._cut(rows[end:], left, right, depth + 1)
                 return
-        lines = [line for row in rows for line in self._lines(row, *_extent_of_rows(rows))]
+        extent = _extent_of_rows(rows)
+        lines = [line for row in rows for line in self._lines(row, *extent)]
         yield Column(self._sheet.number, left, right, lines)
 
     def _are_columns(self, sides: tuple[list[Word], list[Word]]) -> bool:
-        """Whether these stand side by side, and one at least is running text."""
-        if min(right - left for left, right in map(_extent, sides)) < _COLUMN * self._em:
-            return False
+        """Whether each side is read to its end before the other, unlike the cells of a table."""
         one, other = sorted(map(rows_of, sides), key=len)
-        facing = sum(any(abs(a[0].y - b[0].y) < 1.2 * self._em for b in other) for a in one)
-        if 2 * facing < len(one) or len(other) < 3:
+        distances = [min(abs(a[0].y - b[0].y) for b in other) for a in one]
+        if 2 * sum(distance < 1.2 * self._em for distance in distances) < len(one):
             return False
         prose = [self._is_prose(rows) for rows in (one, other)]
-        is_aligned = all(any(abs(a[0].y - b[0].y) < 1 for b in other) for a in one)
+        is_aligned = max(distances) < 1
+        turns = _turns_in_drawing(sides)
+        if turns is not None and turns <= 1:
+            # A few programs draw a table column by column.
+            is_table = is_aligned and len(one) > 3 and not any(prose)
+            return not is_table and (len(one) > 1 or all(prose))
+        if len(one) < 3:
+            return False
         # Terms and their definitions share their baselines, and only one side is prose.
-        return all(prose) or (any(prose) and (not is_aligned or 2 * len(one) < len(other)))
+        return all(prose) or (turns is None and any(prose) and not is_aligned)
 
     def _is_prose(self, rows: list[list[Word]]) -> bool:
         """Whether many of its lines are several words, without a hole, that fill a column."""
@@ -154,8 +169,8 @@ class _Layout:
         words = [word for row in rows[first:end] for word in row]
         if 3 * len(straddling) < end - first or any(id(word) in self._tables for word in words):
             return None
-        stacks = _runs(sorted(words, key=lambda word: word.left), _CELL_GAP * self._em)
-        if len(stacks) == 2 and self._is_a_list(stacks[-1 if self._right_to_left else 0]):
+        stacks = _stacks(words, rows[first][0].y + self._em / 2, _GUTTER * self._em)
+        if len(stacks) < 2 or (len(stacks) == 2 and self._is_a_list(stacks[-self._right_to_left])):
             return None
         walls = [stack[0].left for stack in stacks[1:]]
         lines = []
@@ -177,16 +192,22 @@ class _Layout:
         between = [list(g) for _, g in groupby(rows, key=lambda row: bisect(ruled, row[0].y))]
         if len(between) > 2 and max(map(len, between)) <= 4:
             return [[word for row in group for word in row] for group in between]
-        steps = [below[0].y - above[0].y for above, below in pairwise(rows)]
-        records = [list(rows[0])]
-        for step, row in zip(steps, rows[1:], strict=True):
-            filled = {bisect(walls, word.left) for word in row}
-            is_partial = len(filled) <= (len(walls) + 1) / 2
-            if step < 0.9 * self._em or (is_partial and step < 0.95 * max(steps)):
-                records[-1] += row
-            else:
-                records.append(list(row))
-        return records
+        # A line that fills most columns is a row. The others go with the nearer of those.
+        full = [
+            index
+            for index, row in enumerate(rows)
+            if 2 * len({bisect(walls, word.left) for word in row}) > len(walls) + 1
+        ]
+        starts = [0]
+        for above, below in pairwise(full):
+            steps = {i: rows[i][0].y - rows[i - 1][0].y for i in range(above + 1, below + 1)}
+            starts.append(max(i for i in steps if steps[i] > 0.9 * max(steps.values())))
+        if 3 * len(full) < len(rows):
+            starts = list(range(len(rows)))
+        return [
+            [word for row in rows[start:end] for word in row]
+            for start, end in pairwise([*starts, len(rows)])
+        ]
 
     def _row(self, cells: list[list[Word]], is_first: bool) -> Line:
         texts = [
@@ -238,7 +259,7 @@ def _gutters(rows: list[list[Word]], narrowest: float) -> list[_Gutter]:
             parts = [part for part in parts if part[1] - part[0] >= narrowest]
             for part in parts:
                 onward.setdefault(part, first)
-            if not parts and math.isfinite(right - left) and index - first > 2:
+            if not parts and math.isfinite(right - left) and index - first > 1:
                 found.append(_Gutter(left, right, first, index))
         running = onward
     return sorted(found, key=lambda gutter: (gutter.first - gutter.end, gutter.left - gutter.right))
@@ -248,6 +269,24 @@ def _sides(rows: list[list[Word]], gutter: _Gutter) -> tuple[list[Word], list[Wo
     words = [word for row in rows for word in row]
     middle = (gutter.left + gutter.right) / 2
     return [w for w in words if w.left < middle], [w for w in words if w.left >= middle]
+
+
+def _turns_in_drawing(sides: tuple[list[Word], list[Word]]) -> int | None:
+    """How often the drawing crossed from one side to the other. None after OCR."""
+    drawn = sorted((w.drawn, at) for at in (0, 1) for w in sides[at] if w.drawn is not None)
+    return sum(one[1] != other[1] for one, other in pairwise(drawn)) if drawn else None
+
+
+def _stacks(words: list[Word], below_header: float, gap: float) -> list[list[Word]]:
+    """A table's columns. A centred heading may stand clear of the short cells under it."""
+    stacks: list[list[Word]] = []
+    for stack in _runs(sorted(words, key=lambda word: word.left), gap):
+        kinds = [{word.y < below_header for word in each} for each in (*stacks[-1:], stack)]
+        if kinds in ([{True}, {False}], [{False}, {True}]):
+            stacks[-1] += stack
+        else:
+            stacks.append(stack)
+    return stacks
 
 
 def _runs(words: list[Word], gap: float) -> list[list[Word]]:

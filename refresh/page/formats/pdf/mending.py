@@ -20,15 +20,17 @@ Spelling = tuple[int, ...]
 
 # Shares of a font's words that are garbled: from which its map is doubted, and its text refused.
 _DOUBTED, _ILLEGIBLE = 0.03, 0.25
-# Likelihoods, in nats a letter: of a font whose map is doubted, and of a glyph's words likewise.
-_ODD_FONT, _ODD_GLYPH = -0.45, -0.6
+# In nats a letter: the likelihood of a font's words below which its map is doubted.
+_ODD_FONT = -0.45
 _WORDS_ASKED, _SHAPES_TRIED, _ROUNDS = 12, 6, 3
 _WEIGHT_OF_WORDS = 0.6
 # In nats: how far the other clues must favour another reading, where nothing else is wrong.
 _SOUND_MAP = 9.0
 # The log chance given to a shape that the network cannot know, and the least that is taken.
 _UNTAUGHT, _UNLIKE = -4.0, -9.0
-_PERSIAN_AND_URDU = frozenset("\u067e\u0686\u06af\u06a9\u06cc\u06d2\u06c1\u06d5")
+# Letters of Persian, Urdu and Kurdish, whose words the model of spelling would "correct".
+_FOREIGN = frozenset("\u067e\u0686\u06af\u06a9\u06cc\u06d2\u06c1\u06d5")
+_AS_IN_PERSIAN = str.maketrans("\u0643\u0649\u064a", "\u06a9\u06cc\u06cc")
 _OPENING, _CLOSING = "([{«", ")]}»"
 
 
@@ -60,6 +62,7 @@ class _Cipher:
 
     def __init__(self, symbols: list[Symbol], face: Face, words: list[Spelling]) -> None:
         self._symbols, self._face, self._words = symbols, face, words
+        self._is_foreign = False
         self._words_with: dict[int, list[Spelling]] = defaultdict(list)
         for word in words:
             for number in set(word):
@@ -71,35 +74,28 @@ class _Cipher:
         if not self._words_with:
             return
         symbols = self._symbols
-        arabic = [word for word in self._words[:500] if ARABIC.search(_text(symbols, word))]
-        letters = Counter("".join(_text(symbols, word) for word in arabic))
-        is_foreign = 25 * sum(letters[letter] for letter in _PERSIAN_AND_URDU) > letters.total()
+        own = [
+            symbols[number].text or ""
+            for word in self._words[:500]
+            for number in word
+            if symbols[number].face is self._face
+        ]
+        is_arabic = any(map(ARABIC.match, own))
         garbled = _garbled(symbols, self._face, self._words)
-        is_doubted = garbled > (_DOUBTED if arabic else _ILLEGIBLE) or (
-            len(arabic) > 4 and not is_foreign and self._ease(arabic) < _ODD_FONT
-        )
-        if is_foreign and garbled < _ILLEGIBLE:
-            is_doubted = False
+        self._is_foreign = garbled < _ILLEGIBLE and 25 * sum(t in _FOREIGN for t in own) > len(own)
+        is_doubted = garbled > _ILLEGIBLE
+        if is_arabic and not self._is_foreign:
+            arabic = [word for word in self._words[:500] if ARABIC.search(_text(symbols, word))]
+            is_odd = len(arabic) > 4 and self._ease(arabic) < _ODD_FONT
+            is_doubted = is_odd or garbled > _DOUBTED
         asked = [
             number
             for number in self._words_with
-            if is_doubted
-            or symbols[number].text is None
-            or (arabic and not is_foreign and self._is_odd(number))
+            if is_doubted or symbols[number].text is None or (is_arabic and not self._is_foreign)
         ]
         looks = {number: look for number in asked if (look := self._look(number))}
         if looks and not self._is_another_script(looks):
-            self._choose(looks, self._trust(looks) if is_doubted else _SOUND_MAP)
-
-    def _is_odd(self, number: int) -> bool:
-        """Digits are always looked at: no word shows that one is wrong."""
-        text = self._symbols[number].text or ""
-        words = self._words_with[number][:_WORDS_ASKED]
-        if text.isdigit():
-            return True
-        return any(ARABIC.search(_text(self._symbols, w)) for w in words) and (
-            self._ease(words) < _ODD_GLYPH
-        )
+            self._choose(looks, is_doubted)
 
     def _ease(self, words: list[Spelling]) -> float:
         return sum(map(self._likelihood, words)) / sum(len(word) + 1 for word in words)
@@ -120,15 +116,20 @@ class _Cipher:
         ]
         return len(looks) > 12 and fmean(unsure) > 0.5
 
-    def _trust(self, looks: dict[int, dict[str, float]]) -> float:
-        """The log odds of the map's word against any one other reading."""
+    def _agreement(self, looks: dict[int, dict[str, float]]) -> float:
+        """The share of the map that the shapes bear out."""
         claims = [(self._symbols[number].text, look) for number, look in looks.items()]
-        borne_out = [look.get(text, -math.inf) > -2 for text, look in claims if text is not None]
-        share = (sum(borne_out) + 0.5) / (len(borne_out) + 1)
-        return max(math.log(30 * share / (1 - share)), 0)
+        borne_out = [look[text] > -2 for text, look in claims if text in look]
+        return (sum(borne_out) + 0.5) / (sum(text is not None for text, _ in claims) + 1)
 
-    def _choose(self, looks: dict[int, dict[str, float]], trust: float) -> None:
-        choices = {number: self._choices(number, look, trust) for number, look in looks.items()}
+    def _choose(self, looks: dict[int, dict[str, float]], is_doubted: bool) -> None:
+        share = self._agreement(looks)
+        # The log odds of the map's word against any one other reading.
+        trust = max(math.log(30 * share / (1 - share)), 0) if is_doubted else _SOUND_MAP
+        # Where a sound map and the shapes differ much, it is the network that is out of its depth.
+        least = -math.inf if is_doubted else -_SOUND_MAP - 3 + 20 * min(1 - share, 0.4)
+        claims = {number: self._symbols[number].text for number in looks}
+        choices = {n: self._choices(n, look, trust, least) for n, look in looks.items()}
         for number, priors in choices.items():
             self._symbols[number].text = max(priors, key=priors.__getitem__)
         for _ in range(_ROUNDS):
@@ -139,25 +140,47 @@ class _Cipher:
             if before == [self._symbols[number].text for number in choices]:
                 break
         for number in choices:
-            if self._symbols[number].text == shapes.OTHER:
-                self._symbols[number].text = None
+            symbol = self._symbols[number]
+            if symbol.text == shapes.OTHER:
+                symbol.text = claims[number] if share > 0.5 else None
+            elif self._is_foreign:
+                symbol.text = (symbol.text or "").translate(_AS_IN_PERSIAN)
 
-    def _choices(self, number: int, look: dict[str, float], trust: float) -> dict[str, float]:
+    def _choices(
+        self, number: int, look: dict[str, float], trust: float, least: float
+    ) -> dict[str, float]:
+        """The texts that a symbol may have, with the log of the chance of each by shape and map."""
         likeliest = sorted(look, key=look.__getitem__, reverse=True)[:_SHAPES_TRIED]
+        best, claim = likeliest[0], self._symbols[number].text
         priors = {text: look[text] for text in likeliest if look[text] > _UNLIKE}
-        if claim := self._symbols[number].text:
-            # Maps often give the right digit in the wrong script.
-            if unicodedata.digit(claim[0], -1) == unicodedata.digit(likeliest[0][0], -2):
-                return {likeliest[0] if claim in look else claim: 0.0}
-            if claim in look:
-                seen = max(look[claim], look.get(mirrored(claim), -math.inf))
-            else:
-                seen = max(look[shapes.OTHER], _UNTAUGHT - trust / 2 * (look[likeliest[0]] > -0.05))
-            priors[claim] = seen + trust
-            if len(claim) > 1:
-                priors.setdefault(claim[::-1], seen + trust - 2)
-        best = max(priors.values())
-        return {text: prior for text, prior in priors.items() if prior > best - 16}
+        if not claim:
+            return {best: 0.0} if self._is_foreign else priors
+        if best in (claim, mirrored(claim)) or (best == '"' and claim in "“”"):
+            return {claim: 0.0}
+        # Maps often give the right digit in the wrong script.
+        if unicodedata.digit(claim[0], -1) == unicodedata.digit(best[0], -2):
+            return {best if claim in look else claim: 0.0}
+        is_sure = look[best] > -0.1
+        if claim in look:
+            seen = look[claim]
+        else:
+            seen = max(look[shapes.OTHER], _UNTAUGHT - is_sure * trust / 2)
+        # InDesign maps a ligature to one of its letters, and Ghostscript to a stray character.
+        if (is_sure and claim in best) or self._spoils_its_words(number):
+            return {**priors, claim: min(seen, _UNTAUGHT)}
+        priors[claim] = max(seen, least) + trust
+        if len(claim) > 1:
+            priors.setdefault(claim[::-1], priors[claim] - 2)
+        # Arabic spelling cannot tell between foreign letters, digits and signs.
+        if not any(map(ARABIC.search, (claim, best))) and trust > _SOUND_MAP / 2:
+            return {max(priors, key=priors.__getitem__): 0.0}
+        return priors
+
+    def _spoils_its_words(self, number: int) -> bool:
+        claim = self._symbols[number].text or ""
+        texts = [_text(self._symbols, word) for word in self._words_with[number][:_WORDS_ASKED]]
+        is_stray = any(c.isalpha() and c > "\u024f" and not "\u0600" <= c <= "\u08ff" for c in claim)
+        return is_stray and all(map(ARABIC.search, texts))
 
     def _best(self, number: int, priors: dict[str, float]) -> str:
         words, scores = self._words_with[number][:_WORDS_ASKED], {}

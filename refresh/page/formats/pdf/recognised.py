@@ -1,15 +1,22 @@
 """Tesseract's reading of a page's image, as a sheet."""
 
 import csv
+from collections.abc import Iterator
 from itertools import groupby
 from statistics import fmean, median
 
-from .bidi import class_of, mirrored
+from pyarabic import araby
+
+from .bidi import mirrored
 from .sheet import Sheet, Word
+from .spelling import coded, likelihood
+from .symbols import ARABIC
 
 # Tesseract's confidence, of 100: below which a page is not text, and a line is a picture.
 _LEGIBLE_PAGE, _LEGIBLE_LINE = 60, 35
 _PAGE, _WORD = "1", "5"
+# What dust and ruled lines are read as.
+_SPECKS = ("", "|", "'", "!", "_")
 _UNPRINTED = str.maketrans("", "", "\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}")
 
 
@@ -36,12 +43,24 @@ def recognised_sheet(tsv: str, drawn: Sheet) -> Sheet | None:
     return sheet
 
 
-def _words(line: list[dict[str, str]], scale: float, size: float) -> list[Word]:
+def _words(line: list[dict[str, str]], scale: float, size: float) -> Iterator[Word]:
     y = scale * median(int(row["top"]) + 0.75 * int(row["height"]) for row in line)
-    left = scale * min(int(row["left"]) for row in line)
-    right = scale * max(int(row["left"]) + int(row["width"]) for row in line)
-    texts = [text for row in line if (text := row["text"].translate(_UNPRINTED).strip())]
-    text = " ".join(texts)
-    # Tesseract has put the line in reading order, so it moves as one unit.
-    units = (mirrored(text) if len(text) == 1 and class_of(text) != "L" else text,)
-    return [Word(left, right, y, size, units=units)] if text else []
+    is_quoting = any("«" in row["text"] for row in line)
+    for row in line:
+        text = row["text"].translate(_UNPRINTED).strip()
+        if any(map(str.isalnum, text)) or (text not in _SPECKS and float(row["conf"]) > 50):
+            left, width = scale * int(row["left"]), scale * int(row["width"])
+            # Tesseract has put the word in reading order, so it moves as one unit.
+            unit = mirrored(text) if len(text) == 1 else _with_its_comma(text, is_quoting)
+            yield Word(left, left + width, y, size, units=(unit,))
+
+
+def _with_its_comma(word: str, is_quoting: bool) -> str:
+    """Tesseract's model hardly knows the Arabic comma, and reads it as what looks like it."""
+    stem, last = word[:-1], word[-1]
+    if not ARABIC.match(stem[-1]):
+        return word
+    is_no_word = last == araby.HAMZA and likelihood([*coded(word)]) < likelihood([*coded(stem)]) - 4
+    if last == "," or (last == "»" and not is_quoting) or is_no_word:
+        return stem + araby.COMMA
+    return word

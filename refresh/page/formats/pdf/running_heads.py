@@ -1,7 +1,8 @@
 """Running heads, running feet and page numbers, which are no part of the text."""
 
 import re
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
 from statistics import median
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from .layout import line_text
 from .sheet import Sheet, Word, rows_of
 
 # Shares of the page's height: where heads and feet may stand, and where no text but they does.
-_MARGIN, _EDGE = 0.16, 0.045
+_MARGIN, _EDGE = 0.16, 0.04
 _DEEPEST = 4
 # Chapters change their heads, so a repeat is looked for only this many pages away.
 _NEARBY = 2
@@ -35,9 +36,17 @@ class _Row(Struct, frozen=True):
         """Facing pages put the same words in another order."""
         return "".join(sorted(filter(str.isalpha, self.text)))
 
+    def counts_pages_with(self, other: "_Row") -> bool:
+        own, theirs = self.numbers - other.numbers, other.numbers - self.numbers
+        return any(number + other.page - self.page in theirs for number in own)
+
     @property
     def numbers(self) -> set[int]:
         return set(map(int, _NUMBER.findall(self.text)))
+
+    def counts_pages_with(self, other: "_Row") -> bool:
+        own, theirs = self.numbers - other.numbers, other.numbers - self.numbers
+        return any(number + other.page - self.page in theirs for number in own)
 
 
 def drop_running_heads(sheets: list[Sheet]) -> None:
@@ -49,13 +58,9 @@ def drop_running_heads(sheets: list[Sheet]) -> None:
         for sheet, margin in zip(sheets, margins, strict=True):
             near = range(sheet.number - _NEARBY, sheet.number + _NEARBY + 1)
             others = [r for page in near if page != sheet.number for r in on_page.get(page, ())]
-            running: list[_Row] = []
-            for row in margin:
-                if not _is_running(row, others, sheet):
-                    break
-                running.append(row)
+            running = list(takewhile(partial(_is_running, others=others, sheet=sheet), margin))
             # What runs on into the text is text, however often it is repeated.
-            while running and running[-1].gap < 1.15 and not _stands_alone(running[-1], sheet):
+            while running and not _stands_apart(running[-1], others, sheet):
                 running.pop()
             dropped = {id(word) for row in running for word in row.words}
             sheet.words = [word for word in sheet.words if id(word) not in dropped]
@@ -70,35 +75,36 @@ def _margin(sheet: Sheet, rows: list[list[Word]], from_top: bool) -> list[_Row]:
     found = []
     for row, step in zip(rows[:_DEEPEST], [*steps, sheet.height], strict=False):
         depth = row[0].y if from_top else sheet.height - row[0].y
-        if depth > (_MARGIN if found else 1.5 * _MARGIN) * sheet.height:
+        if depth > (_MARGIN if found else 2 * _MARGIN) * sheet.height:
             break
         found.append(_Row(sheet.number, row, line_text(row, True), depth, step / usual))
     return found
 
 
-def _stands_alone(row: _Row, sheet: Sheet) -> bool:
-    """Whether one page is enough to tell."""
-    return bool(_PAGE_NUMBER.fullmatch(row.text)) and row.depth < _MARGIN * sheet.height / 2
+def _stands_apart(row: _Row, others: list[_Row], sheet: Sheet) -> bool:
+    if row.gap >= 1.15 or _is_small(row, sheet):
+        return True
+    return bool(_PAGE_NUMBER.fullmatch(row.text)) and (
+        row.depth < _MARGIN * sheet.height / 2 or any(map(row.counts_pages_with, others))
+    )
 
 
 def _is_running(row: _Row, others: list[_Row], sheet: Sheet) -> bool:
-    if _PAGE_NUMBER.fullmatch(row.text) and not row.text.endswith((".", ":")):
-        return True
-    if row.depth > _MARGIN * sheet.height or _is_tabular(row, sheet):
+    if _is_tabular(row, sheet):
         return False
-    if row.depth < _EDGE * sheet.height and row.gap > 1.5 and _is_small(row, sheet):
+    in_margin = row.depth < _MARGIN * sheet.height
+    if _PAGE_NUMBER.fullmatch(row.text) and not row.text.endswith((".", ":")):
+        is_likely = in_margin and max(row.numbers, default=0) < 1000
+        return is_likely or any(map(row.counts_pages_with, others))
+    if row.depth < _EDGE * sheet.height and _is_small(row, sheet):
         return True
-    for other in others:
-        if abs(other.depth - row.depth) > row.words[0].size:
-            continue
-        own, theirs = row.numbers - other.numbers, other.numbers - row.numbers
-        counts_pages = any(number + other.page - row.page in theirs for number in own)
-        if row.wording == other.wording and not own and not theirs:
-            return True
-        # The page's number stands apart from the words, as that of an article of law does not.
-        if counts_pages and _has_outlying_number(row):
-            return True
-    return False
+    level = [other for other in others if abs(other.depth - row.depth) < row.words[0].size]
+    # The page's number stands apart from the words, as that of an article of law does not.
+    return in_margin and any(
+        (row.wording, row.numbers) == (other.wording, other.numbers)
+        or (row.counts_pages_with(other) and _has_outlying_number(row))
+        for other in level
+    )
 
 
 def _is_small(row: _Row, sheet: Sheet) -> bool:
@@ -107,7 +113,8 @@ def _is_small(row: _Row, sheet: Sheet) -> bool:
 
 def _is_tabular(row: _Row, sheet: Sheet) -> bool:
     y = row.words[0].y
-    return len({round(r.at / 6) for r in sheet.upright_rules if r.start < y < r.end}) > 4
+    walls = {round(rule.at / 6) for rule in sheet.upright_rules if rule.start < y < rule.end}
+    return len(walls) > 4
 
 
 def _has_outlying_number(row: _Row) -> bool:

@@ -14,6 +14,8 @@ class Word(Struct, gc=False):
     """From left to right, each mark to the left of its letter."""
     units: tuple[str, ...] = ()
     """The text of each symbol, once that is settled. A ligature's is in reading order."""
+    drawn: int | None = None
+    """When it was drawn, among the page's words."""
 
 
 class Rule(Struct, frozen=True, gc=False):

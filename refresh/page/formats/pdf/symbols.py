@@ -10,6 +10,7 @@ from playa.font import CIDFont, Font, Type3Font
 from playa.pdftypes import ContentStream, resolve1
 
 from .font_program import FontProgram, named, plain
+from .shapes import outline
 
 ARABIC = re.compile("[\u0621-\u064a\u066e-\u06d3\u06fa-\u06ff\u0750-\u077f]")
 
@@ -70,6 +71,13 @@ class Symbol(Struct):
     """Whether there is more to go by than the PDF's ToUnicode map."""
 
     @property
+    def middle(self) -> float:
+        """In ems from its origin, which a vowel mark may be far from."""
+        contours = outline(self.face.program, self.glyph) if self.glyph else []
+        ink = [x for points in contours for x in (points.real.min(), points.real.max())]
+        return float(min(ink) + max(ink)) / 2 if ink else 0.08
+
+    @property
     def is_space(self) -> bool:
         return self.text is not None and self.text.isspace()
 
@@ -87,6 +95,8 @@ class Symbols:
         self.all: list[Symbol] = []
         self._faces: dict[Font, Face] = {}
         self._numbers: dict[tuple[Font, int], int] = {}
+        self._strings: dict[tuple[Font, bytes], list[tuple[int, float, bool]]] = {}
+        self._middles: dict[int, float] = {}
         self._spelt: dict[tuple[int, str], int] = {}
 
     def face(self, font: Font) -> Face:
@@ -94,11 +104,28 @@ class Symbols:
             self._faces[font] = Face(font)
         return self._faces[font]
 
-    def number(self, font: Font, code: int, decoded: str) -> int:
+    def read(self, font: Font, string: bytes) -> list[tuple[int, float, bool]]:
+        """For each glyph of a string: its number, its width, and whether word spacing applies."""
+        if (glyphs := self._strings.get((font, string))) is None:
+            glyphs = [
+                (self._number(font, code, text), font.hdisp(code), code == 32 and not font.multibyte)
+                for code, text in font.decode(string)
+            ]
+            # Many programs draw a glyph or two at a time.
+            if len(string) <= 4:
+                self._strings[font, string] = glyphs
+        return glyphs
+
+    def _number(self, font: Font, code: int, decoded: str) -> int:
         if (number := self._numbers.get((font, code))) is None:
             number = self._numbers[font, code] = len(self.all)
             self.all.append(_symbol(self.face(font), code, decoded))
         return number
+
+    def middle(self, number: int) -> float:
+        if number not in self._middles:
+            self._middles[number] = self.all[number].middle
+        return self._middles[number]
 
     def spelt(self, number: int, text: str) -> int:
         """A symbol like this one, where the file spells its text out."""
