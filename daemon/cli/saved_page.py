@@ -29,7 +29,7 @@ def rules_for(settings: Settings, url: str) -> Rules:
 
 def read_capture(file: str, url: str, content_type: str | None, settings: Settings) -> Capture:
     """`-` is standard input."""
-    most = max(settings.fetch.max_bytes, 50_000_000)
+    most = max(settings.fetch.max_bytes, settings.fetch.max_document_bytes)
     try:
         with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
             body = stream.read(most + 1)
@@ -41,7 +41,7 @@ def read_capture(file: str, url: str, content_type: str | None, settings: Settin
         content_type = named.media_type
     key, limit = "max_bytes", settings.fetch.max_bytes
     if format_of(body, content_type, url):
-        key, limit = "max_document_bytes", 50_000_000
+        key, limit = "max_document_bytes", settings.fetch.max_document_bytes
     if len(body) > limit:
         raise RefreshdError(f"{file} is larger than fetch.{key} ({limit:,})")
-    return Capture(url, body, content_type, reader=IsolatedReader(50))
+    return Capture(url, body, content_type, reader=IsolatedReader(settings.crawl.ocr_pages))

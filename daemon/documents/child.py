@@ -1,5 +1,6 @@
 """The process that reads one document: an order on standard input, a finding on standard output."""
 
+import gc
 import os
 import resource
 import signal
@@ -40,6 +41,8 @@ def main() -> None:
     # It fails where the limit is lower already, and on macOS.
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (order.memory, order.memory))
+    # The process is short-lived, and collecting among millions of words takes a tenth of its time.
+    gc.set_threshold(200_000)
     answer, sys.stdout = sys.stdout.buffer, sys.stderr
     host = _Host(order)
     host.turn_page()

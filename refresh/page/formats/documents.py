@@ -9,6 +9,7 @@ from ...arabic.language import detect_language
 from ..decode import decode
 from ..findings import BlockType, Capture, Content, Details, Document, Kind, Refused, Rules, Verdict
 from ..text.text_forms import PassageForms, compared_form, read_line, text_digest
+from ..verdicts.notices import NoticeText, notice
 from ..version import recipe_of
 from .document_types import Format, format_of
 from .file_text import FileText, Host, Part, Unreadable
@@ -61,6 +62,10 @@ def read_document(capture: Capture, rules: Rules, host: Host | None = None) -> C
         return Refused(Verdict.EMPTY, f"the {form.name} file has no text")
     passages, blocks = zip(*read, strict=True)
     lines = tuple(passage.text for passage in passages)
+    # An error message may come under the label of a CSV file.
+    words = NoticeText((), lines, sum(map(len, lines)))
+    if form is Format.CSV and (refused := notice(words, None, False)):
+        return refused
     author = _unless(_NO_AUTHOR, found.author)
     document = Document(
         Kind.DOCUMENT,

@@ -134,8 +134,10 @@ class _Reader:
                 else:
                     cells.append(" ".join(part.text for part in self.parts(cell)))
                 span = _number(_value(cell, "w:tcPr/w:gridSpan"), 1)
-                cells += [""] * (min(span, _MOST_COLUMNS) - 1)
-            yield (above := cells)
+                cells += cells[-1:] * (min(span, _MOST_COLUMNS) - 1)
+            above = cells
+            # A title across the whole table is one cell.
+            yield cells[: 1 if len(row) == 1 else None]
 
 
 def _within(parent: Element, name: str) -> Iterator[Element]:

@@ -7,6 +7,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from ..findings import Block, BlockType, Verdict
+from ..text.cells import join_cells
 
 MAX_PASSAGES = 200_000
 MAX_CHARACTERS = 20_000_000
@@ -75,10 +76,10 @@ def table_rows(
         cells = [" ".join(cell.split()) for cell in row]
         if filled := list(filter(None, cells)):
             # A sheet often starts with its title, alone in a row.
-            is_header = may_be_header and len(filled) > 1
+            is_header = may_be_header and len(set(filled)) > 1
             may_be_header = may_be_header and not is_header
             if is_header and not any(map(_FIGURE.fullmatch, filled[:1] + filled[-1:])):
                 header = Block(BlockType.TABLE_ROW, page=page, table=table, header=True)
-                yield Part(" | ".join(cells), header)
+                yield Part(join_cells(cells), header)
             else:
-                yield Part(" | ".join(cells), body)
+                yield Part(join_cells(cells), body)

@@ -13,7 +13,7 @@ MAX_DEPTH = 100
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\S*")
 _BREAK = re.compile(r"\n|<br\s*/?>|</(?:p|div|li|tr|h[1-6])>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?>")
-_LONGEST_FIELD = 200
+_LONGEST_FIELD, _LONGEST_ERROR = 200, 2000
 
 # Numbers stay as they were written.
 Value = dict[str, "Value"] | list["Value"] | str | bool | None
@@ -27,9 +27,18 @@ def read_json(text: str) -> FileText:
         raise Unreadable(Verdict.BROKEN, f"the JSON is broken at {where}: {error.msg}") from None
     except RecursionError:
         raise _too_deep() from None
+    if isinstance(value, dict) and len(text) < _LONGEST_ERROR and _reports_failure(value):
+        raise Unreadable(Verdict.BROKEN, f"the JSON reports an error: {text[:100]!r}")
     title = value.get("title") if isinstance(value, dict) else None
     parts = within_limits(_parts(value, (), False, 0))
     return FileText(parts, title if isinstance(title, str) else None)
+
+
+def _reports_failure(answer: dict[str, Value]) -> bool:
+    """Many APIs do so with the status 200."""
+    errors = (answer.get("error"), answer.get("errors"))
+    has_error = any(error and error != "0" for error in errors)
+    return has_error or answer.get("success") is False or answer.get("status") in ("error", "fail")
 
 
 def _too_deep() -> Unreadable:

@@ -2,12 +2,15 @@
 
 import re
 
+from msgspec.structs import replace
+
 from ..decode import decode
 from ..findings import Capture, Refused, Rules, Verdict
 from ..html.complexity import excess
 from ..html.html_page import HtmlPage
 from ..html.links import directives
 from ..html.markup import Markup
+from ..metadata.rights import header_licence, opt_outs_of
 from ..version import recipe_of
 from .document_types import format_of
 from .documents import read_document, titled
@@ -58,7 +61,10 @@ def _document_page(capture: Capture, rules: Rules) -> PlainPage | Refused:
     found = _noindex(capture, rules) or (capture.reader or read_document)(capture, rules)
     if isinstance(found, Refused):
         return found
-    return PlainPage(titled(found.document, capture.link_text), problems=found.problems)
+    document = titled(found.document, capture.link_text)
+    rights = {"licence": header_licence(capture), "opt_outs": opt_outs_of(capture)}
+    document = replace(document, details=replace(document.details, **rights))
+    return PlainPage(document, problems=found.problems)
 
 
 def _noindex(capture: Capture, rules: Rules) -> Refused | None:

@@ -121,7 +121,10 @@ def _cluster(glyphs: list[_Glyph], span: MarkedContent, symbols: Symbols) -> lis
     if text is None or max(len(text), len(glyphs)) > _LONGEST_CLUSTER:
         return glyphs
     if len(glyphs) == 1:
-        glyphs[0].number = symbols.spelt(glyphs[0].number, text)
+        # InDesign gives a ligature one of its letters.
+        own = symbols.all[glyphs[0].number].text or ""
+        if not (text.isalpha() and own.isalpha() and text in own):
+            glyphs[0].number = symbols.spelt(glyphs[0].number, text)
         return glyphs
     widest = max(glyphs, key=lambda glyph: glyph.right - glyph.left)
     bodies = [glyph for glyph in glyphs if glyph.right > glyph.left] or glyphs

@@ -179,7 +179,9 @@ class _Cipher:
     def _spoils_its_words(self, number: int) -> bool:
         claim = self._symbols[number].text or ""
         texts = [_text(self._symbols, word) for word in self._words_with[number][:_WORDS_ASKED]]
-        is_stray = any(c.isalpha() and c > "\u024f" and not "\u0600" <= c <= "\u08ff" for c in claim)
+        is_stray = any(
+            c.isalpha() and c > "\u024f" and not "\u0600" <= c <= "\u08ff" for c in claim
+        )
         return is_stray and all(map(ARABIC.search, texts))
 
     def _best(self, number: int, priors: dict[str, float]) -> str:

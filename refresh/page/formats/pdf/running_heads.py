@@ -36,10 +36,6 @@ class _Row(Struct, frozen=True):
         """Facing pages put the same words in another order."""
         return "".join(sorted(filter(str.isalpha, self.text)))
 
-    def counts_pages_with(self, other: "_Row") -> bool:
-        own, theirs = self.numbers - other.numbers, other.numbers - self.numbers
-        return any(number + other.page - self.page in theirs for number in own)
-
     @property
     def numbers(self) -> set[int]:
         return set(map(int, _NUMBER.findall(self.text)))

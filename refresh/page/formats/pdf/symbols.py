@@ -108,7 +108,11 @@ class Symbols:
         """For each glyph of a string: its number, its width, and whether word spacing applies."""
         if (glyphs := self._strings.get((font, string))) is None:
             glyphs = [
-                (self._number(font, code, text), font.hdisp(code), code == 32 and not font.multibyte)
+                (
+                    self._number(font, code, text),
+                    font.hdisp(code),
+                    code == 32 and not font.multibyte,
+                )
                 for code, text in font.decode(string)
             ]
             # Many programs draw a glyph or two at a time.
