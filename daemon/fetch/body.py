@@ -1,11 +1,10 @@
 """Reading a response's body within its limits."""
 
-from collections.abc import Mapping
+from urllib3 import HTTPResponse
 
 from . import media
 from .compression import decompress
 from .errors import NETWORK_ERRORS, FetchError
-from .head import BoundedResponse
 from .records import Cause
 
 # Error pages are read only to recognise challenges, and redirects only to keep the connection.
@@ -14,15 +13,14 @@ _CHUNK = 256 * 1024
 
 
 class Body:
-    def __init__(self, raw: BoundedResponse, headers: Mapping[str, str]) -> None:
+    def __init__(self, raw: HTTPResponse) -> None:
         self._raw = raw
-        self._content_type = headers.get("content-type")
-        self._coding = headers.get("content-encoding", "")
-        self._length: int | None = raw.length
+        self._content_type = raw.headers.get("content-type")
+        self._coding = raw.headers.get("content-encoding", "")
+        self._length: int | None = raw.length_remaining
         self.received = 0
         self._packed = False
-        # Read to its end, so that the connection can carry another request.
-        self.drained = self._length == 0
+        self._drained = self._length == 0
 
     @property
     def framed(self) -> bool:
@@ -41,7 +39,7 @@ class Body:
             raise too_large
         data = self._read(media.SNIFF_BYTES)
         # A block coding may yield nothing from so little; the second check covers that.
-        if not self.drained and (start := decompress(data, self._coding, _CHUNK)[0]):
+        if not self._drained and (start := decompress(data, self._coding, _CHUNK)[0]):
             self._check_type(start)
         data += self._read(limit + 1 - len(data))
         if len(data) > limit:
@@ -73,16 +71,14 @@ class Body:
 
     def _read(self, wanted: int) -> bytes:
         pieces = []
-        while wanted > 0 and not self.drained:
+        while wanted > 0 and not self._drained:
             try:
-                piece = self._raw.read(min(wanted, _CHUNK))
-                if not piece and self._length:
-                    raise EOFError
-            except (*NETWORK_ERRORS, ValueError, EOFError):
+                piece = self._raw.read(min(wanted, _CHUNK), decode_content=False)
+            except (*NETWORK_ERRORS, ValueError):
                 of = "" if self._length is None else f" of {self._length:,} bytes"
                 raise FetchError(Cause.CUT_OFF, f"the body{of} is cut off") from None
             pieces.append(piece)
             wanted -= len(piece)
             self.received += len(piece)
-            self.drained = not piece or self.received == self._length
+            self._drained = not piece or self.received == self._length
         return b"".join(pieces)

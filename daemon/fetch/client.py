@@ -4,21 +4,20 @@ import contextlib
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from urllib.parse import quote
 
-import requests
-from requests.structures import CaseInsensitiveDict
+from urllib3 import HTTPResponse
 
 from ..config.settings import FetchSettings, SiteSettings
-from .adapter import ConnectionAdapter
+from .adapter import GuardedRequest, GuardedSession
 from .addresses import AddressGuard
 from .body import MAX_ERROR_BYTES, Body
-from .connection import IDLE_LIFETIME, Connection, IdleConnections
+from .connection import IDLE_LIFETIME, Transfer
 from .cookies import Cookies
 from .deadline import Deadline
 from .errors import NETWORK_ERRORS, FetchError, StaleConnection, Withdrawn, explain
-from .head import BoundedResponse
 from .records import Cause
 from .resolver import DnsResolver, known_addresses
 from .robots import AGENT
@@ -71,7 +70,7 @@ class Client:
     def __init__(self, settings: FetchSettings, may_fetch: Callable[[], bool]) -> None:
         self._may_fetch = may_fetch
         self._resolver = DnsResolver()
-        self._idle = IdleConnections()
+        self._session = GuardedSession()
         self._deadlines: set[Deadline] = set()
         self._aborted = False
         self._next_sweep = 0.0
@@ -87,7 +86,7 @@ class Client:
             "Accept": _ACCEPT,
             "Accept-Encoding": "gzip, br",
         }
-        self._idle.drop_older_than(0)
+        self._session.idle.drop_older_than(0)
 
     def tick(self) -> None:
         """Cut what is overdue. To be called often, from a thread that does not fetch."""
@@ -96,7 +95,7 @@ class Client:
                 deadline.expire()
         if time.monotonic() > self._next_sweep:
             self._next_sweep = time.monotonic() + IDLE_LIFETIME / 10
-            self._idle.drop_older_than(IDLE_LIFETIME)
+            self._session.idle.drop_older_than(IDLE_LIFETIME)
 
     def slower_than(self, seconds: float) -> int:
         """How many requests have been under way for so long."""
@@ -107,7 +106,7 @@ class Client:
         self._aborted = True
         for deadline in self._deadlines.copy():
             deadline.expire()
-        self._idle.drop_older_than(0)
+        self._session.idle.drop_older_than(0)
 
     def get(self, exchange: Exchange) -> HttpAnswer:
         """Raises FetchError, StaleConnection or Withdrawn."""
@@ -130,45 +129,45 @@ class Client:
     def _get(self, exchange: Exchange, deadline: Deadline) -> HttpAnswer:
         origin = split_url(exchange.url)[0]
         route = self._router.route(origin, exchange.site.proxy, exchange.ca_pem)
-        request = self._prepare(exchange, origin)
+        host, guarded = route.server.host, not exchange.trusted
         self._check_permission()
-        idle = self._idle.take(route) if exchange.reuse else None
-        connection, reusable = idle or Connection(route), False
-        try:
-            self._check_address(exchange, route, idle)
-            exchange.attempted = True
-            if idle:
-                deadline.watch(idle.handle)
-            else:
-                connection.open(self._addresses(exchange, route, deadline), deadline)
-                self._check_permission()
-            exchange.connected = True
-            exchange.address = None if route.proxy else connection.address
+        # A proxy looks names up itself, so only an address that needs no lookup can be checked.
+        if guarded and route.proxy and (known := known_addresses(host, self._pinned)):
+            self._guard.select(host, known)
+        started = 0.0
+
+        def connected(address: str) -> None:
+            nonlocal started
+            if guarded and not route.proxy:
+                self._guard.select(host, [address])
+            self._check_permission()
+            exchange.attempted = exchange.connected = True
+            exchange.address = None if route.proxy else address
             started = time.monotonic()
-            response = ConnectionAdapter(connection, bool(idle), exchange.sent).send(request)
-            exchange.latency = time.monotonic() - started
-            with contextlib.closing(response.raw):
-                answer, reusable = self._read(exchange, response, deadline)
-            return answer
-        finally:
-            deadline.watch(None)
-            if reusable and not deadline.expired:
-                self._idle.put(connection)
-            else:
-                connection.discard()
+
+        addresses = partial(self._addresses, exchange, route, deadline)
+        transfer = Transfer(
+            exchange.url, route, deadline, addresses, connected, exchange.sent, exchange.reuse
+        )
+        request = self._prepare(exchange, transfer)
+        try:
+            with self._session.open(request) as raw:
+                exchange.latency = time.monotonic() - started
+                if raw.status == 408 and transfer.reused:
+                    raise StaleConnection
+                return self._read(exchange, request, raw)
+        except NETWORK_ERRORS:
+            if transfer.reused:
+                raise StaleConnection from None
+            raise
 
     def _check_permission(self) -> None:
         if self._aborted or not self._may_fetch():
             raise Withdrawn
 
-    def _prepare(self, exchange: Exchange, origin: str) -> requests.PreparedRequest:
-        # Not through prepare(), which would re-quote the URL.
-        request = requests.PreparedRequest()
-        request.method, request.url = "GET", exchange.url
-        host, extra = origin.partition("://")[2], _as_utf8(exchange.site.headers)
-        request.headers = CaseInsensitiveDict(
-            {"Host": host, **self._headers, **extra, **exchange.conditions}
-        )
+    def _prepare(self, exchange: Exchange, transfer: Transfer) -> GuardedRequest:
+        extra = _as_utf8(exchange.site.headers)
+        request = GuardedRequest(transfer, "GET", {**self._headers, **extra, **exchange.conditions})
         configured = _as_utf8(exchange.site.cookies)
         if extra and (pasted := request.headers.pop("Cookie", None)):
             pairs = (pair.strip().partition("=") for pair in str(pasted).split(";"))
@@ -177,39 +176,26 @@ class Client:
             request.headers["Cookie"] = cookies
         return request
 
-    def _check_address(self, exchange: Exchange, route: Route, idle: Connection | None) -> None:
-        """Guard the two cases in which this process doesn't choose the server's address now."""
-        host = route.server.host
-        if exchange.trusted:
-            return
-        if route.proxy is None and idle:
-            self._guard.select(host, [idle.address])
-        elif route.proxy and (known := known_addresses(host, self._pinned)):
-            self._guard.select(host, known)
-
     def _addresses(self, exchange: Exchange, route: Route, deadline: Deadline) -> list[str]:
         host = (route.proxy or route.server).host
+        exchange.attempted = True
         addresses = known_addresses(host, self._pinned) or self._resolver.addresses(host, deadline)
         if route.proxy or exchange.trusted:
             return addresses
         exchange.attempted = any(map(self._guard.allows, addresses))
         return self._guard.select(host, addresses)
 
-    def _read(
-        self, exchange: Exchange, response: requests.Response, deadline: Deadline
-    ) -> tuple[HttpAnswer, bool]:
-        raw: BoundedResponse = response.raw
-        headers = dict(response.headers.lower_items())
-        if set_cookies := raw.fields.get("set-cookie"):
-            exchange.cookies.learn(response.request, set_cookies)
-        status, body, content = response.status_code, Body(raw, headers), b""
+    def _read(self, exchange: Exchange, request: GuardedRequest, raw: HTTPResponse) -> HttpAnswer:
+        if set_cookies := raw.headers.getlist("set-cookie"):
+            exchange.cookies.learn(request, set_cookies)
+        status, body, content = raw.status, Body(raw), b""
         try:
             if status == 206:
                 raise FetchError(Cause.CUT_OFF, "the server sent only a part of the page")
             if status < 300:
                 content = exchange.read(body)
                 # To a body without a length, the deadline's cut looks like its end.
-                if deadline.expired:
+                if request.transfer.deadline.expired:
                     raise TimeoutError
             else:
                 # The status is the news here; a bad body must not hide it.
@@ -217,7 +203,6 @@ class Client:
                     content = body.page(MAX_ERROR_BYTES)
         finally:
             exchange.received = body.received
-        locations = raw.fields.get("location")
+        locations = raw.headers.getlist("location")
         location = locations[0].encode("latin-1") if locations else None
-        reusable = body.drained and not raw.will_close
-        return HttpAnswer(status, headers, location, content, body.framed), reusable
+        return HttpAnswer(status, dict(raw.headers.itermerged()), location, content, body.framed)

@@ -1,20 +1,21 @@
 """Connections to addresses that the guard has passed, and the idle ones kept for reuse."""
 
+import http.client
 import resource
 import socket
 import threading
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-from urllib3.util.ssltransport import SSLTransport
-from urllib3.util.wait import wait_for_read
+from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from .deadline import Deadline
 from .errors import NETWORK_ERRORS, FetchError, explain
 from .head import BoundedResponse
 from .records import Cause
-from .routes import Route
-from .tls import tls_context
+from .routes import Route, split_url
 
 MAX_IDLE = 256
 IDLE_LIFETIME = 30.0
@@ -22,96 +23,86 @@ IDLE_LIFETIME = 30.0
 _ATTEMPT = 4.0
 
 
-class Connection:
-    """Connects to addresses, never to a name, so that no second lookup can escape the guard."""
+@dataclass(slots=True)
+class Transfer:
+    """What a connection needs to know of the request that it carries."""
 
-    # What the deadline shuts, and what carries HTTP: they differ for TLS within a proxy's TLS.
-    handle: socket.socket
-    _stream: Any = None
+    url: str
+    route: Route
+    deadline: Deadline
+    # Where the server, or its proxy, may be dialled.
+    addresses: Callable[[], list[str]]
+    # Called with the peer's address just before the request is written. It may refuse, by raising.
+    connected: Callable[[str], None] = lambda _address: None
+    sent: Callable[[], None] = lambda: None
+    reuse: bool = True
+    # Filled in: whether it went over a connection that had been idle.
+    reused: bool = False
 
-    def __init__(self, route: Route) -> None:
-        self.route = route
-        self.address = ""
 
-    def open(self, addresses: list[str], deadline: Deadline) -> None:
-        server, proxy = self.route.server, self.route.proxy
-        if proxy is None:
-            self._dial(addresses, server.port, deadline)
-        else:
-            try:
-                self._dial(addresses, proxy.port, deadline)
-                if proxy.tls:
-                    self._secure(proxy.host, deadline)
-                if server.tls:
-                    self._open_tunnel()
-            except NETWORK_ERRORS as error:
-                raise FetchError(Cause.PROXY, f"the proxy failed: {explain(error)}") from None
-        if server.tls and proxy and proxy.tls:
-            context = tls_context(self.route.ca_pem)
-            self._stream = SSLTransport(self.handle, context, server.host.rstrip("."))
-        elif server.tls:
-            self._secure(server.host, deadline)
+class GuardedConnection(HTTPConnection):
+    """Dials addresses, never a name, so that no second lookup can escape the guard."""
 
-    def write(self, data: bytes) -> None:
-        self._stream.sendall(data)
+    response_class = BoundedResponse
+    transfer: Transfer
+    _address = ""
+    # Whether the way to the server is open, through the proxy if there is one.
+    _reached = False
 
-    def read_head(self) -> BoundedResponse:
-        response = BoundedResponse(self._stream)
+    def connect(self) -> None:
         try:
-            response.begin()
-        except BaseException:
-            response.close()
-            raise
-        return response
+            super().connect()
+        except NETWORK_ERRORS as error:
+            if self.transfer.route.proxy and not self._reached:
+                raise FetchError(Cause.PROXY, f"the proxy failed: {explain(error)}") from None
+            raise explain(error) from None
 
-    def is_quiet(self) -> bool:
-        """Anything to read when idle is the server's goodbye, or the excess of its last answer."""
-        return not wait_for_read(self.handle, timeout=0)
+    def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
+        transfer = self.transfer
+        if self.sock is None:
+            self.connect()
+        elif transfer.reused:
+            transfer.deadline.watch(self.sock.fileno())
+        transfer.connected(self._address)
+        target = transfer.url if transfer.route.forwarded else split_url(transfer.url)[1]
+        try:
+            super().request(method, target, *args, **kwargs)
+        except (ValueError, http.client.InvalidURL):
+            # Not the error's text, which quotes the header.
+            raise FetchError(Cause.BAD_URL, "the URL or a header cannot be sent") from None
+        transfer.sent()
 
-    def discard(self) -> None:
-        if self._stream:
-            self._stream.close()
-
-    def _dial(self, addresses: list[str], port: int, deadline: Deadline) -> None:
-        for left, address in enumerate(addresses, 1 - len(addresses)):
+    def _new_conn(self) -> socket.socket:
+        *others, last = self.transfer.addresses()
+        deadline = self.transfer.deadline
+        for address in others:
             try:
-                family = socket.AF_INET6 if ":" in address else socket.AF_INET
-                self.handle = self._stream = socket.socket(family)
-                deadline.watch(self.handle)
-                remaining = deadline.remaining() + 0.01
-                self.handle.settimeout(min(_ATTEMPT, remaining / 2) if left else remaining)
-                self.handle.connect((address, port))
+                return self._dial(address, min(_ATTEMPT, deadline.remaining() / 2))
             except OSError:
-                deadline.watch(None)
-                self.discard()
-                if not left:
-                    raise
-            else:
-                self.handle.settimeout(None)
-                self.handle.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self.address = address
-                return
+                continue
+        return self._dial(last, deadline.remaining())
 
-    def _secure(self, host: str, deadline: Deadline) -> None:
-        context = tls_context(self.route.ca_pem)
-        # Wrapping moves the descriptor to a new socket.
-        deadline.watch(None)
-        self.handle = self._stream = secured = context.wrap_socket(
-            self.handle, server_hostname=host.rstrip("."), do_handshake_on_connect=False
-        )
-        deadline.watch(secured)
-        secured.do_handshake()
+    def _dial(self, address: str, patience: float) -> socket.socket:
+        sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+        try:
+            self.transfer.deadline.watch(sock.fileno())
+            sock.settimeout(patience + 0.01)
+            sock.connect((address, self.port))
+            sock.settimeout(None)
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        except OSError:
+            sock.close()
+            raise
+        self._address, self._reached = address, self.transfer.route.proxy is None
+        return sock
 
-    def _open_tunnel(self) -> None:
-        host, port = self.route.server.host, self.route.server.port
-        authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-        head = f"CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n"
-        if self.route.proxy_authorization:
-            head += f"Proxy-Authorization: {self.route.proxy_authorization}\r\n"
-        self.write(f"{head}\r\n".encode())
-        with self.read_head() as answer:
-            if answer.status >= 300:
-                raise FetchError(Cause.PROXY, f"the proxy answered {answer.status}")
+    def _tunnel(self) -> None:
+        super()._tunnel()  # pyright: ignore[reportAttributeAccessIssue]
+        self._reached = True
+
+
+class GuardedTlsConnection(GuardedConnection, HTTPSConnection):
+    """The certificate is checked against the name, not the address that was dialled."""
 
 
 class IdleConnections:
@@ -121,41 +112,41 @@ class IdleConnections:
         descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         self._capacity = min(MAX_IDLE, descriptors // 4) if descriptors > 0 else MAX_IDLE
         self._lock = threading.Lock()
-        self._since: dict[Connection, float] = {}
-        self._by_route: dict[Route, list[Connection]] = {}
+        self._since: dict[HTTPConnection, tuple[float, Route]] = {}
+        self._by_route: dict[Route, list[HTTPConnection]] = {}
 
-    def take(self, route: Route) -> Connection | None:
+    def take(self, route: Route) -> HTTPConnection | None:
         while True:
             with self._lock:
                 if route not in self._by_route:
                     return None
                 connection = self._remove(self._by_route[route][-1])
-            if connection.is_quiet():
+            # False with anything to read: the server's goodbye, or the excess of its last answer.
+            if connection.is_connected:
                 return connection
-            connection.discard()
+            connection.close()
 
-    def put(self, connection: Connection) -> None:
+    def put(self, route: Route, connection: HTTPConnection) -> None:
         with self._lock:
-            self._since[connection] = time.monotonic()
-            self._by_route.setdefault(connection.route, []).append(connection)
+            self._since[connection] = time.monotonic(), route
+            self._by_route.setdefault(route, []).append(connection)
             if len(self._since) <= self._capacity:
                 return
             oldest = self._remove(next(iter(self._since)))
-        oldest.discard()
+        oldest.close()
 
     def drop_older_than(self, seconds: float) -> None:
         limit = time.monotonic() - seconds
         with self._lock:
-            old = [
-                self._remove(each) for each, since in list(self._since.items()) if since <= limit
-            ]
+            old = [each for each, (since, _) in self._since.items() if since <= limit]
+            for connection in old:
+                self._remove(connection)
         for connection in old:
-            connection.discard()
+            connection.close()
 
-    def _remove(self, connection: Connection) -> Connection:
-        del self._since[connection]
-        siblings = self._by_route[connection.route]
-        siblings.remove(connection)
-        if not siblings:
-            del self._by_route[connection.route]
+    def _remove(self, connection: HTTPConnection) -> HTTPConnection:
+        _, route = self._since.pop(connection)
+        self._by_route[route].remove(connection)
+        if not self._by_route[route]:
+            del self._by_route[route]
         return connection

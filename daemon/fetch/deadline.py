@@ -21,17 +21,24 @@ class Deadline:
     def remaining(self) -> float:
         return 0.0 if self.expired else max(0.0, self._end - time.monotonic())
 
-    def watch(self, sock: socket.socket | None) -> None:
-        """Name the socket to shut. It must stay open until another, or None, is named."""
+    def watch(self, descriptor: int | None) -> None:
+        """Name the socket to shut, until another or None is named.
+
+        It is held by a duplicate, since TLS moves a descriptor to a new socket, and a closed one's
+        number may be given to another connection.
+        """
         with self._lock:
-            self._socket = sock
-            if self.expired and sock:
-                raise TimeoutError
+            if self._socket:
+                self._socket.close()
+                self._socket = None
+            if descriptor is not None:
+                if self.expired:
+                    raise TimeoutError
+                self._socket = socket.socket(fileno=socket.dup(descriptor))
 
     def expire(self) -> None:
         with self._lock:
             self.expired = True
             if self._socket:
-                # A TLS socket's own method would also drop the state that its reader is using.
                 with contextlib.suppress(OSError):
-                    socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+                    self._socket.shutdown(socket.SHUT_RDWR)

@@ -4,6 +4,9 @@ import http.client
 import os
 import ssl
 
+import requests
+import urllib3.exceptions
+
 from .records import Cause, Failed
 
 _TRANSIENT = {
@@ -20,7 +23,9 @@ _TRANSIENT = {
 # OpenSSL's codes for a missing issuer and for self-signed certificates.
 _UNKNOWN_ISSUER = {2, 18, 19, 20, 21}
 
-NETWORK_ERRORS = (OSError, http.client.HTTPException)
+_WRAPPERS = (requests.RequestException, urllib3.exceptions.HTTPError)
+
+NETWORK_ERRORS = (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError)
 
 
 class FetchError(Exception):
@@ -40,8 +45,17 @@ class Withdrawn(Exception):
     """The pool may no longer fetch."""
 
 
+def _unwrapped(error: Exception) -> Exception:
+    if isinstance(error, _WRAPPERS):
+        for inner in (getattr(error, "reason", None), *error.args):
+            if isinstance(inner, Exception):
+                return _unwrapped(inner)
+    return error
+
+
 def explain(error: Exception) -> FetchError:
     """Put in words one of NETWORK_ERRORS that came before any answer."""
+    error = _unwrapped(error)
     if isinstance(error, ssl.SSLCertVerificationError):
         reason = f"the certificate is not trusted: {error.verify_message.rstrip('.')}"
         if error.verify_code in _UNKNOWN_ISSUER:

@@ -31,16 +31,27 @@ def http_date(text: str) -> float | None:
 
 
 class BoundedResponse(http.client.HTTPResponse):
-    # The values of each header, by its name in lower case.
-    fields: dict[str, list[str]]
+    """Names in `msg` are in lower case. Values are the served bytes, decoded as Latin-1."""
+
     _room = MAX_HEAD_BYTES
 
     def begin(self) -> None:
         self.status = 100
         while self.status < 200:
             self._read_status_line()
-            self.fields = self._read_fields()
+            self._fields = self._read_fields()
         self._choose_framing()
+        self.msg = self.headers = http.client.HTTPMessage()
+        for name, values in self._fields.items():
+            for value in values:
+                self.msg.set_raw(name, value)
+
+    def _read_status(self) -> tuple[int, int, str]:
+        """How http.client reads a proxy's answer to CONNECT."""
+        self._read_status_line()
+        if self.status != 200:
+            raise FetchError(Cause.PROXY, f"the proxy answered {self.status}")
+        return self.version, self.status, self.reason
 
     def _read_next_chunk_size(self) -> int:
         if size := _CHUNK_SIZE.fullmatch(self.fp.readline(_MAX_CHUNK_LINE)):
@@ -62,7 +73,7 @@ class BoundedResponse(http.client.HTTPResponse):
         if not (match := _STATUS_LINE.match(line)):
             raise http.client.BadStatusLine("")
         self.version = 10 if match.group(1, 2) == (b"1", b"0") else 11
-        self.status = int(match[3])
+        self.status, self.reason = int(match[3]), ""
 
     def _read_fields(self) -> dict[str, list[str]]:
         fields: dict[str, list[str]] = {}
@@ -82,7 +93,7 @@ class BoundedResponse(http.client.HTTPResponse):
         raise FetchError(Cause.TOO_LARGE, f"there are over {MAX_HEADERS} headers")
 
     def _tokens(self, name: str) -> list[str]:
-        return " ".join(self.fields.get(name, ())).lower().replace(",", " ").split()
+        return " ".join(self._fields.get(name, ())).lower().replace(",", " ").split()
 
     def _choose_framing(self) -> None:
         """RFC 9112, section 6.3."""
@@ -95,6 +106,8 @@ class BoundedResponse(http.client.HTTPResponse):
             if len(lengths) > 1:
                 raise FetchError(Cause.BAD_RESPONSE, "the answer gives two different lengths")
             self.length = lengths.pop() if lengths else None
+        # urllib3 reads the length again, and must come to the same.
+        self._fields["content-length"] = [] if self.length is None else [str(self.length)]
         connection = self._tokens("connection")
         self.will_close = (
             "close" in connection

@@ -30,6 +30,21 @@ class Route(Struct, frozen=True):
     proxy_authorization: str | None
     ca_pem: str | None
 
+    @property
+    def forwarded(self) -> bool:
+        """Whether a proxy reads the request itself. For https it only opens a tunnel."""
+        return self.proxy is not None and not self.server.tls
+
+    @property
+    def proxy_headers(self) -> dict[str, str]:
+        host, port = self.server.host, self.server.port
+        authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        # Before Python 3.12, a CONNECT has no Host of its own, and some proxies demand one.
+        headers = {} if self.forwarded else {"Host": authority}
+        if self.proxy_authorization:
+            headers["Proxy-Authorization"] = self.proxy_authorization
+        return headers
+
 
 def split_url(url: str) -> tuple[str, str]:
     """The origin and the request target of a resolved URL."""

@@ -3,6 +3,7 @@ import random
 import threading
 
 import msgspec
+import requests
 
 from refreshd.daemon.config.settings import SiteSettings
 from refreshd.daemon.fetch import connection, turns
@@ -193,3 +194,16 @@ def test_every_request_is_reported_once_whatever_happens(serve, start):
     assert fetcher.results.empty()
     assert any(isinstance(result.outcome, Response) for result in results)
     assert sum(result.requests for result in results) >= sum(len(s.log) for s in servers)
+
+
+def test_every_request_goes_through_a_session_that_keeps_no_cookie(server, fetcher, monkeypatch):
+    sessions, send = [], requests.Session.send
+
+    def spy(session, request, **options):
+        sessions.append(session)
+        return send(session, request, **options)
+
+    monkeypatch.setattr(requests.Session, "send", spy)
+    server["/"] = Reply(status=302, headers={"Location": "/a", "Set-Cookie": "a=1"})
+    assert fetcher.fetch(server.url()).requests == len(sessions) == 3
+    assert len(set(sessions)) == 1 and not sessions[0].cookies
