@@ -8,7 +8,7 @@ from functools import partial
 from importlib.metadata import version
 from urllib.parse import quote
 
-from urllib3 import HTTPResponse
+from urllib3 import HTTPHeaderDict, HTTPResponse
 
 from ..config.settings import FetchSettings, SiteSettings
 from .adapter import GuardedRequest, GuardedSession
@@ -49,11 +49,15 @@ class Exchange:
 @dataclass(frozen=True, slots=True)
 class HttpAnswer:
     status: int
-    headers: Mapping[str, str]
-    # Repeats of a header are joined in `headers`, which would ruin this one.
-    location: bytes | None
+    # Looking a name up joins its repeats with commas; `getlist` and `items` keep them apart.
+    headers: HTTPHeaderDict
     body: bytes
     framed: bool
+
+    @property
+    def location(self) -> bytes | None:
+        locations = self.headers.getlist("location")
+        return locations[0].encode("latin-1") if locations else None
 
 
 def user_agent(contact: str | None) -> str:
@@ -203,6 +207,4 @@ class Client:
                     content = body.page(MAX_ERROR_BYTES)
         finally:
             exchange.received = body.received
-        locations = raw.headers.getlist("location")
-        location = locations[0].encode("latin-1") if locations else None
-        return HttpAnswer(status, dict(raw.headers.itermerged()), location, content, body.framed)
+        return HttpAnswer(status, raw.headers, content, body.framed)

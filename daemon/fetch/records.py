@@ -61,12 +61,14 @@ class Response(Struct, frozen=True, tag=True):
     url: str
     status: int
     content_type: str | None = None
-    # Safe to store and export. Names are in lower case.
+    # Safe to store and export. A pair for each line: its name in lower case, and its bytes as
+    # served, decoded as Latin-1.
     headers: tuple[tuple[str, str], ...] = ()
     # Decoded and whole. Empty for an error page that could not be read.
     body: bytes = b""
     etag: str | None = None
     last_modified: str | None = None
+    # Each X-Robots-Tag on a line of its own, since one may be addressed to another robot.
     robots_header: str | None = None
     # There were redirects, and each was a 301 or 308.
     permanent: bool = False

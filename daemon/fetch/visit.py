@@ -108,7 +108,7 @@ class Fetch:
             body=answer.body,
             etag=headers.get("etag"),
             last_modified=headers.get("last-modified"),
-            robots_header=headers.get("x-robots-tag"),
+            robots_header="\n".join(headers.getlist("x-robots-tag")) or None,
             permanent=self._permanent and self._redirects > 0,
             unfinished=not answer.framed and media.lacks_closing_tags(answer.body),
         )

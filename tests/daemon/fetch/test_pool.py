@@ -9,6 +9,7 @@ from refreshd.daemon.config.settings import SiteSettings
 from refreshd.daemon.fetch import connection, turns
 from refreshd.daemon.fetch.pool import FetchPool
 from refreshd.daemon.fetch.records import Cause, Fetched, Lease, Request, Response, Returned
+from refreshd.refresh.page.html.links import directives
 from tests.daemon.fetch.conftest import settings
 from tests.server import HANG, HANG_UP, Reply, in_turn, plain, redirect
 
@@ -18,7 +19,7 @@ def test_a_page_comes_back_with_its_costs_and_can_cross_the_farm(server, fetcher
     fetched = fetcher.fetch(server.url())
     page = fetched.outcome
     assert (page.status, page.body.decode(), page.etag) == (200, "مرحبا", '"a"')
-    assert (page.robots_header, page.permanent) == ("noindex, nofollow", False)
+    assert (page.robots_header, page.permanent) == ("noindex\nnofollow", False)
     assert (fetched.requests, fetched.host.address) == (2, "127.0.0.1")
     assert fetched.received_bytes == len("not found") + len(page.body)
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(fetched), type=Fetched) == fetched
@@ -207,3 +208,11 @@ def test_every_request_goes_through_a_session_that_keeps_no_cookie(server, fetch
     server["/"] = Reply(status=302, headers={"Location": "/a", "Set-Cookie": "a=1"})
     assert fetcher.fetch(server.url()).requests == len(sessions) == 3
     assert len(set(sessions)) == 1 and not sessions[0].cookies
+
+
+def test_repeated_robots_headers_stay_apart(server, fetcher):
+    tags = ["googlebot: nofollow", "noindex"]
+    server["/"] = Reply("page", headers={"X-Robots-Tag": tags})
+    page = fetcher.get(server.url())
+    assert [value for name, value in page.headers if name == "x-robots-tag"] == tags
+    assert directives(page.robots_header) == {"noindex"}
