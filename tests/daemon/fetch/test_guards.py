@@ -329,3 +329,12 @@ def test_no_damaged_answer_breaks_the_reader(server, start, rounds=300):
         server["/"] = Reply(raw=(raw := damaged(chance, chance.choice(answers))))
         outcome = without_robots(fetcher, server.url(host=f"site{n}.test"))
         assert getattr(outcome, "cause", None) is not Cause.INTERNAL, raw
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "cp1256"])
+def test_a_headers_bytes_survive_as_served(server, fetcher, charset):
+    # In UTF-8 these end in 0x85 and 0xA0, which are white space in Latin-1.
+    links = [f"</خبر>; title={title}".encode(charset) for title in ("يوم", "à")]
+    server["/"] = Reply("page", headers={"Link": links})
+    headers = fetcher.get(server.url()).headers
+    assert [value.encode("latin-1") for name, value in headers if name == "link"] == links
