@@ -80,7 +80,7 @@ class GuardedAdapter(HTTPAdapter):
         peer = route.proxy if route.forwarded else route.server
         options: dict[str, Any] = {}
         if peer.tls:
-            options["ssl_context"] = tls_context(route.ca_pem)
+            options["ssl_context"] = tls_context(route.ca_pem, route.legacy_tls)
         if proxy := route.proxy:
             context = tls_context(route.ca_pem) if proxy.tls else None
             options["_proxy"] = Url("https" if proxy.tls else "http", None, proxy.host, proxy.port)

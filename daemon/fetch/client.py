@@ -131,8 +131,8 @@ class Client:
             self._deadlines.discard(deadline)
 
     def _get(self, exchange: Exchange, deadline: Deadline) -> HttpAnswer:
-        origin = split_url(exchange.url)[0]
-        route = self._router.route(origin, exchange.site.proxy, exchange.ca_pem)
+        origin, site = split_url(exchange.url)[0], exchange.site
+        route = self._router.route(origin, site.proxy, exchange.ca_pem, site.legacy_tls)
         host, guarded = route.server.host, not exchange.trusted
         self._check_permission()
         # A proxy looks names up itself, so only an address that needs no lookup can be checked.

@@ -12,7 +12,7 @@ from typing import Any
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from .deadline import Deadline
-from .errors import NETWORK_ERRORS, FetchError, explain
+from .errors import NETWORK_ERRORS, FetchError, explain, may_want_older_ciphers
 from .head import BoundedResponse
 from .records import Cause
 from .routes import Route, split_url
@@ -53,9 +53,14 @@ class GuardedConnection(HTTPConnection):
         try:
             super().connect()
         except NETWORK_ERRORS as error:
-            if self.transfer.route.proxy and not self._reached:
+            route = self.transfer.route
+            if route.proxy and not self._reached:
                 raise FetchError(Cause.PROXY, f"the proxy failed: {explain(error)}") from None
-            raise explain(error) from None
+            failure = explain(error)
+            if self._reached and not route.legacy_tls and may_want_older_ciphers(error):
+                advice = "if it has only older ciphers, set legacy_tls = true under [[sites]]"
+                raise FetchError(failure.cause, f"{failure}; {advice}") from None
+            raise failure from None
 
     def request(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
         transfer = self.transfer

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import ssl
 
 import requests
@@ -23,6 +24,7 @@ _TRANSIENT = {
 # OpenSSL's codes for a missing issuer and for self-signed certificates.
 _UNKNOWN_ISSUER = {2, 18, 19, 20, 21}
 
+_NO_COMMON_CIPHER = re.compile("HANDSHAKE_FAILURE|INSUFFICIENT_SECURITY|LEGACY_RENEG|DH_KEY_TOO")
 _WRAPPERS = (requests.RequestException, urllib3.exceptions.HTTPError)
 
 NETWORK_ERRORS = (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError)
@@ -43,6 +45,13 @@ class StaleConnection(Exception):
 
 class Withdrawn(Exception):
     """The pool may no longer fetch."""
+
+
+def may_want_older_ciphers(error: Exception) -> bool:
+    """Of a failed handshake. Some servers send no alert, and just hang up."""
+    reason = getattr(error, "reason", None) or ""
+    hung_up = isinstance(error, ssl.SSLEOFError | ConnectionResetError)
+    return hung_up or bool(_NO_COMMON_CIPHER.search(reason))
 
 
 def _unwrapped(error: Exception) -> Exception:

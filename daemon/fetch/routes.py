@@ -29,6 +29,7 @@ class Route(Struct, frozen=True):
     proxy: Endpoint | None
     proxy_authorization: str | None
     ca_pem: str | None
+    legacy_tls: bool
 
     @property
     def forwarded(self) -> bool:
@@ -86,16 +87,19 @@ class Router:
         # requests would read the whole environment again for each request.
         self.route = lru_cache(maxsize=4096)(self._route)
 
-    def _route(self, origin: str, site_proxy: str | None, ca_pem: str | None) -> Route:
+    def _route(
+        self, origin: str, site_proxy: str | None, ca_pem: str | None, legacy_tls: bool = False
+    ) -> Route:
         try:
             server = _endpoint(origin)
         except ValueError:
             raise FetchError(Cause.BAD_URL, "not an http or https URL") from None
         proxy = self._environment_proxy(origin, server.host) if site_proxy is None else site_proxy
         if not proxy:
-            return Route(server, None, None, ca_pem)
+            return Route(server, None, None, ca_pem, legacy_tls)
         try:
-            return Route(server, _endpoint(_as_url(proxy)), _authorization(_as_url(proxy)), ca_pem)
+            url = _as_url(proxy)
+            return Route(server, _endpoint(url), _authorization(url), ca_pem, legacy_tls)
         except ValueError:
             raise FetchError(Cause.PROXY, "the proxy is not an http:// or https:// URL") from None
 

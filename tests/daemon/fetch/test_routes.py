@@ -6,6 +6,7 @@ import logging
 import ssl
 
 import pytest
+import trustme
 
 from refreshd.daemon.config.settings import SiteSettings
 from refreshd.daemon.fetch.records import Cause, RobotsFile
@@ -65,6 +66,20 @@ def test_a_ca_file_excuses_neither_a_wrong_name_nor_expiry(serve, fetcher, autho
         server = serve(tls=context)
         fetcher.lease(server.url(), ca_pem=authority.pem)
         assert word in fetcher.get(server.url()).reason
+
+
+@pytest.mark.parametrize("cipher", ["AES128-GCM-SHA256", "AES256-SHA", "ECDHE-RSA-AES128-SHA"])
+def test_older_ciphers_need_a_setting_that_the_reason_names(serve, start, authority, cipher):
+    context = authority.context(key_type=trustme.KeyType.RSA)
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers(cipher)
+    old, other = serve(tls=context), serve(tls=context)
+    fetcher = start(sites=[SiteSettings(old.site, legacy_tls=True)])
+    assert "the certificate is not trusted" in fetcher.get(old.url()).reason
+    for server in (old, other):
+        fetcher.lease(server.url(), ca_pem=authority.pem)
+    assert fetcher.get(old.url()).status == 404
+    assert "legacy_tls = true" in fetcher.get(other.url()).reason
 
 
 def test_a_ca_file_without_a_certificate_is_named(serve, fetcher, authority):
