@@ -2,12 +2,14 @@
 
 import contextlib
 import re
+import string
 import threading
 from collections.abc import Mapping
 from email.utils import formatdate
 from http.client import HTTPMessage
 from http.cookiejar import Cookie, CookieJar
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 import requests
@@ -20,7 +22,6 @@ MAX_COOKIE_BYTES = 4096
 # Servers commonly refuse a longer header.
 MAX_JAR_BYTES = 8000
 
-_LIFETIME = re.compile(r";\s*(?:(expires)|max-age)\s*=([^;]*)", re.IGNORECASE)
 _SECONDS = re.compile(r'[\s"]*(-?[0-9]{1,10})')
 _FAR_FUTURE = 2**33
 
@@ -38,13 +39,34 @@ def _size(cookie: Cookie) -> int:
     return len(cookie.name) + len(cookie.value or "") + len(cookie.path) + len(cookie.domain)
 
 
-def _readable_lifetime(attribute: re.Match[str]) -> str:
-    """At a date it cannot read, the jar prints a traceback and drops the answer's every cookie."""
-    if attribute[1] and (date := http_date(attribute[2].strip(' "'))) is not None:
-        return f"; Expires={formatdate(min(max(date, 0), _FAR_FUTURE), usegmt=True)}"
-    if not attribute[1] and (seconds := _SECONDS.match(attribute[2])):
-        return f"; Max-Age={seconds[1]}"
-    return ""
+def _attribute(name: str, value: str) -> str | None:
+    """As the jar must see it to do what RFC 6265, section 5.2, says. None if it is ignored."""
+    match name:
+        case "expires" if (date := http_date(value.strip('"'))) is not None:
+            return f"Expires={formatdate(min(max(date, 0), _FAR_FUTURE), usegmt=True)}"
+        case "max-age" if seconds := _SECONDS.match(value):
+            return f"Max-Age={seconds[1]}"
+        case "domain" if value.lstrip("."):
+            return f"Domain={value}"
+        case "path":
+            # The jar takes an empty path for the default one: the folder of the request.
+            path = quote(value, string.punctuation, "latin-1") if value.startswith("/") else ""
+            return f"Path={path}"
+        case "secure":
+            return "Secure"
+    return None
+
+
+def _normalized(set_cookie: str) -> str:
+    """The jar follows older rules, and at a date it cannot read drops the answer's every cookie."""
+    pair, *attributes = set_cookie.split(";")
+    last = {}
+    for attribute in attributes:
+        name, _, value = attribute.partition("=")
+        name = name.strip().lower()
+        if written := _attribute(name, value.strip(" ")):
+            last[name] = written
+    return "; ".join([pair, *last.values()])
 
 
 class Cookies:
@@ -72,7 +94,7 @@ class Cookies:
     def learn(self, request: requests.PreparedRequest, set_cookies: list[str]) -> None:
         headers = HTTPMessage()
         for line in set_cookies:
-            headers["Set-Cookie"] = _LIFETIME.sub(_readable_lifetime, line)
+            headers["Set-Cookie"] = _normalized(line)
         exchange: tuple[Any, Any] = MockResponse(headers), MockRequest(request)
         with self._lock:
             before = {id(cookie): cookie for cookie in self._jar}

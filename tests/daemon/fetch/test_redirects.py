@@ -167,3 +167,23 @@ def test_a_flood_of_cookies_is_bounded_and_the_newest_stay(server, fetcher, size
     fetcher.fetch_all(map(server.url, ["/a", "/b", "/c", "/d"]))
     sent = server.log[-1].headers["cookie"]
     assert sent.count("=") <= MAX_COOKIES and len(sent) <= MAX_JAR_BYTES and "c0=" in sent
+
+
+@pytest.mark.parametrize(
+    ("attributes", "sent_to"),
+    [
+        ('Path="/"', ["/a/next"]),
+        ('Version="1"; Path="/"; Port="1"', ["/a/next"]),
+        ("Path=other", ["/a/next"]),
+        ("Domain=", ["/a/next"]),
+        ("Domain=; Path=/", ["/a/next", "/%D9%85"]),
+        ("Domain; Path=/x; Path=/", ["/a/next", "/%D9%85"]),
+        ("Path=/م", ["/%D9%85"]),
+        ("Domain=other.test; Domain=", []),
+    ],
+)
+def test_cookie_attributes_are_read_as_rfc_6265_says(server, start, attributes, sent_to):
+    server["/a/set"] = Reply(headers={"Set-Cookie": f"id=1; {attributes}"})
+    urls = (server.url(path, "news.test") for path in ["/a/set", "/a/next", "/%D9%85"])
+    start(resolve={".test": "127.0.0.1"}).fetch_all(urls)
+    assert [hit.target for hit in server.log if hit.headers.get("cookie") == "id=1"] == sent_to
