@@ -1,4 +1,4 @@
-"""CPU per request of the fetch pool, with all its guards, beside that of a plain requests.Session."""
+"""CPU per request of the fetch pool, with its guards, beside that of a plain requests.Session."""
 
 import argparse
 import queue

@@ -192,7 +192,7 @@ class Client:
     def _read(self, exchange: Exchange, request: GuardedRequest, raw: HTTPResponse) -> HttpAnswer:
         if set_cookies := raw.headers.getlist("set-cookie"):
             exchange.cookies.learn(request, set_cookies)
-        status, body, content = raw.status, Body(raw), b""
+        status, body, content = raw.status, Body(raw, request.transfer.deadline), b""
         try:
             if status == 206:
                 raise FetchError(Cause.CUT_OFF, "the server sent only a part of the page")

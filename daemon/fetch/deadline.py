@@ -21,6 +21,10 @@ class Deadline:
     def remaining(self) -> float:
         return 0.0 if self.expired else max(0.0, self._end - time.monotonic())
 
+    def multiply(self, factor: float) -> None:
+        self._end += self.seconds * (factor - 1)
+        self.seconds *= factor
+
     def watch(self, descriptor: int | None) -> None:
         """Name the socket to shut, until another or None is named.
 

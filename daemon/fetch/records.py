@@ -34,6 +34,8 @@ class Request(Struct, frozen=True):
     # The conditional headers. They go to `url` only, not to where it redirects.
     headers: dict[str, str] = {}
     max_bytes: int | None = None
+    # The limit for a PDF or an office file. Without one they are refused.
+    document_bytes: int | None = None
 
 
 class Cause(StrEnum):

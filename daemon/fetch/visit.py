@@ -205,7 +205,8 @@ class Fetch:
     def _read(self, body: Body) -> bytes:
         if self.robots_url:
             return body.start(robots.MAX_BYTES)
-        return body.page(self._request.max_bytes or self.site.max_bytes)
+        limit = self._request.max_bytes or self.site.max_bytes
+        return body.page(limit, self._url, self._request.document_bytes)
 
     def _account(self, at: Site, exchange: Exchange, started: float) -> None:
         now = time.monotonic()

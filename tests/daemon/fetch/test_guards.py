@@ -4,6 +4,7 @@ import itertools
 import random
 import socket
 import threading
+import time
 import tracemalloc
 import zlib
 
@@ -218,6 +219,38 @@ def test_the_size_limit_is_exact_and_a_request_can_raise_it(server, start):
     assert len(fetcher.get(server.url("/fits")).body) == 1000
     assert fetcher.get(server.url("/over")).cause is Cause.TOO_LARGE
     assert len(fetcher.get(server.url("/over"), max_bytes=2000).body) == 1001
+
+
+SITEMAP = b'<?xml version="1.0"?><!-- made today --><urlset>' + PAGE * 3
+LISTINGS = {
+    "with a length": Reply(SITEMAP),
+    "in chunks": Reply([SITEMAP]),
+    "a feed": Reply(b"<rss>" + PAGE),
+    **{name: packed(pack(SITEMAP), name) for name, pack in PACKERS.items()},
+}
+
+
+@pytest.mark.parametrize("answer", LISTINGS.values(), ids=LISTINGS)
+def test_a_sitemap_or_feed_shows_by_its_start_that_it_may_be_larger(server, start, answer):
+    server["/"], server["/page"] = answer, PAGE + b"<urlset>"
+    fetcher = start(max_bytes=5000)
+    assert fetcher.get(server.url()).body.endswith(PAGE)
+    assert fetcher.get(server.url("/page")).cause is Cause.TOO_LARGE
+
+
+def test_a_document_has_limits_of_its_own(server, start):
+    document = b"%PDF-1.7" + bytes(5000)
+
+    def slowly():
+        yield document[:2000]
+        time.sleep(1.2)
+        yield document[2000:]
+
+    server["/"], server["/slow"] = Reply(document), Reply(slowly())
+    fetcher = start(max_bytes=1000, timeout=1)
+    assert fetcher.get(server.url()).cause is Cause.UNSUPPORTED_TYPE
+    assert "fetch.max_document_bytes" in fetcher.get(server.url(), document_bytes=4000).reason
+    assert fetcher.get(server.url("/slow"), document_bytes=6000).body == document
 
 
 def test_an_endless_body_is_left_at_the_limit(server, start):
