@@ -13,14 +13,6 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _SPECIAL = [ip_network(block) for block in ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20")]
 
 
-def is_address(host: str) -> bool:
-    try:
-        ip_address(host)
-    except ValueError:
-        return False
-    return True
-
-
 def is_localhost(host: str) -> bool:
     return host.rstrip(".").rpartition(".")[2] == "localhost"
 
@@ -34,10 +26,6 @@ def _destination(address: str) -> IPv4Address | IPv6Address:
     if parsed in _NAT64:
         return IPv4Address(parsed.packed[-4:])
     return parsed.ipv4_mapped or parsed.sixtofour or parsed
-
-
-def is_loopback(host: str) -> bool:
-    return _destination(host).is_loopback if is_address(host) else is_localhost(host)
 
 
 @lru_cache(maxsize=4096)

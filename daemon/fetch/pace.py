@@ -48,7 +48,7 @@ class Pace:
         self.presumed_contact = NEVER
         # The last page that was served. Asking for it again tells a broken section, which must
         # not keep the rest of a site paused, from a broken host.
-        self.witness: str | None = None
+        self.probe_url: str | None = None
         self._not_before = 0.0
         self._last_contact = NEVER
         self._usual: deque[float] = deque(maxlen=40)
@@ -107,7 +107,7 @@ class Pace:
             self._count_failure(now, reason, at_once=False)
 
     def host_failed(self, now: float, reason: str, at_once: bool = False) -> None:
-        self.witness = None
+        self.probe_url = None
         self._count_failure(now, reason, at_once)
 
     def _count_failure(self, now: float, reason: str, at_once: bool) -> None:

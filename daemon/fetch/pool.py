@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from ..config.settings import Settings
 from .client import Client
+from .queues import SiteQueue, SiteQueues
 from .records import Cause, Failed, Fetched, Lease, Outcome, Request, Returned
-from .turns import SiteQueue, Turns
 from .visit import Fetch
 
 log = logging.getLogger(__name__)
@@ -18,11 +18,11 @@ log = logging.getLogger(__name__)
 # How late a deadline may be noticed.
 _TICK = 0.1
 # How long threads get to report once their requests have been cut.
-_LAST_WORDS = 2.0
-# A thread whose request has lasted this long gets a stand-in, so that hosts which hang cannot
+_FINAL_WAIT = 2.0
+# A thread whose request has lasted this long is joined by an extra one, so that hosts which hang cannot
 # take every thread from those that answer.
 STALLED = 2.0
-_STAND_INS_PER_THREAD = 3
+_EXTRA_PER_THREAD = 3
 
 
 class FetchPool:
@@ -39,66 +39,68 @@ class FetchPool:
     ) -> None:
         self._deliver = deliver
         self._client = Client(settings.fetch, may_fetch)
-        self._turns = Turns(settings)
+        self._queues = SiteQueues(settings)
         self._changed = threading.Condition(threading.Lock())
         self._threads: set[threading.Thread] = set()
         self._stalled = 0
         self._closing = False
         self._closed = threading.Event()
         with self._changed:
-            self._hire()
-        threading.Thread(target=self._keep_time, name="fetch-deadlines", daemon=True).start()
+            self._add_threads()
+        threading.Thread(
+            target=self._enforce_deadlines, name="fetch-deadlines", daemon=True
+        ).start()
 
     def lease(self, lease: Lease, admits: Callable[[str], str | None]) -> None:
         """Begin or renew. `admits` gives a reason to refuse a redirect within the site."""
         with self._changed:
-            lane = self._turns.lane(lease.site)
-            busy = bool(lane.visits)
-        with lane.site.lock:
-            lane.site.admits = admits
-            lane.site.renew(lease, time.monotonic(), busy)
+            queue = self._queues.of(lease.site)
+            busy = bool(queue.visits)
+        with queue.site.lock:
+            queue.site.admits = admits
+            queue.site.renew(lease, time.monotonic(), busy)
 
     def submit(self, site: str, request: Request) -> None:
         with self._changed:
-            lane = self._turns.lane(site)
-            visit = Fetch(lane.site, request)
+            queue = self._queues.of(site)
+            visit = Fetch(queue.site, request)
             if self._threads:
-                lane.visits.add(visit)
-                if self._closing or lane.site.admits is None:
-                    self._turns.returns.append(visit)
+                queue.visits.add(visit)
+                if self._closing or queue.site.admits is None:
+                    self._queues.returns.append(visit)
                 else:
-                    lane.queue.append(visit)
-                self._reschedule(lane)
+                    queue.waiting.append(visit)
+                self._reschedule(queue)
                 return
         self._report(visit, Returned())
 
     def recall(self, site: str) -> None:
         """Hand back what is waiting. A request in flight ends, but is followed by no other."""
         with self._changed:
-            if lane := self._turns.lanes.get(site):
-                self._turns.recall(lane)
+            if queue := self._queues.by_site.get(site):
+                self._queues.recall(queue)
                 self._changed.notify()
 
     def configure(self, settings: Settings) -> None:
         self._client.configure(settings.fetch)
         with self._changed:
-            self._turns.settings = settings
-            for lane in self._turns.lanes.values():
-                lane.site.configure(settings)
-                self._turns.schedule(lane, time.monotonic())
-            self._hire()
+            self._queues.settings = settings
+            for queue in self._queues.by_site.values():
+                queue.site.configure(settings)
+                self._queues.schedule(queue, time.monotonic())
+            self._add_threads()
             self._changed.notify_all()
 
     def close(self, grace: float) -> None:
         """Give requests in flight `grace` seconds; all else comes back as Returned."""
         with self._changed:
             self._closing = True
-            for lane in self._turns.lanes.values():
-                self._turns.recall(lane)
+            for queue in self._queues.by_site.values():
+                self._queues.recall(queue)
             self._changed.notify_all()
         self._join(grace)
         self._client.abort()
-        self._join(_LAST_WORDS)
+        self._join(_FINAL_WAIT)
         self._closed.set()
 
     def _join(self, seconds: float) -> None:
@@ -107,16 +109,16 @@ class FetchPool:
             thread.join(max(0.0, end - time.monotonic()))
 
     def _threads_wanted(self) -> int:
-        threads = self._turns.settings.farm.threads
-        return threads + min(self._stalled, _STAND_INS_PER_THREAD * threads)
+        threads = self._queues.settings.farm.threads
+        return threads + min(self._stalled, _EXTRA_PER_THREAD * threads)
 
-    def _hire(self) -> None:
+    def _add_threads(self) -> None:
         while not self._closing and len(self._threads) < self._threads_wanted():
             thread = threading.Thread(target=self._work, name="fetch", daemon=True)
             thread.start()
             self._threads.add(thread)
 
-    def _keep_time(self) -> None:
+    def _enforce_deadlines(self) -> None:
         while not self._closed.wait(_TICK):
             self._client.tick()
             if (stalled := self._client.slower_than(STALLED)) != self._stalled:
@@ -124,61 +126,61 @@ class FetchPool:
                 with self._changed, contextlib.suppress(RuntimeError):
                     self._stalled = stalled
                     self._changed.notify()
-                    self._hire()
+                    self._add_threads()
 
-    def _reschedule(self, lane: SiteQueue) -> None:
-        before = self._turns.next_time()
-        self._turns.schedule(lane, time.monotonic())
-        if self._turns.returns or self._turns.next_time() != before:
+    def _reschedule(self, queue: SiteQueue) -> None:
+        before = self._queues.next_time()
+        self._queues.schedule(queue, time.monotonic())
+        if self._queues.returns or self._queues.next_time() != before:
             self._changed.notify()
 
     def _work(self) -> None:
-        while turn := self._next_turn():
-            lane, visit = turn
-            outcome = Returned() if lane is None else self._step(lane, visit)
-            # The site's turn lasts until here, so that its reports arrive in order.
+        while step := self._next_step():
+            queue, visit = step
+            outcome = Returned() if queue is None else self._step(queue, visit)
+            # The step lasts until here, so that its reports arrive in order.
             if outcome is not None:
                 self._report(visit, outcome)
             with self._changed:
-                if lane is None:
-                    self._turns.forget(visit)
+                if queue is None:
+                    self._queues.forget(visit)
                 else:
-                    self._turns.finish(lane, visit, outcome is not None, time.monotonic())
+                    self._queues.finish(queue, visit, outcome is not None, time.monotonic())
 
-    def _next_turn(self) -> tuple[SiteQueue | None, Fetch] | None:
-        """A visit to advance on a lane, or to hand back; None when this thread is to end."""
-        turns = self._turns
+    def _next_step(self) -> tuple[SiteQueue | None, Fetch] | None:
+        """A visit to advance on a queue, or to hand back; None when this thread is to end."""
+        queues = self._queues
         with self._changed:
             while len(self._threads) <= self._threads_wanted():
                 now = time.monotonic()
-                if turn := (None, turns.returns.popleft()) if turns.returns else turns.take(now):
+                if step := (None, queues.returns.popleft()) if queues.returns else queues.take(now):
                     # Some other thread must now watch for what comes next.
-                    if turns.returns or turns.next_time() is not None:
+                    if queues.returns or queues.next_time() is not None:
                         self._changed.notify()
-                    return turn
-                if turns.returns:
+                    return step
+                if queues.returns:
                     continue
                 if self._closing:
                     break
-                due = turns.next_time()
+                due = queues.next_time()
                 self._changed.wait(None if due is None else min(due - now, 3600))
             self._threads.remove(threading.current_thread())
             self._changed.notify()
         return None
 
-    def _step(self, lane: SiteQueue, visit: Fetch) -> Outcome | None:
+    def _step(self, queue: SiteQueue, visit: Fetch) -> Outcome | None:
         def sent() -> None:
-            if lane.opening is visit:
+            if queue.opening is visit:
                 with self._changed:
-                    self._turns.sent(lane, visit, time.monotonic())
+                    self._queues.sent(queue, visit, time.monotonic())
                     self._changed.notify()
 
         try:
-            return visit.step(self._client, lane.site, sent)
+            return visit.step(self._client, queue.site, sent)
         except Exception as error:
             # Not the error's text, which might quote a header.
             kind, where = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-            log.error("%s while fetching from %s:\n%s", kind, lane.site.name, where)
+            log.error("%s while fetching from %s:\n%s", kind, queue.site.name, where)
             return Failed(f"internal error: {kind}", Cause.INTERNAL, True)
 
     def _report(self, visit: Fetch, outcome: Outcome) -> None:

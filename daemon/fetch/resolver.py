@@ -6,7 +6,8 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .addresses import is_address, is_localhost
+from ...refresh.urls.parsing import is_address
+from .addresses import is_localhost
 from .deadline import Deadline
 from .errors import FetchError
 from .records import Cause

@@ -8,7 +8,8 @@ from urllib.parse import unquote_to_bytes, urlsplit
 import requests.utils
 from msgspec import Struct
 
-from .addresses import is_loopback
+from ..config.meaning import is_loopback
+from .addresses import is_localhost
 from .errors import FetchError
 from .records import Cause
 from .resolver import pinned_address
@@ -66,9 +67,13 @@ def _as_url(proxy: str) -> str:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
+def _is_this_machine(host: str) -> bool:
+    return is_loopback(host) or is_localhost(host)
+
+
 def _is_local(proxy: str) -> bool:
     try:
-        return is_loopback(_endpoint(_as_url(proxy)).host)
+        return _is_this_machine(_endpoint(_as_url(proxy)).host)
     except ValueError:
         return False
 
@@ -109,4 +114,4 @@ class Router:
         if not proxy or pinned_address(host, self._pinned):
             return None
         # Another machine's loopback is not ours.
-        return None if is_loopback(host) and not _is_local(proxy) else proxy
+        return None if _is_this_machine(host) and not _is_local(proxy) else proxy

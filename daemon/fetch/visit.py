@@ -70,8 +70,8 @@ class Fetch:
         try:
             if self.robots_url:
                 return self._ask_for_robots(client, at, sent, self.robots_url)
-            if self.site.pace.failing and self.site.pace.witness:
-                return self._ask_for_witness(client, sent, self.site.pace.witness)
+            if self.site.pace.failing and self.site.pace.probe_url:
+                return self._probe(client, sent, self.site.pace.probe_url)
             return self._ask_for_page(client, sent)
         except StaleConnection:
             # The server may have seen the request, so the second try waits its turn too.
@@ -113,10 +113,10 @@ class Fetch:
             unfinished=not answer.framed and media.lacks_closing_tags(answer.body),
         )
 
-    def _ask_for_witness(self, client: Client, sent: Callable[[], None], url: str) -> None:
+    def _probe(self, client: Client, sent: Callable[[], None], url: str) -> None:
         """Only the host's health is wanted of the answer, and the exchange records that."""
         with self.site.lock:
-            self.site.pace.witness = None
+            self.site.pace.probe_url = None
         if self.site.allows(*split_url(url)):
             with contextlib.suppress(FetchError):
                 self._exchange(client, self.site, sent, url)
@@ -238,7 +238,7 @@ class Fetch:
             elif status < 500 and status not in _REDIRECTS:
                 at.pace.answered(now, exchange.url, exchange.latency)
                 if status < 400 and not self.robots_url:
-                    at.pace.witness = exchange.url
+                    at.pace.probe_url = exchange.url
 
 
 def _unavailable(detail: str) -> FetchError:

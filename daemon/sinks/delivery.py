@@ -28,7 +28,7 @@ class Delivery:
     def __init__(self, store: str, hook: WebhookSettings, path: Path, start: Progress) -> None:
         self.hook = hook
         self._store, self._path, self._label = store, path, label(hook)
-        self._receiver = WebhookSink(hook)
+        self._sink = WebhookSink(hook)
         self._progress = self._saved = start
         self._saved_at = 0.0
         self._saving = threading.Lock()
@@ -40,7 +40,7 @@ class Delivery:
 
     @property
     def worth_waiting_for(self) -> bool:
-        """A receiver that is left in mid-request gets twice as long the next time."""
+        """An endpoint that is left in mid-request gets twice as long the next time."""
         grace = max(_LEAST_GRACE, 2 * self._progress.answer_time)
         return self._thread.is_alive() and self._waited() < grace
 
@@ -49,12 +49,12 @@ class Delivery:
         self._finishing.set()
 
     def halt(self) -> None:
-        """End it now, without waiting for the receiver. It writes nothing from here on."""
+        """End it now, without waiting for the endpoint. It writes nothing from here on."""
         if waited := self._waited():
             self._progress = replace(self._progress, answer_time=waited)
         self._save(last=True)
         self._finishing.set()
-        self._receiver.interrupt()
+        self._sink.interrupt()
 
     def _run(self) -> None:
         while not self._halted.is_set():
@@ -70,12 +70,12 @@ class Delivery:
             except Exception as error:
                 # Only its type: a library's message may quote the URL.
                 wait = self._failed(f"internal error, {type(error).__name__}")
-            self._receiver.hang_up()
+            self._sink.hang_up()
             self._save()
             if finishing:
                 break
             self._finishing.wait(wait)
-        self._receiver.hang_up()
+        self._sink.hang_up()
 
     def _read(self) -> Batch:
         interest = Interest.parse(self.hook.hosts, self.hook.kinds, self.hook.keywords)
@@ -97,7 +97,7 @@ class Delivery:
             self._progress = replace(self._progress, cursor=change.cursor - 1)
             asked_at = self._asked_at = time.monotonic()
             try:
-                self._receiver.post(change, self._progress.missed)
+                self._sink.post(change, self._progress.missed)
             finally:
                 self._asked_at = None
             if self._retry:

@@ -19,7 +19,7 @@ class Progress(Struct, frozen=True):
     cursor: int  # every wanted change up to here was accepted
     missed: int = 0  # changes pruned before they could be sent, and not yet owned up to
     last_error: str | None = None
-    answer_time: float = 0.0  # how long the receiver took to accept, or had taken when we left
+    answer_time: float = 0.0  # how long the endpoint took to accept, or had taken when we left
 
 
 def label(hook: WebhookSettings) -> str:
@@ -51,7 +51,7 @@ def save(path: Path, progress: Progress) -> None:
         file.write(msgspec.json.encode(progress))
 
 
-def enrol(
+def starting_points(
     new: Iterable[Path], configured: Collection[Path], store_id: str, latest: int
 ) -> dict[Path, Progress]:
     """Where each webhook starts. A new URL starts now; a known one with new filters goes on."""

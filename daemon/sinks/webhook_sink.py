@@ -1,4 +1,4 @@
-"""Posting one signed change to a receiver, within a wall-clock limit."""
+"""Posting one signed change to an endpoint, within a wall-clock limit."""
 
 import base64
 import hmac
@@ -26,7 +26,7 @@ _SMALL = 65_536
 
 
 class Undelivered(Exception):
-    """The message is logged, so it holds neither the URL nor anything that the receiver said."""
+    """The message is logged, so it holds neither the URL nor anything that the endpoint said."""
 
     def __init__(self, reason: str, retry_after: float = 0.0) -> None:
         super().__init__(reason)
@@ -43,7 +43,7 @@ class WebhookSink:
         self._deadline = Deadline(0)
 
     def post(self, change: Change, missed: int) -> None:
-        """Returns if the receiver answered 2xx, and else raises Undelivered."""
+        """Returns if the endpoint answered 2xx, and else raises Undelivered."""
         deadline = self._deadline = Deadline(TIMEOUT)
         timer = threading.Timer(TIMEOUT, deadline.expire)
         timer.daemon = True

@@ -10,7 +10,7 @@ from ..config.settings import Settings
 from ..store import meta
 from ..store.content import cursors
 from ..store.database import StoreError, reading
-from .progress import FOLDER, Progress, enrol, label, load, path_of
+from .progress import FOLDER, Progress, label, load, path_of, starting_points
 
 if TYPE_CHECKING:
     from .delivery import Delivery
@@ -26,7 +26,7 @@ class SinkBacklog(Struct, frozen=True):
 class Webhooks:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._couriers: dict[Path, Delivery] = {}
+        self._deliveries: dict[Path, Delivery] = {}
 
     def start(self) -> None:
         """Call it before the first event is written: a new webhook gets the events from now on."""
@@ -36,35 +36,35 @@ class Webhooks:
         """Take up new settings. Webhooks that are as before are not disturbed."""
         store = self._settings.store
         hooks = {path_of(store, hook): hook for hook in settings.webhooks}
-        for path, courier in list(self._couriers.items()):
-            if hooks.get(path) != courier.hook:
-                self._couriers.pop(path).halt()
-        if not (new := [path for path in hooks if path not in self._couriers]):
+        for path, delivery in list(self._deliveries.items()):
+            if hooks.get(path) != delivery.hook:
+                self._deliveries.pop(path).halt()
+        if not (new := [path for path in hooks if path not in self._deliveries]):
             return
         from .delivery import Delivery  # its HTTP client is slow to import
 
         with reading(store) as db:
             store_id, latest = meta.store_id(db), cursors.latest(db)
         try:
-            starts = enrol(new, hooks, store_id, latest)
+            starts = starting_points(new, hooks, store_id, latest)
         except OSError as error:
             raise StoreError(f"cannot write to {Path(store, FOLDER)}: {error.strerror}") from error
         for path, start in starts.items():
-            self._couriers[path] = Delivery(store, hooks[path], path, start)
+            self._deliveries[path] = Delivery(store, hooks[path], path, start)
 
     def stop(self, patience: float = 2.0) -> None:
-        """Go on for up to `patience` seconds while receivers accept. The rest waits for a start."""
-        couriers = list(self._couriers.values())
-        self._couriers.clear()
-        for courier in couriers:
-            courier.finish()
+        """Go on for up to `patience` seconds while endpoints accept. The rest waits for a start."""
+        deliveries = list(self._deliveries.values())
+        self._deliveries.clear()
+        for delivery in deliveries:
+            delivery.finish()
         end = time.monotonic() + patience
         try:
-            while time.monotonic() < end and any(each.worth_waiting_for for each in couriers):
+            while time.monotonic() < end and any(each.worth_waiting_for for each in deliveries):
                 time.sleep(0.01)
         finally:
-            for courier in couriers:
-                courier.halt()
+            for delivery in deliveries:
+                delivery.halt()
 
 
 def backlog(store: str, settings: Settings) -> list[SinkBacklog]:

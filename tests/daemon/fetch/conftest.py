@@ -8,11 +8,11 @@ import ssl
 import pytest
 import trustme
 
+from refreshd.daemon.config.meaning import is_loopback
 from refreshd.daemon.config.settings import FarmSettings, FetchSettings, Settings
-from refreshd.daemon.fetch.addresses import is_address, is_loopback
 from refreshd.daemon.fetch.pool import FetchPool
 from refreshd.daemon.fetch.records import Lease, Request
-from refreshd.refresh.urls.parsing import site_of
+from refreshd.refresh.urls.parsing import is_address, site_of
 from tests.server import Server
 
 

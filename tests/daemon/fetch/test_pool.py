@@ -6,7 +6,7 @@ import msgspec
 import requests
 
 from refreshd.daemon.config.settings import SiteSettings
-from refreshd.daemon.fetch import connection, turns
+from refreshd.daemon.fetch import connection, queues
 from refreshd.daemon.fetch.pool import FetchPool
 from refreshd.daemon.fetch.records import Cause, Fetched, Lease, Request, Response, Returned
 from refreshd.refresh.page.html.links import directives
@@ -165,14 +165,14 @@ def test_a_server_that_always_hangs_up_is_tried_only_twice(server, fetcher):
 
 def test_connections_and_sites_stay_bounded(server, start, monkeypatch):
     monkeypatch.setattr(connection, "MAX_IDLE", 5)
-    monkeypatch.setattr(turns, "MAX_SITES", 10)
+    monkeypatch.setattr(queues, "MAX_SITES", 10)
     descriptors = len(os.listdir("/dev/fd"))
     fetcher = start(resolve={".test": "127.0.0.1"})
     for n in range(60):
         assert fetcher.get(server.url(host=f"site{n}.test")).status == 404
     server.wait_for(lambda: server.open_connections == 5)
     assert len(os.listdir("/dev/fd")) <= descriptors + 2 * 5 + 1
-    assert len(fetcher.pool._turns.lanes) == 10
+    assert len(fetcher.pool._queues.by_site) == 10
 
 
 def test_every_request_is_reported_once_whatever_happens(serve, start):
@@ -181,12 +181,12 @@ def test_every_request_is_reported_once_whatever_happens(serve, start):
     for server, other in zip(servers, servers[1:] + servers[:1], strict=True):
         server["/robots.txt"] = redirect(other.url("/rules"))
         server["/rules"] = plain("User-agent: *\nDisallow: /no")
-        server["/hop"], server["/ok"] = redirect("/ok"), "page"
+        server["/moved"], server["/ok"] = redirect("/ok"), "page"
         server["/closes"], server["/large"] = Reply("page", close=True), "x" * 2000
     fetcher = start(per_host=3, max_bytes=1000)
     for _ in range(400):
         server = chance.choice(servers)
-        fetcher.submit(server.url(chance.choice(["/no", "/hop", "/ok", "/closes", "/large"])))
+        fetcher.submit(server.url(chance.choice(["/no", "/moved", "/ok", "/closes", "/large"])))
         if chance.random() < 0.05:
             fetcher.pool.recall(server.site)
     results = [fetcher.next() for _ in range(400)]

@@ -33,9 +33,9 @@ def test_location_is_requested_as_the_bytes_that_came(server, fetcher, location,
     ("statuses", "permanent"),
     [((301,), True), ((308, 301), True), ((302,), False), ((301, 307), False), ((303, 301), False)],
 )
-def test_a_move_is_permanent_only_if_every_hop_is(server, fetcher, statuses, permanent):
-    for hop, status in enumerate(statuses):
-        server[f"/{hop}"] = redirect(f"/{hop + 1}", status)
+def test_a_move_is_permanent_only_if_every_redirect_is(server, fetcher, statuses, permanent):
+    for step, status in enumerate(statuses):
+        server[f"/{step}"] = redirect(f"/{step + 1}", status)
     fetched = fetcher.fetch(server.url("/0"))
     assert (fetched.outcome.permanent, fetched.requests) == (permanent, len(statuses) + 2)
 
@@ -64,7 +64,7 @@ def test_a_redirect_to_another_site_is_reported_and_not_followed(serve, fetcher)
     assert other.connections == 0
 
 
-def test_scope_and_robots_are_checked_at_every_hop(server, fetcher):
+def test_scope_and_robots_are_checked_at_every_redirect(server, fetcher):
     server["/robots.txt"] = plain("User-agent: *\nDisallow: /private")
     server["/a"], server["/b"] = redirect("/b"), redirect("/private")
     server["/c"], server["/d"] = redirect("/d"), redirect("/shop")
@@ -123,7 +123,7 @@ def test_cookies_move_with_the_lease(server, start):
     assert len(server.hits("/")) == 4
 
 
-def test_a_new_cookie_at_every_hop_is_still_a_loop(server, fetcher):
+def test_a_new_cookie_at_every_redirect_is_still_a_loop(server, fetcher):
     server["/"] = lambda hit: Reply(
         status=302, headers={"Location": "/", "Set-Cookie": f"n={len(server.log)}"}
     )

@@ -212,8 +212,8 @@ def test_a_host_and_its_www_twin_have_their_own_rules(server, start):
 def test_five_redirects_to_another_host_give_the_first_hosts_rules(serve, fetcher):
     site, other = serve(), serve("127.0.0.2")
     site["/robots.txt"] = redirect(other.url("/1"), 301)
-    for hop in range(1, 5):
-        other[f"/{hop}"] = redirect(f"/{hop + 1}")
+    for step in range(1, 5):
+        other[f"/{step}"] = redirect(f"/{step + 1}")
     other["/5"] = plain(NO_PRIVATE)
     fetched = fetcher.fetch(site.url("/private"))
     assert (fetched.outcome.cause, fetched.requests) == (Cause.ROBOTS_DISALLOWED, 6)

@@ -116,6 +116,7 @@ def test_the_environments_proxy_is_used(server, fetcher, proxy_to, monkeypatch, 
         ("proxy.test:3128", "http://news.test", "", None),
         ("proxy.test:3128", "http://www.direct.test", "http://own.test", "own.test"),
         ("proxy.test:3128", "http://127.0.0.2", None, None),
+        ("proxy.test:3128", "http://app.localhost", None, None),
         ("http://127.0.0.1:3128", "http://127.0.0.2", None, "127.0.0.1"),
     ],
 )
