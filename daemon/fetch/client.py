@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from urllib3 import HTTPHeaderDict, HTTPResponse
 
-from ..config.settings import FetchSettings, SiteSettings
+from ..config.settings import Settings, SiteSettings
 from .adapter import GuardedRequest, GuardedSession
 from .addresses import AddressGuard
 from .body import MAX_ERROR_BYTES, Body
@@ -71,7 +71,7 @@ def _as_utf8(values: Mapping[str, str]) -> dict[str, str]:
 
 
 class Client:
-    def __init__(self, settings: FetchSettings, may_fetch: Callable[[], bool]) -> None:
+    def __init__(self, settings: Settings, may_fetch: Callable[[], bool]) -> None:
         self._may_fetch = may_fetch
         self._resolver = DnsResolver()
         self._session = GuardedSession()
@@ -80,16 +80,19 @@ class Client:
         self._next_sweep = 0.0
         self.configure(settings)
 
-    def configure(self, settings: FetchSettings) -> None:
-        self._timeout = settings.timeout
-        self._guard = AddressGuard(settings.allow_networks)
-        self._pinned = {name.lower(): address for name, address in settings.resolve.items()}
+    def configure(self, settings: Settings) -> None:
+        self._timeout = settings.fetch.timeout
+        self._guard = AddressGuard(settings.fetch.allow_networks)
+        self._pinned = {name.lower(): address for name, address in settings.fetch.resolve.items()}
         self._router = Router(self._pinned)
         self._headers = {
-            "User-Agent": user_agent(settings.contact),
+            "User-Agent": user_agent(settings.fetch.contact),
             "Accept": _ACCEPT,
             "Accept-Encoding": "gzip, br",
         }
+        if languages := settings.crawl.languages:
+            # Any other will do: a strict server would otherwise answer 406.
+            self._headers["Accept-Language"] = ",".join([*languages, "*;q=0.1"])
         self._session.idle.drop_older_than(0)
 
     def tick(self) -> None:

@@ -38,7 +38,7 @@ class FetchPool:
         may_fetch: Callable[[], bool],
     ) -> None:
         self._deliver = deliver
-        self._client = Client(settings.fetch, may_fetch)
+        self._client = Client(settings, may_fetch)
         self._queues = SiteQueues(settings)
         self._changed = threading.Condition(threading.Lock())
         self._threads: set[threading.Thread] = set()
@@ -82,7 +82,7 @@ class FetchPool:
                 self._changed.notify()
 
     def configure(self, settings: Settings) -> None:
-        self._client.configure(settings.fetch)
+        self._client.configure(settings)
         with self._changed:
             self._queues.settings = settings
             for queue in self._queues.by_site.values():

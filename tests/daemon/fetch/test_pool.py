@@ -5,7 +5,7 @@ import threading
 import msgspec
 import requests
 
-from refreshd.daemon.config.settings import SiteSettings
+from refreshd.daemon.config.settings import CrawlSettings, SiteSettings
 from refreshd.daemon.fetch import connection, queues
 from refreshd.daemon.fetch.pool import FetchPool
 from refreshd.daemon.fetch.records import Cause, Fetched, Lease, Request, Response, Returned
@@ -51,6 +51,15 @@ def test_the_user_agent_names_the_product_and_its_operator(server, start):
     start(contact="https://example.org/bot").fetch(server.url())
     (agent,) = {hit.headers["user-agent"] for hit in server.log}
     assert agent.startswith("refreshd/") and agent.endswith(" (+https://example.org/bot)")
+
+
+def test_the_languages_to_keep_are_the_ones_asked_for(server, fetcher):
+    fetcher.fetch(server.url())
+    crawl = CrawlSettings(languages=("ar", "fa"))
+    fetcher.pool.configure(msgspec.structs.replace(settings(), crawl=crawl))
+    fetcher.fetch(server.url())
+    asked = [hit.headers.get("accept-language") for hit in server.hits("/")]
+    assert asked == [None, "ar,fa,*;q=0.1"]
 
 
 def test_hosts_that_wait_hold_no_thread(serve, start):
