@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 _TICK = 0.1
 # How long threads get to report once their requests have been cut.
 _FINAL_WAIT = 2.0
-# A thread whose request has lasted this long is joined by an extra one, so that hosts which hang cannot
+# A request that has lasted this long earns an extra thread, so that hosts which hang cannot
 # take every thread from those that answer.
 STALLED = 2.0
 _EXTRA_PER_THREAD = 3
