@@ -1,7 +1,7 @@
 """Who wrote a page: those whom it declares, or else the byline nearest to its headline."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborNode
 
@@ -13,6 +13,7 @@ from ..text.phrases import plain
 from .cues import cues
 from .layout import Layout, names_of
 from .linked_data import LinkedData
+from .site_names import SiteNames
 
 _META = (
     "citation_author author article:author og:article:author parsely-author sailthru.author "
@@ -23,10 +24,11 @@ _MARKED = (
     '[class*="writer"], [class*="username"], a[href*="/author"], a[href*="/writer"]'
 )
 _NOT_THE_NAME = re.compile(
-    r"bio|desc|avatar|image|photo|job|role|position|social|date|label|credit"
+    r"authori[sz]|bio|desc|avatar|image|photo|job|role|position|social|date|label|credit"
 )
 _PART_END = re.compile(r"\s[-–—/]\s?|[|•·»›©(\[:@\n\t]|\s{3}|(?<=\w\w\w\w)\.\s")
 _AND = re.compile(r"\s*[,;،؛&]\s*(?:and\s)?|\s(?:and|und|et|\N{ARABIC LETTER WAW})\s", re.I)
+_SURNAME_FIRST = re.compile(r"^([A-Z][\w'-]+), ([A-Z][a-z]+(?: [A-Z]\.?)?)$")
 _ADDRESS = re.compile(r"https?:|www\.|^/|\S@\S|[{}<>=]")
 _ROLE = re.compile(
     r"\b(?:editor|writer|reporter|correspondent|contributor|manager|director|founder|ceo|cto"
@@ -36,28 +38,33 @@ _LONGEST_LINE = 200
 _MOST_WORDS = 6
 _MOST_NAMES = 20
 _MOST_MARKED = 40
+_UNDER_HEADLINE = 5
 
 
-def author_of(
-    markup: Markup, data: LinkedData, layout: Layout | None, site_names: Sequence[str]
-) -> str | None:
-    """A site that names itself is the author only where no one else is. A hub has no `layout`."""
+def author_of(markup: Markup, data: LinkedData, layout: Layout, site: SiteNames) -> str | None:
+    """A site that names itself is the author only where no one else is."""
     fallback = None
     for names in _credits(markup, data, layout):
-        if people := [name for name in names if plain(name) not in site_names]:
+        if people := [name for name in names if name not in site]:
             return "; ".join(list({plain(name): name for name in people}.values())[:_MOST_NAMES])
         fallback = fallback or next(iter(names), None)
     return fallback
 
 
-def _credits(markup: Markup, data: LinkedData, layout: Layout | None) -> Iterator[list[str]]:
-    yield _declared(data.texts("author") or data.texts("creator"))
-    for name in _META.split():
-        yield _declared(markup.meta.get(name, "").splitlines())
+def _credits(markup: Markup, data: LinkedData, layout: Layout) -> Iterator[list[str]]:
+    """A byline in words comes first: the declared author is often just the account that posted."""
+    bylines = list(_bylines(layout))
+    declared = [_declared(data.texts("author") or data.texts("creator"))]
+    declared += (_declared(markup.meta.get(name, "").splitlines()) for name in _META.split())
     if plain(markup.meta.get("twitter:label1", "")) in cues("by"):
-        yield _declared([markup.meta.get("twitter:data1", "")])
-    if layout and layout.blocks:
-        found = [*_marked(markup, layout), *_bylines(layout)]
+        declared.append(_declared([markup.meta.get("twitter:data1", "")]))
+    said = set(plain(" ".join(name for names in declared for name in names)).split())
+    for rank, names in bylines[:1]:
+        if rank <= _UNDER_HEADLINE and " " in names[0] and plain(names[0]).split()[-1] not in said:
+            yield names
+    yield from declared
+    if layout.blocks:
+        found = [*_marked(markup, layout), *bylines]
         yield from (names for _, names in sorted(found, key=lambda each: each[0]))
 
 
@@ -66,7 +73,7 @@ def _declared(values: Iterable[str]) -> list[str]:
     for value in values:
         text = _without_label(tidy(value[:_LONGEST_LINE]))[0]
         if not _ADDRESS.search(text) and any(map(str.isalpha, text)):
-            parts = _split(_PART_END.split(text)[0])
+            parts = _split(_PART_END.split(_SURNAME_FIRST.sub(r"\2 \1", text))[0])
             names += [name for name in parts if plain(name) not in cues("not_names")]
     return [name for name in names if name.count(" ") < 2 * _MOST_WORDS]
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from ...arabic.dates import MONTHS, parse_date
+from ..edits.identity import is_same_day
 from ..html.markup import Markup
 from ..html.outline import TextBlock
 from ..html.zones import Zone
@@ -33,6 +34,14 @@ _MODIFIED_NAME = re.compile(r"modif|updat|edited")
 _DATED_PATH = re.compile(
     r"[/_-]((?:19|20)\d\d)(?:[/-](\d\d?)[/-](\d\d?)|/?(\d\d)(\d\d)(?=[/_-]))(?!\d)"
 )
+_SAME_DAY_ALMOST_EVERYWHERE = re.compile(r"T(?:0[89]|1\d)")
+# "Riyadh, 15 March 2024 - The ministry ..."
+_DATELINE = re.compile(r"[^\d.]{0,25}\d[^|–—:]{2,18}\d{4}(?=\W{0,2}(?:[-–—|:(]|\N{ARABIC LETTER MEEM}\b))|\d\d?\.\d\d?\.\d{4}")
+_IN_DATA = re.compile(
+    rb"""ublish(?:ed|ed_?[aA]t|_?[dD]ate|ed_?[dD]ate)\\?["']?: ?\\?["'](\d{4}-\d\d-\d\d[\w:.+-]{0,20})"""
+)
+_OPENING = 4
+_MOST_BLOCKS = 500
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _LONGEST_DATE_LINE = 160
 _MOST_MARKED = 30
@@ -41,11 +50,8 @@ _CLOSING = 25
 
 
 class Dates:
-    def __init__(
-        self, markup: Markup, data: LinkedData, url: str, layout: Layout, is_hub: bool
-    ) -> None:
+    def __init__(self, markup: Markup, data: LinkedData, url: str, layout: Layout) -> None:
         self._markup, self._data, self._url, self._layout = markup, data, url, layout
-        self._is_hub = is_hub
 
     @cached_property
     def published(self) -> str | None:
@@ -58,17 +64,50 @@ class Dates:
             *self._data.texts("uploadDate"),
             *(meta.get(name, "") for name in _PUBLISHED_META.split()),
         ]
-        return _in_own_zone(declared) or _first(self._undeclared())
+        date = _in_own_zone(declared)
+        if date is None:
+            return _first(self._undeclared())
+        if date.endswith("Z") and not _SAME_DAY_ALMOST_EVERYWHERE.match(date, 10):
+            # The day that readers are shown is the publisher's.
+            shown = _first(text for is_edit, text in self._written if not is_edit)
+            if shown and shown[:10] != date[:10] and is_same_day(shown, date):
+                return shown
+        return date
 
     def _undeclared(self) -> Iterator[str]:
-        meta = self._markup.meta
-        if not self._is_hub:
-            yield from (text for is_edit, text in self._marked if not is_edit)
-            yield from (text for is_edit, text in self._written if not is_edit)
+        meta, layout = self._markup.meta, self._layout
+        yield from (text for is_edit, text in self._marked if not is_edit)
+        yield from (text for is_edit, text in self._written if not is_edit)
         yield from (meta.get(name, "") for name in _UNLABELLED_META.split())
         yield from (value for name, value in meta.items() if _PUBLISHED_NAME.search(name))
-        if not self._is_hub and (dated := _DATED_PATH.search(urlsplit(self._url).path)):
+        if layout.is_hub:
+            return
+        if dated := _DATED_PATH.search(urlsplit(self._url).path):
             yield "{}-{:0>2}-{:0>2}".format(*filter(None, dated.groups()))
+        for index in layout.content[:_OPENING]:
+            if dateline := _DATELINE.match(layout.blocks[index].text):
+                yield dateline[0]
+        yield from self._further_off()
+        in_data = {found[1] for found in _IN_DATA.finditer(self._markup.html)}
+        if len({date[:10] for date in in_data}) == 1:
+            yield min(in_data).decode()
+
+    def _further_off(self) -> Iterator[str]:
+        """A date line anywhere in the text: one with a label, or else the only one."""
+        layout, lines = self._layout, {}
+        for index in range(layout.start, min(layout.end + 1, len(layout.blocks), layout.start + _MOST_BLOCKS)):
+            block = layout.blocks[index]
+            if len(block.text) <= _LONGEST_DATE_LINE and _YEAR.search(block.text):
+                words = plain(block.text)
+                is_other = _is_edit(words) or cue_pattern("not_dates").search(words)
+                if not is_other and _is_date_line(block) and layout.is_own(index):
+                    if cue_pattern("published").search(words):
+                        yield block.text
+                    if date := parse_date(block.text):
+                        lines[date[:10]] = date
+                    if len(lines) > 1:
+                        return
+        yield from lines.values()
 
     @cached_property
     def modified(self) -> str | None:
@@ -77,7 +116,7 @@ class Dates:
             *(meta.get(name, "") for name in _MODIFIED_META.split()),
             *self._data.texts("dateModified"),
         ]
-        return _in_own_zone(declared) or (None if self._is_hub else _first(self._edit_lines()))
+        return _in_own_zone(declared) or _first(self._edit_lines())
 
     def _edit_lines(self) -> Iterator[str]:
         yield from (text for is_edit, text in self._marked if is_edit)
@@ -97,7 +136,8 @@ class Dates:
             distance = layout.distance(place.index)
             if place.is_foreign or place.zone is Zone.IGNORED:
                 continue
-            if not is_named and (distance is None or not layout.is_own(place.index)):
+            is_by_text = distance is not None or layout.is_in_article(place.index)
+            if (layout.is_hub or not is_named) and not (is_by_text and layout.is_own(place.index)):
                 continue
             line = layout.blocks[place.index].text[:_LONGEST_DATE_LINE]
             shown = node.text()[:_LONGEST_DATE_LINE].strip()

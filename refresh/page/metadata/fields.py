@@ -1,10 +1,8 @@
 """A page's fields, each read when it is first asked for."""
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from ...arabic.dates import parse_date
 from ..edits.fields import changed_fields
@@ -14,7 +12,6 @@ from ..findings import Details
 from ..html.html_page import HtmlPage
 from ..html.outline import Outline
 from ..html.zones import Zone
-from ..text.phrases import plain
 from ..text.text_forms import short_digest
 from .authors import author_of
 from .dates import Dates
@@ -22,14 +19,13 @@ from .layout import Layout
 from .linked_data import LinkedData
 from .media import MainImage, attachments_of, main_image
 from .rights import licence_of, opt_outs_of
+from .site_names import SiteNames
 from .titles import title_of
 from .topics import description_of, topics_of
 
 _XHTML = "application/xhtml+xml"
-_SITE_NAME = re.compile(r"logo|brand|site-?(?:name|title)|sitename")
 # In seconds. Clocks are set from 12 hours behind UTC to 14 ahead.
 _ZONES = (-12 * 3600, 0, 14 * 3600)
-_LONGEST_NAME = 100
 
 
 class PageFields:
@@ -45,12 +41,12 @@ class PageFields:
         is_hub: bool,
     ) -> None:
         self._page, self._markup = page, page.markup
-        self._layout = Layout(outline, zones, content, headline)
+        self._layout = Layout(outline, zones, content, headline, is_hub)
         self._story = None if is_hub else self._layout
 
     @cached_property
     def title(self) -> str | None:
-        return title_of(self._markup, self._page.url, self._layout, self._site_names)
+        return title_of(self._markup, self._data, self._page.url, self._layout, self._site)
 
     @property
     def published(self) -> str | None:
@@ -123,27 +119,16 @@ class PageFields:
 
     @cached_property
     def _dates(self) -> Dates:
-        return Dates(self._markup, self._data, self._page.url, self._layout, self._story is None)
+        return Dates(self._markup, self._data, self._page.url, self._layout)
 
     @cached_property
     def _author(self) -> str | None:
-        return author_of(self._markup, self._data, self._story, self._site_names)
+        return author_of(self._markup, self._data, self._layout, self._site)
 
     @cached_property
     def _image(self) -> MainImage:
         return main_image(self._page, self._data, self._story)
 
     @cached_property
-    def _site_names(self) -> list[str]:
-        """In `plain` form: those declared, the host's, and the text of the logo."""
-        meta, host = self._markup.meta, urlsplit(self._page.url).hostname or ""
-        names = [meta.get("og:site_name"), meta.get("application-name"), *self._data.site_names()]
-        names += [host, host.removeprefix("www.")]
-        for block in self._layout.blocks[:6]:
-            if block.box.node and _SITE_NAME.search(block.box.node.attrs.get("class") or ""):
-                names.append(block.text)
-        if home := self._markup.tree.css_first(
-            'a[class*="logo"], a[rel="home"], a[class*="brand"]'
-        ):
-            names.append(home.text())
-        return list(filter(None, (plain(name[:_LONGEST_NAME]) for name in names if name)))
+    def _site(self) -> SiteNames:
+        return SiteNames(self._markup, self._data, self._page.url, self._layout)

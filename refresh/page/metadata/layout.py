@@ -36,9 +36,10 @@ class Layout:
         zones: Sequence[Zone],
         content: Sequence[int],
         headline: int | None,
+        is_hub: bool,
     ) -> None:
         self.outline, self.blocks, self.zones = outline, outline.blocks, zones
-        self.content = content
+        self.content, self.is_hub = content, is_hub
         self.headline = None if headline is None else self.blocks[headline]
         self.start = headline if headline is not None else content[0] if content else 0
         self.end = max(content[-1] if content else 0, self.start)
@@ -84,6 +85,10 @@ class Layout:
 
     def distance(self, index: int) -> int | None:
         """How unlikely a place is for a byline; None if it is away from the text's two ends."""
+        if self.is_hub:
+            # Further down, a date or a name is that of the first teaser.
+            is_under = self.headline and self.headline.box.tag == "h1" and not self.headline.linked
+            return 1 if is_under and index == self.start + 1 and self._is_all_prose(index + 1) else None
         if 0 <= index - self.start <= _BELOW:
             return index - self.start
         if 0 < self.start - index <= _ABOVE:
@@ -93,6 +98,9 @@ class Layout:
         if -_AFTER // 2 <= index - self.end <= _AFTER:
             return _BELOW + _AFTER + abs(index - self.end)
         return None
+
+    def _is_all_prose(self, index: int) -> bool:
+        return not any(block.is_link for block in self.blocks[index : index + 1])
 
     @cached_property
     def margins(self) -> list[tuple[int, TextBlock]]:
@@ -116,7 +124,7 @@ class Layout:
 
     def is_in_article(self, index: int) -> bool:
         """Whether a block is in the element that holds the headline and the text, if one does."""
-        box = self.article
+        box = None if self.is_hub else self.article
         return box is not None and box.start <= index < box.end
 
     @cached_property

@@ -14,8 +14,8 @@ _MOST_ENTITIES = 200
 _LARGEST_SCRIPT = 1_000_000
 # The likeliest subject of a page first.
 _SUBJECTS = (
-    re.compile(r"Article|Posting|Report|Recipe|Review|HowTo|Question|Episode|Legislation"),
-    re.compile(r"Page\b|CreativeWork|Blog|Dataset"),
+    re.compile(r"Article|Posting|Report|Recipe|Review|HowTo|Question|Episode|Legislation", re.I),
+    re.compile(r"Page\b|CreativeWork|Blog|Dataset|^$"),
     re.compile(r"Product|VideoObject|Course|Book"),
 )
 _SPARE_COMMA = re.compile(r",(?=\s*+[}\]])")
