@@ -57,7 +57,7 @@ _RFC_822 = re.compile(
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:t?\d{4,6}z?)?")
 _UNIX = re.compile(r"([12]\d{9})(?:\d{3})?")
 _NUMERIC = re.compile(
-    rf"(?<!\d)(?<!\d[./])(\d{{4}}|\d\d?) ?([-/.\\]) ?(\d\d?) ?\2 ?(\d{{4}}|\d\d?)(?![./]?\d)"
+    rf"(?<!\d)(?<!\d[./])(\d{{4}}|\d\d?) ?([-/.\\]) ?(\d\d?) ?\2 ?(\d{{4}}|\d\d?)(?![./:]?\d)"
     rf"( ?{_listed('hijri_era')})?"
 )
 _EAST_ASIAN = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?)")

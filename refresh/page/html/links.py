@@ -179,13 +179,17 @@ def canonical(markup: Markup, resolver: LinkResolver) -> str | None:
     return None
 
 
+def parse_refresh(value: str) -> tuple[int, str] | None:
+    """The delay and the unresolved URL of a Refresh header or meta tag, if it names a URL."""
+    found = _REFRESH.match(value)
+    reference = found and (found[2] or found[3] or found[4] or "").strip()
+    return (int(found[1]), reference) if found and reference else None
+
+
 def meta_refresh(markup: Markup, resolver: LinkResolver) -> tuple[int, str] | None:
     """After how many seconds a meta tag, or a bare page's script, sends readers on, and where."""
-    if found := _REFRESH.match(markup.meta.get("refresh", "")):
-        delay, reference = int(found[1]), (found[2] or found[3] or found[4] or "").strip()
-    elif markup.is_bare and not markup.is_filled and (sent := script_redirect(markup.scripts)):
-        delay, reference = max(sent[0], 1), sent[1]
-    else:
-        return None
-    url = reference and resolver(reference)
-    return (delay, url) if url else None
+    found = parse_refresh(markup.meta.get("refresh", ""))
+    if not found and markup.is_bare and not markup.is_filled:
+        found = script_redirect(markup.scripts)
+    url = found and resolver(found[1])
+    return (found[0], url) if found and url else None

@@ -32,5 +32,6 @@ def script_redirect(scripts: Iterable[str]) -> tuple[int, str] | None:
             waits = "window.open" in code or _CONDITIONAL.search(_NAVIGATION.sub("", code))
             if len(targets) == 1 and not waits:
                 delay = _DELAY.search(code)
-                return int(delay[1]) // 1000 if delay else 0, targets.pop()
+                # Never 0, which would be taken for a redirect whatever the page says.
+                return max(int(delay[1]) // 1000 if delay else 0, 1), targets.pop()
     return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from selectolax.lexbor import LexborNode
 
@@ -10,7 +11,7 @@ from ...arabic.fold import tidy
 from ..html.markup import Markup
 from ..html.zones import Zone
 from ..text.phrases import plain
-from .cues import cues
+from .cues import cues, plain_word
 from .layout import Layout, names_of
 from .linked_data import LinkedData
 from .site_names import SiteNames
@@ -21,7 +22,8 @@ _META = (
 )
 _MARKED = (
     '[rel~="author"], [itemprop~="author"], [class*="uthor"], [class*="autor"], [class*="yline"], '
-    '[class*="writer"], [class*="username"], a[href*="/author"], a[href*="/writer"]'
+    '[class*="writer"], [class*="username"], a[href*="/author/"], a[href*="/authors/"], '
+    'a[href*="/writer/"], a[href*="/writers/"]'
 )
 _NOT_THE_NAME = re.compile(
     r"authori[sz]|bio|desc|avatar|image|photo|job|role|position|social|date|label|credit"
@@ -34,11 +36,17 @@ _ROLE = re.compile(
     r"\b(?:editor|writer|reporter|correspondent|contributor|manager|director|founder|ceo|cto"
     r"|staff|senior|specialist|analyst|phd|md|مراسل|محرر|كاتب|كاتبه|صحفي|باحث)\b"
 )
+_NOT_A_GIVEN_NAME = ("ال", "و")
+_AUTHOR_NAME = re.compile(r"authors?(?!i[nstz])|autor(?!e[ls])|byline|writer|username")
+_MAKER = re.compile(r"\b(?:developed|designed|powered|تصميم|برمجه|تطوير)\b")
+_TOPIC_PATH = re.compile(r"/(?:categor(?:y|ies)|sections?|tags?)/")
+_LISTING_TAGS = ("li", "tr", "dd", "dt")
+_PIECE_END = re.compile(r"[|•·/](?=\s)|\s[-–]\s|(?<=\d)\W{0,3}\s(?=\D)")
 _LONGEST_LINE = 200
 _MOST_WORDS = 6
 _MOST_NAMES = 20
 _MOST_MARKED = 40
-_UNDER_HEADLINE = 5
+_UNDER_HEADLINE, _FAR = 5, 50
 
 
 def author_of(markup: Markup, data: LinkedData, layout: Layout, site: SiteNames) -> str | None:
@@ -72,7 +80,9 @@ def _declared(values: Iterable[str]) -> list[str]:
     names = []
     for value in values:
         text = _without_label(tidy(value[:_LONGEST_LINE]))[0]
-        if not _ADDRESS.search(text) and any(map(str.isalpha, text)):
+        if any(map(str.isalpha, text)) and not (
+            _ADDRESS.search(text) or _MAKER.search(plain(text))
+        ):
             parts = _split(_PART_END.split(_SURNAME_FIRST.sub(r"\2 \1", text))[0])
             names += [name for name in parts if plain(name) not in cues("not_names")]
     return [name for name in names if name.count(" ") < 2 * _MOST_WORDS]
@@ -94,6 +104,10 @@ def _marked(markup: Markup, layout: Layout) -> Iterator[tuple[float, list[str]]]
             and "name" not in names_of(node)
         ):
             continue
+        if not is_declared and node.tag != "a" and not _AUTHOR_NAME.search(names_of(node)):
+            continue
+        if (link := node.css_first("a[href]")) and _TOPIC_PATH.search(link.attrs.get("href") or ""):
+            continue
         named = node.css_first('[itemprop="name"]') or node
         text = named.attrs.get("content") or named.text(separator="\n")[: 5 * _LONGEST_LINE]
         if not (names := _names_in(text, strictly=not is_declared and node.tag != "a")):
@@ -103,9 +117,10 @@ def _marked(markup: Markup, layout: Layout) -> Iterator[tuple[float, list[str]]]
         if place.is_foreign or place.zone is Zone.IGNORED:
             continue
         if distance is None:
-            if not layout.is_own(place.index) or not layout.is_in_article(place.index):
+            is_own = layout.is_own(place.index) and layout.is_in_article(place.index)
+            if not is_own or layout.blocks[place.index].box.tag in _LISTING_TAGS:
                 continue
-            distance = 50
+            distance = _FAR
         rank = distance + 10 * (not layout.is_own(place.index)) + 1.5 * (key in outer)
         known = by_line.get(place.index)
         if known and known[0] == rank and node.tag == "a":
@@ -124,31 +139,41 @@ def _ancestors(node: LexborNode | None) -> Iterator[int]:
 def _bylines(layout: Layout) -> Iterator[tuple[float, list[str]]]:
     """The names after a word such as "by", at the start of a line or of one of its parts."""
     for index, block in layout.margins:
-        if len(block.text) > _LONGEST_LINE:
+        if len(block.text) > _LONGEST_LINE or (
+            block.is_link and not block.parts and block.is_heading
+        ):
             continue
         parts = block.parts or (block.text,)
         following = layout.blocks[index + 1].text if index + 1 < len(layout.blocks) else ""
-        pieces = [each for part in parts for each in re.split(r"[|•·]|(?<=\d)\W*\s(?=\D)", part)]
+        pieces = [each for part in parts for each in _PIECE_END.split(part)]
         for number, piece in enumerate(pieces):
-            rest, is_labelled = _without_label(tidy(piece))
+            rest, is_labelled = _without_label(piece)
             if is_labelled and not (block.text.endswith(".") and block.text.count(" ") > 9):
                 text = "\n".join([rest, *pieces[number + 1 :]]).strip() or following
                 if (names := _names_in(text, strictly=True)) and layout.is_own(index):
-                    yield (layout.distance(index) or 0) + 1, names
+                    # In a list or a table it may be the author of a book that is reviewed.
+                    is_listed = block.box.tag in _LISTING_TAGS
+                    yield (layout.distance(index) or 0) + 1 + _UNDER_HEADLINE * is_listed, names
                     break
 
 
 def _without_label(text: str) -> tuple[str, bool]:
-    words = re.sub(r"[:/]", r"\g<0> ", text, count=1).split()
-    folded = plain(" ".join(words[:3])).split()
-    for count in (3, 2, 1):
-        label = " ".join(folded[:count])
-        if len(folded) >= count and label in cues("by") and plain(" ".join(words[:count])) == label:
+    words = text.replace(":", ": ", 1).replace("/", "/ ", 1).split(maxsplit=3)
+    if not words or plain_word(words[0][:20]) not in _label_openings():
+        return text, False
+    for count in range(min(3, len(words)), 0, -1):
+        if (label := " ".join(plain_word(word[:20]) for word in words[:count])) in cues("by"):
             rest = " ".join(words[count:])
             is_set_off = words[count - 1][-1] in ":/" or not rest[:1].isalpha()
-            if is_set_off or label not in cues("ambiguous_by"):
-                return rest.lstrip(":-–—/ ـ"), True
+            is_noun = label in cues("by_or_noun") and rest.startswith(_NOT_A_GIVEN_NAME)
+            if is_set_off or not (label in cues("ambiguous_by") or is_noun):
+                return rest.lstrip(":-–—/ \N{ARABIC TATWEEL}"), True
     return text, False
+
+
+@cache
+def _label_openings() -> frozenset[str]:
+    return frozenset(label.split()[0] for label in cues("by"))
 
 
 def _names_in(text: str, strictly: bool) -> list[str]:
@@ -178,7 +203,7 @@ def _names_in(text: str, strictly: bool) -> list[str]:
 def _opening_name(text: str) -> str:
     words = text.split()
     for count, word in enumerate(words):
-        folded = plain(word)
+        folded = plain_word(word[:40])
         starts_date = folded in MONTHS and "".join(words[count + 1 : count + 2])[:1].isdigit()
         if not folded or folded in cues("not_names") or folded[0].isdigit() or starts_date:
             return " ".join(words[:count]).strip(" ,.-")

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from ..text.phrases import plain
@@ -16,6 +16,12 @@ def _lists() -> dict[str, str]:
 @cache
 def cues(name: str) -> frozenset[str]:
     return frozenset(map(plain, _lists()[name].split(",")))
+
+
+@lru_cache(maxsize=4096)
+def plain_word(word: str) -> str:
+    """The words round a byline are much the same on all of a site's pages."""
+    return plain(word)
 
 
 @cache

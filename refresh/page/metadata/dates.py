@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ...arabic.dates import MONTHS, parse_date
@@ -36,17 +37,31 @@ _DATED_PATH = re.compile(
 )
 _SAME_DAY_ALMOST_EVERYWHERE = re.compile(r"T(?:0[89]|1\d)")
 # "Riyadh, 15 March 2024 - The ministry ..."
-_DATELINE = re.compile(r"[^\d.]{0,25}\d[^|–—:]{2,18}\d{4}(?=\W{0,2}(?:[-–—|:(]|\N{ARABIC LETTER MEEM}\b))|\d\d?\.\d\d?\.\d{4}")
-_IN_DATA = re.compile(
-    rb"""ublish(?:ed|ed_?[aA]t|_?[dD]ate|ed_?[dD]ate)\\?["']?: ?\\?["'](\d{4}-\d\d-\d\d[\w:.+-]{0,20})"""
+_DATELINE = re.compile(
+    r"[^\d.]{0,25}\d[^|–—:]{2,18}\d{4}(?=\W{0,2}(?:[-–—|:(]|\N{ARABIC LETTER MEEM}\b))"
+    r"|\d\d?\.\d\d?\.\d{4}"
 )
-_OPENING = 4
+_IN_DATA = re.compile(
+    rb"""ublish(?:ed|ed_?[aA]t|(?:ed)?_?[dD]ate)\\?["']?: ?\\?["']"""
+    rb"(\d{4}-\d\d-\d\d[\w:.+-]{0,20})"
+)
+_CLOCK = re.compile(r"\d:\d\d")
+_OPENING = 6
 _MOST_BLOCKS = 500
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _LONGEST_DATE_LINE = 160
 _MOST_MARKED = 30
+_MOST_LABELLED_WORDS = 20
 # In blocks: how near the page's end a "last edited" line is looked for.
 _CLOSING = 25
+# In blocks from the headline, as `Layout.distance` counts them; a label is worth so many.
+_UNDER_HEADLINE, _FAR, _LABELLED = 6, 50, 25
+
+
+class _Shown(NamedTuple):
+    rank: int
+    is_edit: bool
+    text: str
 
 
 class Dates:
@@ -67,17 +82,29 @@ class Dates:
         date = _in_own_zone(declared)
         if date is None:
             return _first(self._undeclared())
-        if date.endswith("Z") and not _SAME_DAY_ALMOST_EVERYWHERE.match(date, 10):
-            # The day that readers are shown is the publisher's.
-            shown = _first(text for is_edit, text in self._written if not is_edit)
-            if shown and shown[:10] != date[:10] and is_same_day(shown, date):
-                return shown
-        return date
+        may_be_a_day_off = date.endswith("Z") and not _SAME_DAY_ALMOST_EVERYWHERE.match(date, 10)
+        may_be_a_save = date[:10] == (self._declared_edit or "")[:10]
+        if not (may_be_a_day_off or may_be_a_save):
+            return date
+        # The day that readers see is the publisher's, and does not move with each save.
+        shown = self._nearest(is_edit=False, within=_UNDER_HEADLINE)
+        if shown is None or shown[:10] == date[:10]:
+            return date
+        if is_same_day(shown, date):
+            return shown if may_be_a_day_off else date
+        return min(shown, date) if may_be_a_save else date
+
+    def _nearest(self, is_edit: bool, within: int = _FAR) -> str | None:
+        found = (each for each in self._shown if each.is_edit == is_edit and each.rank <= within)
+        return _first(each.text for each in found)
+
+    @cached_property
+    def _shown(self) -> list[_Shown]:
+        return sorted([*self._marked(), *self._written()], key=lambda each: each.rank)
 
     def _undeclared(self) -> Iterator[str]:
         meta, layout = self._markup.meta, self._layout
-        yield from (text for is_edit, text in self._marked if not is_edit)
-        yield from (text for is_edit, text in self._written if not is_edit)
+        yield from (each.text for each in self._shown if not each.is_edit)
         yield from (meta.get(name, "") for name in _UNLABELLED_META.split())
         yield from (value for name, value in meta.items() if _PUBLISHED_NAME.search(name))
         if layout.is_hub:
@@ -95,7 +122,9 @@ class Dates:
     def _further_off(self) -> Iterator[str]:
         """A date line anywhere in the text: one with a label, or else the only one."""
         layout, lines = self._layout, {}
-        for index in range(layout.start, min(layout.end + 1, len(layout.blocks), layout.start + _MOST_BLOCKS)):
+        for index in range(
+            layout.start, min(layout.end + 1, len(layout.blocks), layout.start + _MOST_BLOCKS)
+        ):
             block = layout.blocks[index]
             if len(block.text) <= _LONGEST_DATE_LINE and _YEAR.search(block.text):
                 words = plain(block.text)
@@ -111,24 +140,24 @@ class Dates:
 
     @cached_property
     def modified(self) -> str | None:
-        meta = self._markup.meta
-        declared = [
-            *(meta.get(name, "") for name in _MODIFIED_META.split()),
-            *self._data.texts("dateModified"),
-        ]
-        return _in_own_zone(declared) or _first(self._edit_lines())
-
-    def _edit_lines(self) -> Iterator[str]:
-        yield from (text for is_edit, text in self._marked if is_edit)
-        yield from (text for is_edit, text in self._written if is_edit)
-        for block in self._layout.blocks[-_CLOSING:]:
-            if is_stamp_line(block.text) and cue_pattern("modified").search(plain(block.text)):
-                yield block.text
+        return self._declared_edit or self._nearest(is_edit=True) or _first(self._closing_lines())
 
     @cached_property
-    def _marked(self) -> list[tuple[bool, str]]:
-        """The dates that markup sets off, the likeliest first, and whether each is an edit's."""
-        layout, found = self._layout, []
+    def _declared_edit(self) -> str | None:
+        named = (self._markup.meta.get(name, "") for name in _MODIFIED_META.split())
+        return _in_own_zone([*named, *self._data.texts("dateModified")])
+
+    def _closing_lines(self) -> Iterator[str]:
+        for block in self._layout.blocks[-_CLOSING:]:
+            # A footer with links in it is one block.
+            if _YEAR.search(start := block.text[:_LONGEST_DATE_LINE]):
+                line = re.split(r"(?<=\d\d)\.(?:\s|$)", start)[0]
+                if _is_edit(plain(line)) and is_stamp_line(line):
+                    yield line
+
+    def _marked(self) -> Iterator[_Shown]:
+        """The dates that markup sets off."""
+        layout = self._layout
         for node in self._markup.tree.css(_MARKED)[:_MOST_MARKED] if layout.blocks else ():
             attributes, place = node.attributes, layout.place(node)
             names = f"{names_of(node)} {attributes.get('itemprop') or ''}".lower()
@@ -146,13 +175,11 @@ class Dates:
                 continue
             is_edit = not is_named and bool(_MODIFIED_NAME.search(names) or _is_edit(label))
             values = (attributes.get(name) for name in ("datetime", "content", "title"))
-            rank = (not is_named, 100 if distance is None else distance)
-            found += [(rank, is_edit, text) for text in (*values, shown) if text]
-        return [(is_edit, text) for _, is_edit, text in sorted(found, key=lambda each: each[0])]
+            rank = (_FAR if distance is None else distance) - 1 - _LABELLED * is_named
+            yield from (_Shown(rank, is_edit, text) for text in (*values, shown) if text)
 
-    @cached_property
-    def _written(self) -> list[tuple[bool, str]]:
-        layout, lines = self._layout, []
+    def _written(self) -> Iterator[_Shown]:
+        layout = self._layout
         for index, block in layout.margins:
             if len(block.text) > _LONGEST_DATE_LINE or not _YEAR.search(block.text):
                 continue
@@ -165,10 +192,11 @@ class Dates:
                 is_labelled = bool(cue_pattern("published").search(words))
                 is_edit = _is_edit(words)
                 is_other = cue_pattern("not_dates").search(plain(piece))
-                if is_labelled or (not is_other and (is_edit or _is_date_line(block))):
-                    lines.append((not is_labelled, is_edit, piece))
+                is_brief = (is_labelled or is_edit) and len(words.split()) <= _MOST_LABELLED_WORDS
+                if (is_brief or _is_date_line(block)) and (is_labelled or not is_other):
+                    rank = (layout.distance(index) or 0) - _LABELLED * is_labelled
+                    yield _Shown(rank, is_edit, piece)
                 label = ""
-        return [(is_edit, text) for _, is_edit, text in sorted(lines, key=lambda line: line[0])]
 
 
 def is_stamp_line(text: str) -> bool:
@@ -201,11 +229,13 @@ def _dated_pieces(line: str) -> list[str]:
 
 def _is_date_line(block: TextBlock) -> bool:
     """As against a sentence, a heading or a row that mentions a date."""
-    text = block.text
+    text, tag = block.text, block.box.tag
     words = sum(word.isalpha() for word in text.split())
-    if block.is_heading or block.box.tag == "tr" or text.endswith((".", "؟", "!")):
-        return words <= 2 and block.box.tag != "tr"
-    return words <= (7 if block.box.tag == "p" and not block.parts else 14)
+    if tag == "tr" or block.is_heading:
+        return (words <= 6 and bool(_CLOCK.search(text))) or (words <= 2 and tag != "tr")
+    if text.endswith((".", "؟", "!")) and not block.parts:
+        return words <= (2 if tag in ("p", "li") else 6)
+    return words <= (7 if tag in ("p", "li") and not block.parts else 14)
 
 
 def _first(texts: Iterable[str]) -> str | None:

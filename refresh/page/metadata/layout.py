@@ -88,7 +88,11 @@ class Layout:
         if self.is_hub:
             # Further down, a date or a name is that of the first teaser.
             is_under = self.headline and self.headline.box.tag == "h1" and not self.headline.linked
-            return 1 if is_under and index == self.start + 1 and self._is_all_prose(index + 1) else None
+            return (
+                1
+                if is_under and index == self.start + 1 and self._is_all_prose(index + 1)
+                else None
+            )
         if 0 <= index - self.start <= _BELOW:
             return index - self.start
         if 0 < self.start - index <= _ABOVE:
@@ -138,9 +142,10 @@ class Layout:
         """Whether a block by the text belongs to it, and not to the template or another text."""
         is_inside = self.start <= index <= self.end or self.is_in_article(index)
         zone = self.zones[index]
-        return (
-            zone <= Zone.DOUBTFUL or (is_inside and zone is not Zone.IGNORED)
-        ) and not self.is_foreign(self.blocks[index].box)
+        if zone > Zone.DOUBTFUL and (zone is Zone.IGNORED or not is_inside):
+            return False
+        is_under_headline = self.headline is not None and index == self.start + 1
+        return is_under_headline or not self.is_foreign(self.blocks[index].box)
 
 
 def names_of(node: LexborNode) -> str:

@@ -42,7 +42,11 @@ def title_of(
     if headline.box.tag == "h1" and (share > 0.6 or not layout.is_hub):
         return written
     # Older sites give every page their own name for a title.
-    return written if len(words.split()) > 2 * len(declared.split()) and not layout.is_hub else declared
+    return (
+        written
+        if len(words.split()) > 2 * len(declared.split()) and not layout.is_hub
+        else declared
+    )
 
 
 def _written(text: str) -> str:

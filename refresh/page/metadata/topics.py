@@ -14,6 +14,7 @@ _LONGEST_DESCRIPTION = 1000
 _LONGEST_TAG = 80
 _MOST_TAGS = 50
 _TAG_SEPARATOR = re.compile(r"[,،;؛|\n]")
+_TOPIC_LINKS = 'a[rel~="tag"], a[rel~="category"], #catlinks li a'
 _TAG = re.compile(r"</?[a-z][^<>]*>")
 
 
@@ -30,11 +31,12 @@ def topics_of(
     """The section and the tags. A hub has no `layout`, as its links are about other pages."""
     categories, tags = [], []
     if layout and layout.blocks:
-        for anchor in markup.tree.css('a[rel~="tag"], a[rel~="category"]')[:_MOST_TAGS]:
+        anchors = {anchor.mem_id: anchor for anchor in markup.tree.css(_TOPIC_LINKS)[:_MOST_TAGS]}
+        for anchor in anchors.values():
             place = layout.place(anchor)
             is_near = layout.distance(place.index) is not None
             if not place.is_foreign and (is_near or layout.is_in_article(place.index)):
-                is_category = "category" in (anchor.attrs.get("rel") or "")
+                is_category = (anchor.attrs.get("rel") or "").split() != ["tag"]
                 (categories if is_category else tags).append(anchor.text())
     meta = markup.meta
     sections = _labels(
