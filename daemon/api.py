@@ -9,6 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
+from ..refresh.page.edits.records import FieldChange
+from ..refresh.page.findings import Attachment, Block
 from ..refresh.word_diff import Span
 from .errors import RefreshdError, UsageError
 from .export.spool import spooled
@@ -24,11 +26,14 @@ from .store.content import cursors
 from .store.database import StoreError, connect_reader, explained, snapshot
 
 __all__ = [
+    "Attachment",
+    "Block",
     "Change",
     "CursorError",
     "DamagedPage",
     "Diff",
     "ExportedPage",
+    "FieldChange",
     "Hit",
     "NotFound",
     "Page",

@@ -259,6 +259,7 @@ class Coordinator:
             self._reindexing.start(answer)
         elif isinstance(request, Crawl | Recrawl):
             self._jobs.start(request, answer)
+            self._reindexing.catch_up()
         elif isinstance(request, Repair):
             repair = partial(self._repairs.run, request, answer)
             self._runner.call(f"repair {next(self._names)}", repair)
@@ -271,6 +272,8 @@ class Coordinator:
         if self._daemon and self._reindexing.is_needed:
             log.info("the stored sketches were made under other settings; reindexing")
             self._reindexing.start(CommandReply())
+        elif self._daemon:
+            self._reindexing.catch_up()
 
     def _handle_jump(self, jump: float) -> None:
         way = "forward" if jump > 0 else "back"

@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import BinaryIO
 
 import msgspec
 
+from ..reading.json_lines import json_line
 from ..reading.records import ExportedPage
 
 # Excel's limit, in UTF-16 units. It spills a longer cell over the rows below.
 CELL_LIMIT = 32_767
+_FLAG_COLUMN = ExportedPage.__struct_fields__.index("store_id") + 1
 _FORMULA = re.compile(r"\A(?=[\t\r]|\s*[=+\-@＝＋－＠])")
 # Where the list separator is a semicolon, as in many Arabic locales, Excel disregards our quotes,
 # and starts a cell after each semicolon and line break. A mere dash or sign is left alone there.
@@ -33,21 +35,30 @@ def write_csv(pages: Iterable[ExportedPage], out: BinaryIO) -> int:
 
     # Without the mark, Excel reads the file in the system's legacy encoding.
     line.write("\N{BYTE ORDER MARK}")
-    write((*ExportedPage.__struct_fields__, "truncated"))
+    write(_with_flag(ExportedPage.__struct_fields__, "truncated"))
     cut = 0
     for page in pages:
-        whole = [_inert(value) for value in msgspec.structs.astuple(page)]
+        whole = [
+            " ".join(value) if name == "passage_ids" else _inert(value)
+            for name, value in msgspec.structs.asdict(page).items()
+        ]
         cells = [_fitted(cell) for cell in whole]
         cut += cells != whole
-        write((*cells, "true" if cells != whole else "false"))
+        write(_with_flag(cells, _inert(cells != whole)))
     return cut
 
 
+def _with_flag(cells: Sequence[str], flag: str) -> tuple[str, ...]:
+    return (*cells[:_FLAG_COLUMN], flag, *cells[_FLAG_COLUMN:])
+
+
 def _inert(value: object) -> str:
-    if isinstance(value, list):
-        return " ".join(value)
+    if value is None or value == []:
+        return ""
     if not isinstance(value, str):
-        return "" if value is None else str(value)
+        value = json_line(value)
+        if not value.startswith("["):
+            return value
     return _FORMULA.sub("'", _INNER_FORMULA.sub("'", value))
 
 

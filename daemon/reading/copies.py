@@ -3,6 +3,9 @@
 from collections.abc import Generator
 from typing import Any
 
+from msgspec.structs import asdict
+
+from ...refresh.page.findings import Details
 from ...refresh.page.text.passages import passage_ids
 from ...refresh.urls.parsing import InvalidUrl, parse_seed
 from ..errors import UsageError
@@ -33,7 +36,7 @@ def locate(db: Database, page: str | int) -> records.PageRow | None:
 def read_page(db: Database, page_id: int) -> Page | None:
     """The last copy that is kept of a page, even if the page is gone."""
     row = copies.last_copy(db, page_id)
-    return None if row is None else Page(*_fields(row))
+    return None if row is None else Page(*_fields(row), **_details(row))
 
 
 def export_rows(
@@ -47,7 +50,7 @@ def export_rows(
 
 def exported(row: tuple[CopyRow, int, str]) -> ExportedPage:
     fields: tuple[Any, ...] = (*_fields(row[0]), *row[1:])
-    return ExportedPage(*fields)
+    return ExportedPage(*fields, **_details(row[0]))
 
 
 def _fields(row: CopyRow) -> tuple[Any, ...]:
@@ -60,3 +63,12 @@ def _fields(row: CopyRow) -> tuple[Any, ...]:
         *(row.language, row.published, row.version, rfc3339(row.fetched_at)),
         *(rfc3339(row.changed_at), rfc3339(row.due), row.duplicate_of, row.host, row.status),
     )
+
+
+def _details(row: CopyRow) -> dict[str, Any]:
+    try:
+        details = unpack(row.details, Details) if row.details else Details()
+    except UNREADABLE as error:
+        raise DamagedPage(row.id, row.url, "its record of fields") from error
+    named = asdict(details).items()
+    return {name: list(v) if type(v) is tuple else v for name, v in named} | {"kind": row.kind}

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from ...refresh.page.edits.records import Edit as Assessment
 from ...refresh.search.matcher import Matcher
 from ..errors import UsageError
 from ..store import meta
@@ -27,6 +28,7 @@ from .times import rfc3339
 POLL = 0.25
 _BATCH = 200
 _BATCH_BYTES = 4_000_000
+_UNASSESSED = Assessment({}, (), False)
 _START_OVER = "start again from a new export"
 
 
@@ -134,6 +136,7 @@ def _check(db: Database, since: int, latest: int) -> None:
 def _change(store_id: str, row: EventRow) -> Change:
     try:
         edit = unpack(row.edit, events.Edit)
+        assessed = unpack(row.assessment, Assessment) if row.assessment else _UNASSESSED
     except UNREADABLE as error:
         raise DamagedPage(row.page_id, row.url, f"its change at cursor {row.cursor}") from error
     return Change(
@@ -142,4 +145,8 @@ def _change(store_id: str, row: EventRow) -> Change:
         edit.passage_ids,
         added=[Passage(*pair) for pair in edit.added],
         removed=[Passage(*pair) for pair in edit.removed],
+        page_kind=row.page_kind,
+        fields=dict(assessed.fields),
+        edits=[each.value for each in assessed.edits],
+        silent=assessed.silent,
     )

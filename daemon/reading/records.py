@@ -2,10 +2,31 @@
 
 from msgspec import Struct
 
+from ...refresh.page.edits.records import FieldChange
+from ...refresh.page.findings import Attachment, Block
 from ...refresh.word_diff import Span
 
 
-class Page(Struct, frozen=True):
+class _Details(Struct, frozen=True, kw_only=True):
+    """Keyword-only, so that they come after the fields of every kind of page record."""
+
+    kind: str | None = None
+    media_type: str | None = None
+    author: str | None = None
+    modified: str | None = None
+    section: str | None = None
+    tags: list[str] = []
+    description: str | None = None
+    image: str | None = None
+    attachments: list[Attachment] = []
+    comments: list[str] = []
+    blocks: list[Block] = []  # one for each line of `text`, or none
+    ocr: bool = False
+    licence: str | None = None
+    opt_outs: list[str] = []
+
+
+class Page(_Details, frozen=True):
     id: int
     url: str
     title: str | None
@@ -54,6 +75,10 @@ class Change(Struct, frozen=True):
     passage_ids: list[str]
     added: list[Passage]
     removed: list[Passage]
+    page_kind: str | None = None
+    fields: dict[str, FieldChange] = {}
+    edits: list[str] = []
+    silent: bool = False
 
 
 class Version(Struct, frozen=True):

@@ -74,7 +74,7 @@ def _hit(db: Database, ranked: _Ranked, snipper: Snipper) -> Hit:
         _, terms = unpack_terms(search_index.entry(db, page.id) or b"")
     snippet = snipper.snip(page.text.split("\n"), by_passage(terms))
     return Hit(
-        *msgspec.structs.astuple(page),
+        **msgspec.structs.asdict(page),
         # The whole part is the level, so that scores fall all the way down the list.
         score=ranked.closeness + ranked.bm25 / (1 + ranked.bm25),
         exact=ranked.closeness is Closeness.EXACT,

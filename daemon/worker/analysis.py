@@ -186,6 +186,7 @@ class Analyst:
             terms=search_terms(document.title, document.passages) if page else b"",
             signature=b"" if split else self._sign(compared, document.language),
             unsketched=compared if split else (),
+            details=document.details,
         )
 
     def _sign(self, passages: tuple[str, ...], language: str | None) -> bytes:

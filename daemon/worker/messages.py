@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from ...refresh.page.findings import Kind, Link, Verdict
+from ...refresh.page.findings import Details, Kind, Link, Verdict
 from ...refresh.schedule.scheduler import Fit
 from ..config.settings import Settings
 from ..fetch.records import Failed, HostReport, Lease, Redirected, Returned
@@ -108,6 +108,7 @@ class Text(Struct, frozen=True, array_like=True):
     signature: bytes
     # In place of a signature, for a page so large that several workers should sketch it.
     unsketched: tuple[str, ...] = ()
+    details: Details = Details()
 
 
 class Links(Struct, frozen=True, array_like=True):

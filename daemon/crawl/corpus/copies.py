@@ -2,9 +2,14 @@
 
 from msgspec.structs import replace
 
+from ....refresh.page.edits.describe import EditKind, FieldChange, Reading, describe_edit
+from ....refresh.page.edits.records import Edit as Assessment
+from ....refresh.page.edits.rereading import amended, differing, field_values
 from ....refresh.page.text.passages import passage_ids, revise
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
+from ....refresh.urls.parsing import site_of
+from ...config.sites import reading_rules
 from ...store.connection import Database
 from ...store.content import duplicates, events, salvage, search_index, versions
 from ...store.content.versions import BodyRow, VersionRow
@@ -42,9 +47,8 @@ class Copies:
         """Store what a visit read: as a new version, unless it is the last one again."""
         old, listed = self.current(page), page.listed
         passages = _passages(old, text)
-        same = old is not None and (
-            old.digest == text.digest or (old.title, old.passages) == (text.title, passages)
-        )
+        edit = old and self._assess(old, text, passages)
+        same = edit is not None and edit.is_empty
         body = BodyRow(download.content_type, download.headers, download.compressed)
         # With no digests of the old body, a difference may be of the reading and not of the page.
         repairing = listed and pages.state(self._db, page.id).memo is None
@@ -54,6 +58,12 @@ class Copies:
                 salvage.replace_body(self._db, page, body)
             if repairing or not old.passages:
                 self.reindex(page, text)
+            elif passages == old.passages:  # a new comment, say, or a first author
+                details = amended(old.details, text.details)
+                published = old.published or text.published
+                new = replace(old, kind=text.kind, details=details, published=published)
+                if new != old:
+                    versions.put(self._db, new)
             return page, VisitOutcome.UNCHANGED
         if old is not None and same:
             new = old
@@ -62,7 +72,7 @@ class Copies:
             new = VersionRow(
                 *(page.id, page.version, time, page.url, text.title, text.language),
                 *(text.published, divergence if old else None),
-                *(text.recipe, text.digest, passages, text.keys),
+                *(text.recipe, text.digest, passages, text.keys, text.kind, text.details),
             )
             versions.put(self._db, new)
             versions.put_body(self._db, page.id, page.version, body)
@@ -70,7 +80,7 @@ class Copies:
             versions.trim(self._db, page.id, page.version, keep.versions, keep.bodies)
         self._index(page, text)
         if old is not None and listed:
-            self._announce(EventKind.CHANGED, page, old, new, divergence=divergence)
+            self._announce(EventKind.CHANGED, page, old, new, edit, divergence)
             return page, VisitOutcome.CHANGED
         self.count += 1
         self._announce(EventKind.ADDED, page, None, new)
@@ -89,16 +99,19 @@ class Copies:
             digest=text.digest,
             passages=_passages(old, text) if text.recipe == old.recipe else list(text.passages),
             keys=text.keys,
+            kind=text.kind,
+            details=text.details,
         )
         if new != old:
             versions.put(self._db, new)
         self._index(page, text)
-        differs = (new.title, new.passages) != (old.title, old.passages)
+        fields = differing(_field_values(old), _field_values(new))
+        differs = bool(fields) or new.passages != old.passages
         if not old.passages:
             announced = salvage.announced_ids(self._db, page.id)
             differs = announced not in (None, passage_ids(page.id, new.passages))
         if differs:
-            self._announce(EventKind.REINDEXED, page, old, new)
+            self._announce(EventKind.REINDEXED, page, old, new, Assessment(fields, (), False))
         return differs
 
     def move(self, page: PageRow, url: str, site_id: int) -> PageRow:
@@ -122,6 +135,20 @@ class Copies:
         self.unlist(page, EventKind.REMOVED)
         return transitions.retire(self._db, page, status, cause, reason)
 
+    def _assess(self, old: VersionRow, text: Text, passages: list[str]) -> Assessment:
+        """What kind of edit lies between our copy and a new text. It is empty if none does."""
+        before = Reading(old.title, old.published, old.passages, old.details)
+        if old.digest == text.digest:
+            passages = old.passages
+        edit = describe_edit(
+            before, Reading(text.title, text.published, passages, text.details), text.kind
+        )
+        respelt = edit.is_empty and old.title and text.title and old.title != text.title
+        if respelt and reading_rules(self._context.settings, site_of(old.url)).exact:
+            kinds = (EditKind.HEADLINE, EditKind.SPELLING)
+            return Assessment({"title": FieldChange(old.title, text.title)}, kinds, False)
+        return edit
+
     def _index(self, page: PageRow, text: Text) -> None:
         search_index.index(self._db, page.id, text.terms)
         canonical = address_key(text.canonical) if text.canonical else None
@@ -135,6 +162,7 @@ class Copies:
         page: PageRow,
         old: VersionRow | None,
         new: VersionRow | None,
+        assessment: Assessment | None = None,
         divergence: float | None = None,
         previous_url: str | None = None,
     ) -> None:
@@ -147,8 +175,17 @@ class Copies:
         latest = new or old
         title, now = latest.title if latest else None, self._context.now
         events.append(
-            self._db, kind, page, title, edit, now, divergence=divergence, previous_url=previous_url
+            *(self._db, kind, page, title, edit, now),
+            page_kind=latest and latest.kind,
+            assessment=assessment,
+            divergence=divergence,
+            previous_url=previous_url,
         )
+
+
+def _field_values(version: VersionRow) -> dict[str, object]:
+    names = ("title", "published", "language", "kind")
+    return field_values(version.details, **{name: getattr(version, name) for name in names})
 
 
 def _passages(old: VersionRow | None, text: Text) -> list[str]:

@@ -1,14 +1,18 @@
 """Reading every stored body again, across the farm."""
 
+import logging
 from collections import deque
 from functools import partial
 
+from ....refresh.page.version import reader_version, recipe_of
 from ....refresh.schedule.sketch import SCHEME
+from ...config.sites import reading_rules
 from ...control.commands import CommandReply
 from ...fetch.records import Failed
 from ...store import meta
 from ...store.connection import Database
-from ...store.crawl import pages, scans, transitions
+from ...store.content import versions
+from ...store.crawl import pages, transitions
 from ...store.records import PageRow
 from ...worker.messages import Rejected, Result, Seen
 from ..context import Context
@@ -17,6 +21,8 @@ from ..corpus.guard import Guard
 from ..corpus.recorder import Recorder
 from ..dispatch.tasks import Tasks
 from ..dispatch.workers import Task, WorkerPool
+
+log = logging.getLogger(__name__)
 
 _PER_WORKER, _STEP = 8, 200
 
@@ -38,25 +44,32 @@ class Reindexing:
         self._answers: list[CommandReply] = []
         self._next: deque[int] = deque()
         self._reached: int | None = None  # the last id lined up, in a pass over all pages
-        self._out = 0
+        self._out, self._outdated_only = 0, False
         if not self._copies.count:
-            meta.put(self._db, "sketches", self._sketches())
+            self._note_pass()
 
     @property
     def is_needed(self) -> bool:
         """Whether the stored sketches can no longer be compared with new ones."""
-        passing = self._answers and self._reached is not None
+        passing = self._answers and self._reached is not None and not self._outdated_only
         return not passing and meta.get(self._db, "sketches") != self._sketches()
 
     def start(self, answer: CommandReply) -> None:
         """Begin, or begin again for all who wait, since the settings may have changed."""
         self._answers.append(answer)
         self._next.clear()
-        self._reached = 0
+        self._reached, self._outdated_only = 0, False
         self._pool.configure()  # workers forget which links they have reported
         for each in self._answers:
             each.counts = {"reindexed": 0, "unchanged": 0, "failed": 0}
             each.left = self._copies.count
+
+    def catch_up(self) -> None:
+        """After an upgrade, read again what an earlier extractor read, from where that left off."""
+        if not self._answers and meta.get(self._db, "reader") != reader_version():
+            log.info("reading the stored bodies again, with this release's extractor")
+            self.start(CommandReply())
+            self._outdated_only = True
 
     def start_some(self, answer: CommandReply, page_ids: list[int]) -> None:
         if not self._answers:
@@ -73,6 +86,8 @@ class Reindexing:
         for _ in range(_PER_WORKER * len(self._pool.workers) - self._out):
             if not self._refill():
                 break
+            if not self._next:
+                continue
             page = pages.get(self._db, self._next.popleft())
             if page and page.listed:
                 if self._tasks.reindex(page):
@@ -81,7 +96,7 @@ class Reindexing:
                     self._next.append(page.id)
         if not self._out and not self._refill():
             if self._reached is not None:
-                meta.put(self._db, "sketches", self._sketches())
+                self._note_pass()
             for answer in self._answers:
                 answer.done, answer.left = True, 0
             self._answers = []
@@ -122,10 +137,20 @@ class Reindexing:
     def _refill(self) -> bool:
         """Line up more pages in good time, so that one that is being fetched holds up no other."""
         if self._reached is not None and len(self._next) < _STEP:
-            ids = scans.copies_after(self._db, self._reached, _STEP)
-            self._next += ids
-            self._reached = max(ids, default=self._reached)
+            found = versions.recipes_after(self._db, self._reached, _STEP)
+            self._next += [id_ for id_, host, recipe in found if self._wants(host, recipe)]
+            self._reached = found[-1][0] if found else self._reached
+            return bool(self._next or found)
         return bool(self._next)
+
+    def _wants(self, host: str, recipe: str | None) -> bool:
+        rules = reading_rules(self._context.settings, host)
+        return not self._outdated_only or recipe != f"{recipe_of(rules):08x}"
+
+    def _note_pass(self) -> None:
+        meta.put(self._db, "reader", reader_version())
+        if not self._outdated_only:
+            meta.put(self._db, "sketches", self._sketches())
 
     def _sketches(self) -> str:
         return f"{SCHEME} {self._context.settings.refresh.reduction}"

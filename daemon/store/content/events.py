@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from ....refresh.page.edits.records import Edit as Assessment
 from ....refresh.page.text.passages import passage_ids
 from ..connection import Database
 from ..packing import UNREADABLE, pack, unpack
@@ -36,15 +37,24 @@ def append(
     edit: Edit,
     now: float,
     *,
+    page_kind: str | None = None,
+    assessment: Assessment | None = None,
     divergence: float | None = None,
     previous_url: str | None = None,
 ) -> None:
     db.execute(
         "INSERT INTO events (kind, page_id, site_id, url, previous_url, title, time, version,"
-        " divergence, edit) VALUES (?,?,?,?,?,?,?,?,?,?)",
+        " divergence, edit, page_kind, assessment) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
         (
             *(kind, page.id, page.site_id, page.url, previous_url, title),
-            *(now, page.version, divergence, pack(edit)),
+            *(
+                now,
+                page.version,
+                divergence,
+                pack(edit),
+                page_kind,
+                assessment and pack(assessment),
+            ),
         ),
     )
 
@@ -59,4 +69,5 @@ def erase(db: Database, page_id: int) -> None:
             edit = Edit([], [], [])
         added, removed = ([(id_, "") for id_, _ in each] for each in (edit.added, edit.removed))
         blank = pack(Edit(edit.passage_ids, added, removed))
-        db.execute("UPDATE events SET title = NULL, edit = ? WHERE cursor = ?", (blank, cursor))
+        query = "UPDATE events SET title = NULL, assessment = NULL, edit = ? WHERE cursor = ?"
+        db.execute(query, (blank, cursor))

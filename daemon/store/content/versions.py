@@ -3,6 +3,7 @@
 import msgspec
 from msgspec import Struct
 
+from ....refresh.page.findings import Details
 from ..connection import Database
 from ..packing import pack, unpack
 from ..rows import columns
@@ -23,12 +24,20 @@ class VersionRow(Struct, frozen=True):
     digest: bytes
     passages: list[str]
     keys: bytes
+    kind: str | None = None
+    details: Details | None = None  # both are None until a body of format 1 is read again
 
 
 class BodyRow(Struct, frozen=True):
     content_type: str | None
     headers: tuple[tuple[str, str], ...]
     compressed: bytes  # see packing.decompress
+
+
+_PUT = (
+    f"INSERT OR REPLACE INTO versions ({columns(VersionRow)}, author, section)"
+    f" VALUES ({'?, ' * len(VersionRow.__struct_fields__)}?, ?)"
+)
 
 
 def get(db: Database, page_id: int, version: int) -> VersionRow | None:
@@ -38,15 +47,26 @@ def get(db: Database, page_id: int, version: int) -> VersionRow | None:
     ).fetchone()
     if row is None:
         return None
-    return VersionRow(*row[:-2], passages=unpack(row[-2], list[str]), keys=row[-1])
+    *fields, passages, keys, kind, details = row
+    text, details = unpack(passages, list[str]), details and unpack(details, Details)
+    return VersionRow(*fields, passages=text, keys=keys, kind=kind, details=details)
 
 
 def put(db: Database, version: VersionRow) -> None:
-    *fields, passages, keys = msgspec.structs.astuple(version)
-    db.execute(
-        f"INSERT OR REPLACE INTO versions ({columns(VersionRow)}) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
-        (*fields, pack(passages), keys),
+    *fields, passages, keys, kind, details = msgspec.structs.astuple(version)
+    facets = (details.author, details.section) if details else (None, None)
+    db.execute(_PUT, (*fields, pack(passages), keys, kind, details and pack(details), *facets))
+
+
+def recipes_after(db: Database, page_id: int, count: int) -> list[tuple[int, str, str | None]]:
+    """The id, host and recipe of the next few copies. One without details has no recipe."""
+    query = (
+        "SELECT p.id, host, iif(details IS NULL, NULL, recipe) FROM copies p"
+        " CROSS JOIN sites s ON s.id = p.site_id"
+        " CROSS JOIN versions v ON v.page_id = p.id AND v.version = p.version"
+        " WHERE p.id > ? ORDER BY p.id LIMIT ?"
     )
+    return db.execute(query, (page_id, count)).fetchall()
 
 
 def body(db: Database, page_id: int, version: int) -> BodyRow | None:

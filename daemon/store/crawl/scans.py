@@ -76,10 +76,6 @@ def ids_at(db: Database, site_id: int) -> list[int]:
     return _ids(db, "SELECT id FROM pages WHERE site_id = ?", site_id)
 
 
-def copies_after(db: Database, page_id: int, count: int) -> list[int]:
-    return _ids(db, "SELECT id FROM copies WHERE id > ? ORDER BY id LIMIT ?", page_id, count)
-
-
 def frontier(db: Database, site_id: int, count: int) -> list[int]:
     query = (
         "SELECT id FROM pages INDEXED BY pages_frontier WHERE site_id = ?"

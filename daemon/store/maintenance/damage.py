@@ -18,6 +18,8 @@ class Part(StrEnum):
     BODY = "body"
     HEADERS = "headers"
     EVENT = "event"
+    DETAILS = "fields"
+    ASSESSMENT = "kinds of edit"
     TERMS = "search entry"
 
 
@@ -28,7 +30,7 @@ class Damage(NamedTuple):
     number: int  # a version, or an event's cursor
 
     def __str__(self) -> str:
-        where = "at cursor" if self.part is Part.EVENT else "of version"
+        where = "at cursor" if _BLOBS[self.part][0] == "events" else "of version"
         return f"{self.url} cannot be unpacked: the {self.part} {where} {self.number}"
 
 
@@ -38,6 +40,8 @@ _BLOBS = {
     Part.BODY: ("bodies", "t.version", "body"),
     Part.HEADERS: ("bodies", "t.version", "headers"),
     Part.EVENT: ("events", "cursor", "edit"),
+    Part.DETAILS: ("versions", "t.version", "details"),
+    Part.ASSESSMENT: ("events", "cursor", "assessment"),
     Part.TERMS: ("search_entries", "p.version", "terms"),
 }
 
@@ -64,6 +68,11 @@ def mend(db: Database, page: PageRow) -> set[Part]:
                 continue
             edit = pack(_edit_from_versions(db, page.id, number))
             db.execute("UPDATE events SET edit = ? WHERE cursor = ?", (edit, number))
+        elif part is Part.ASSESSMENT:
+            db.execute("UPDATE events SET assessment = NULL WHERE cursor = ?", (number,))
+        elif part is Part.DETAILS:
+            db.execute("UPDATE versions SET details = NULL WHERE page_id = ? AND version = ?", row)
+            left |= {part} if number == page.version and page.listed else set()
         elif part is Part.HEADERS:
             query = "UPDATE bodies SET headers = ? WHERE page_id = ? AND version = ?"
             db.execute(query, (pack(()), *row))
@@ -87,7 +96,7 @@ def _among(db: Database, first: int, last: int) -> list[Damage]:
             f" JOIN {table} t ON page_id = p.id WHERE p.id BETWEEN ? AND ?",
             (first, last),
         )
-        if not _sound(blob)
+        if blob is not None and not _sound(blob)
     ]
 
 

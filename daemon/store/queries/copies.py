@@ -11,7 +11,7 @@ from .filters import PageFilter, page_conditions
 
 _COLUMNS = (
     "p.id, p.url, v.title, v.passages, v.language, v.published, p.version, p.fetched_at,"
-    " p.changed_at, p.due, p.duplicate_of, s.host, p.status"
+    " p.changed_at, p.due, p.duplicate_of, s.host, p.status, v.kind, v.details"
 )
 _TABLES = (
     "pages p CROSS JOIN versions v ON v.page_id = p.id AND v.version = p.version"
@@ -33,6 +33,8 @@ class CopyRow(Struct, frozen=True, gc=False):
     duplicate_of: int | None
     host: str
     status: str
+    kind: str | None
+    details: bytes | None
 
 
 class CaptureRow(NamedTuple):

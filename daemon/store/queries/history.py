@@ -23,6 +23,8 @@ class EventRow(Struct, frozen=True, gc=False):
     version: int
     divergence: float | None
     edit: bytes  # packed
+    page_kind: str | None
+    assessment: bytes | None  # packed
 
 
 class VersionSummary(NamedTuple):

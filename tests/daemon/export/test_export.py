@@ -68,6 +68,10 @@ def test_json_lines_hold_the_current_copy(writer, store, commands):
         "status": "stored",
         "cursor": 4,
         "store_id": store.id,
+        **dict.fromkeys(("kind", "media_type", "author", "modified", "section", "description")),
+        **dict.fromkeys(("image", "licence")),
+        **{name: [] for name in ("tags", "attachments", "comments", "blocks", "opt_outs")},
+        "ocr": False,
     }
 
 

@@ -33,6 +33,10 @@ def test_a_change_holds_only_the_passages_that_changed(writer, store, commands):
             "passage_ids": after,
             "added": [{"id": after[1], "text": "الثمن 500"}],
             "removed": [{"id": before[1], "text": "الثمن 50"}],
+            "page_kind": None,
+            "fields": {},
+            "edits": [],
+            "silent": False,
         }
     ]
 

@@ -1,0 +1,1 @@
+"""What is learned about a site from its pages together."""
