@@ -4,6 +4,7 @@ from . import meta
 from .connection import Database
 
 _STATEMENTS = (
+    "ALTER TABLE states ADD COLUMN rendering BLOB",
     "ALTER TABLE pages ADD COLUMN link_text TEXT",
     "ALTER TABLE versions ADD COLUMN kind TEXT",
     "ALTER TABLE versions ADD COLUMN author TEXT",

@@ -122,7 +122,8 @@ CREATE TABLE states (
     unfinished INTEGER NOT NULL DEFAULT 0,  -- the stored body has no closing tags
     memo BLOB,
     history BLOB,
-    visits BLOB NOT NULL DEFAULT x''        -- visits.py
+    visits BLOB NOT NULL DEFAULT x'',       -- visits.py
+    rendering BLOB                          -- what its last rendering asked for and got
 );
 
 CREATE TABLE links (
