@@ -36,8 +36,10 @@ _SAFE_HEADERS = {
     "expires",
     "last-modified",
     "link",
+    "refresh",
     "retry-after",
     "server",
+    "tdm-reservation",
     "vary",
     "x-robots-tag",
 }
