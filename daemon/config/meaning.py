@@ -237,6 +237,7 @@ MEANINGS: dict[str, Callable[[Any], Any]] = {
     "sites.cookies": _cookie,
     "sites.proxy": _proxy,
     "sites.ca_file": _file,
+    "sites.render_hosts": parse_host_pattern,
     "sites.ranks": _rank,
     "recrawls.host": parse_host_pattern,
     "recrawls.pattern": _pattern,

@@ -9,6 +9,7 @@ Period = Annotated[float, Meta(gt=0, description="duration")]
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 FilePath = Annotated[str, Meta(description="path")]
+Rendering = Literal["auto", "always", "never"]
 
 DAY = 86400.0
 
@@ -29,6 +30,7 @@ class CrawlSettings(Section, frozen=True):
     feeds: bool = True
     documents: bool | None = None
     ocr_pages: Count = 50
+    render: Rendering = "auto"
 
 
 class FetchSettings(Section, frozen=True):
@@ -41,6 +43,8 @@ class FetchSettings(Section, frozen=True):
     allow_networks: tuple[str, ...] = ()
     resolve: dict[str, str] = {}
     max_document_bytes: Positive = 50_000_000
+    browser: str | None = None
+    browser_sandbox: bool = True
 
 
 class RefreshSettings(Section, frozen=True):
@@ -90,6 +94,8 @@ class SiteSettings(Section, frozen=True):
     ca_file: FilePath | None = None
     ranks: tuple[int | str, ...] = ()
     legacy_tls: bool = False
+    render: Rendering | None = None
+    render_hosts: tuple[str, ...] = ()
 
 
 class RecrawlSettings(Section, frozen=True):
