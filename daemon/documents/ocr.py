@@ -8,7 +8,8 @@ from typing import Any
 from ...refresh.page.findings import Verdict
 from ...refresh.page.formats.file_text import NoOcr, Unreadable
 
-_DOTS_PER_INCH, _POINTS_PER_INCH = 300, 72
+# As exact as 300 on print and on scans, in two thirds of the time.
+_DOTS_PER_INCH, _POINTS_PER_INCH = 200, 72
 _MOST_PIXELS = 20_000_000
 _PAGE_SECONDS = 180
 

@@ -11,7 +11,7 @@ from .file_text import FileText, Unreadable, table_rows, within_limits
 
 _DELIMITERS = ",;\t|\N{ARABIC SEMICOLON}"
 # Excel's way to name the delimiter.
-_DECLARED = re.compile(r"sep=(.)\r?\n")
+_DECLARED = re.compile(r"sep=(.)[\r\n]")
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 50, 100_000
 
 

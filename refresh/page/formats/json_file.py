@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from ..findings import Block, BlockType, Verdict
+from ..text.cells import join_cells
 from .file_text import FileText, Part, Unreadable, within_limits
 
 MAX_DEPTH = 100
@@ -14,6 +15,7 @@ _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\S*")
 _BREAK = re.compile(r"\n|<br\s*/?>|</(?:p|div|li|tr|h[1-6])>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?>")
 _LONGEST_FIELD, _LONGEST_ERROR = 200, 2000
+_LONGEST_ROW = 50
 
 # Numbers stay as they were written.
 Value = dict[str, "Value"] | list["Value"] | str | bool | None
@@ -50,8 +52,9 @@ def _parts(value: Value, path: tuple[str, ...], is_listed: bool, depth: int) -> 
     if depth > MAX_DEPTH:
         raise _too_deep()
     if isinstance(value, list):
-        if is_listed and value and all(map(_is_short, value)):
-            yield Part(" | ".join(map(_text, value)), Block(BlockType.LIST_ITEM, 1))
+        if 0 < len(value) <= _LONGEST_ROW and depth and all(map(_is_short, value)):
+            label = f"{'.'.join(path)}: " if path and not is_listed else ""
+            yield Part(label + join_cells(map(_text, value)), Block(BlockType.LIST_ITEM, 1))
             return
         for item in value:
             yield from _parts(item, path, True, depth + 1)
@@ -61,7 +64,7 @@ def _parts(value: Value, path: tuple[str, ...], is_listed: bool, depth: int) -> 
         row = [(key, item) for key, item in fields if is_listed and _is_short(item)]
         if row:
             cells = (f"{'.'.join(key)}: {_text(item)}" for key, item in row)
-            yield Part(" | ".join(cells), Block(BlockType.LIST_ITEM, 1))
+            yield Part(join_cells(cells), Block(BlockType.LIST_ITEM, 1))
         for key, item in fields:
             if not (is_listed and _is_short(item)):
                 yield from _parts(item, key if is_listed else (*path, *key), False, depth + 1)

@@ -125,7 +125,7 @@ class _Cipher:
     def _choose(self, looks: dict[int, dict[str, float]], is_doubted: bool) -> None:
         share = self._agreement(looks)
         # The log odds of the map's word against any one other reading.
-        trust = max(math.log(30 * share / (1 - share)), 0) if is_doubted else _SOUND_MAP
+        trust = math.log(30 * share / (1 - share)) * (share > 0.15) if is_doubted else _SOUND_MAP
         # Where a sound map and the shapes differ much, it is the network that is out of its depth.
         least = -math.inf if is_doubted else -_SOUND_MAP - 3 + 20 * min(1 - share, 0.4)
         claims = {number: self._symbols[number].text for number in looks}
@@ -153,10 +153,12 @@ class _Cipher:
         likeliest = sorted(look, key=look.__getitem__, reverse=True)[:_SHAPES_TRIED]
         best, claim = likeliest[0], self._symbols[number].text
         priors = {text: look[text] for text in likeliest if look[text] > _UNLIKE}
-        if not claim:
+        if not claim or not trust:
             return {best: 0.0} if self._is_foreign else priors
         if best in (claim, mirrored(claim)) or (best == '"' and claim in "“”"):
             return {claim: 0.0}
+        if best == claim[::-1]:
+            return {best: 0.0}
         # Maps often give the right digit in the wrong script.
         if unicodedata.digit(claim[0], -1) == unicodedata.digit(best[0], -2):
             return {best if claim in look else claim: 0.0}

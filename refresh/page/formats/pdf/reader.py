@@ -4,9 +4,11 @@ import logging
 import re
 import zlib
 from collections import Counter
+from typing import Any
 
 import playa
 from playa.exceptions import PDFEncryptionError
+from playa.font import Font
 from playa.page import Page
 from playa.pdftypes import LITERALS_FLATE_DECODE, ContentStream, resolve1
 from playa.utils import decode_text
@@ -37,6 +39,15 @@ _DAY = re.compile(r"(?:D:)?((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])")
 # They log each flaw that they get round, and real files have thousands.
 for _library in ("playa", "fontTools"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+
+class _Document(playa.Document):
+    def get_font(self, objid: int = 0, spec: dict[str, Any] | None = None) -> Font:
+        try:
+            return super().get_font(objid, spec)
+        except Exception:
+            # playa gives a font up if its map is damaged, or it has none and a cmap of format 12.
+            return super().get_font(objid, {**(spec or {}), "ToUnicode": ContentStream({}, b"")})
 
 
 def read_pdf(body: bytes, host: Host | None = None) -> FileText:
@@ -94,7 +105,7 @@ def _open(body: bytes) -> playa.Document:
     if (end := body.rfind(b"%%EOF")) < 0 or _OBJECT.search(body, end):
         raise Unreadable(Verdict.BROKEN, "the PDF is cut off")
     try:
-        document = playa.parse(body)
+        document = _Document(body)
     except PDFEncryptionError:
         raise Unreadable(Verdict.ENCRYPTED, "the PDF needs a password") from None
     tree = resolve1(document.catalog.get("Pages"))
@@ -120,13 +131,24 @@ def _check_contents(page: Page) -> None:
             packed = stream.rawdata
             if stream.decipher:
                 packed = stream.decipher(stream.objid or 0, stream.genno or 0, packed, stream.attrs)
-            try:
-                size = len(zlib.decompressobj().decompress(packed, MAX_PAGE_BYTES + 1))
-            except zlib.error:
-                raise damaged from None
-            if size > MAX_PAGE_BYTES:
-                reason = f"page {page.page_idx + 1} unpacks to over {MAX_PAGE_BYTES // 10**6} MB"
-                raise Unreadable(Verdict.TOO_COMPLEX, reason)
+            if not _inflates(packed, page.page_idx + 1):
+                raise damaged
+
+
+def _inflates(packed: bytes, page: int) -> bool:
+    inflater = zlib.decompressobj()
+    try:
+        if len(inflater.decompress(packed, MAX_PAGE_BYTES + 1)) > MAX_PAGE_BYTES:
+            reason = f"page {page} unpacks to over {MAX_PAGE_BYTES // 10**6} MB"
+            raise Unreadable(Verdict.TOO_COMPLEX, reason)
+    except zlib.error:
+        return False
+    # Some programs leave the checksum out, or flush the stream and never close it.
+    if inflater.eof or not packed.strip() or b"\0\0\xff\xff" in packed[-6:]:
+        return True
+    unchecked = zlib.decompressobj(-zlib.MAX_WBITS)
+    unchecked.decompress(packed[2:])
+    return unchecked.eof
 
 
 def _all_words(sheet: Sheet) -> list[Word]:

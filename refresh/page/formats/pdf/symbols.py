@@ -6,6 +6,7 @@ from statistics import median
 
 from msgspec import Struct
 from msgspec.structs import replace
+from playa.cmapdb import IdentityCMap
 from playa.font import CIDFont, Font, Type3Font
 from playa.pdftypes import ContentStream, resolve1
 
@@ -47,13 +48,18 @@ class Face:
         """What the PDF says. For a code that it does not map, playa gives the code itself."""
         font = self.font
         mapping = getattr(font, "tounicode", None)
-        if mapping is not None:
-            key = code.to_bytes(2 if isinstance(font, CIDFont) else 1, "big")
-            if decoded != chr(code) or key in mapping.bytes2unicode:
-                return plain(decoded)
-        if isinstance(font, CIDFont):
-            is_unicode = font.unicode_map is not None or not self.program.glyphs
-            return plain(decoded) if is_unicode and mapping is None else None
+        texts: dict[bytes, str] = mapping.bytes2unicode if mapping else {}
+        if not isinstance(font, CIDFont):
+            # Some maps give a one-byte font codes of two.
+            keys = (bytes([code]), bytes([0, code]))
+            if text := next(filter(None, (texts.get(key) for key in keys)), None):
+                return plain(text)
+        elif mapping and isinstance(font.cmap, IdentityCMap):
+            text = texts.get(code.to_bytes(2, "big"))
+            return None if text is None else plain(text)
+        else:
+            is_mapped = mapping or font.unicode_map or "ToUnicode" in font.spec
+            return plain(decoded) if is_mapped else None
         return named(name) if (name := self._name(code)) else None
 
     def _name(self, code: int) -> str | None:
