@@ -104,7 +104,7 @@ class Coordinator:
         self._recorder = Recorder(*base, copies, capacity, discovery, moves, outcomes)
         self._guard = Guard(db, sites, copies, seeding, frontier)
         self._edits = Edits(db, sites, seeding, copies, retention)
-        self._review = Review(*base, frontier, seeding)
+        self._review = Review(*base, frontier, seeding, discovery)
         runner = self._runner = PeriodicRunner(self._farm.wake)
         ranker = Ranker(*base, copies, capacity, timing)
         steering = Steering(runner, timing, copies, discovery, ranker)

@@ -18,6 +18,7 @@ from ..store.connection import Database
 from ..store.content import cursors
 from ..store.crawl import counters, runtime
 from ..store.database import snapshot
+from ..store.format_2 import reads_documents
 from ..store.records import Why
 from .budget import BudgetReport, Freshness, budget_report, freshness
 from .coordinator import CoordinatorReport, CoordinatorState, coordinator_report, limits_in_force
@@ -35,6 +36,7 @@ class Concern(StrEnum):
     DELAY = "delay"  # a host's is too long for max_interval
     DELAYS = "delays"  # so are those of further hosts
     DISK = "disk"
+    DOCUMENTS = "documents"  # off, because the store was upgraded
     DAEMON = "daemon"  # in the coordinator's own words
 
 
@@ -89,6 +91,7 @@ def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
                 *_coordinator_notices(db, coordinator, now),
                 *_interval_notices(budget, sites),
                 *_disk_notices(disk),
+                *_document_notices(db, settings),
             ],
             totals=totals,
             budget=budget,
@@ -114,6 +117,15 @@ def _coordinator_notices(
         message = f"the coordinator holds the store, but has not reported for {span(silence)}"
         yield Notice(Concern.STALLED, message, amount=silence)
     yield from (Notice(Concern.DAEMON, warning) for warning in said.warnings)
+
+
+def _document_notices(db: Database, settings: Settings) -> Iterator[Notice]:
+    if settings.crawl.documents is None and not reads_documents(db, None):
+        message = (
+            "links to PDFs and office files are not followed, since this store was upgraded;"
+            " set crawl.documents to true or false"
+        )
+        yield Notice(Concern.DOCUMENTS, message)
 
 
 def _interval_notices(budget: BudgetReport, sites: list[SiteReport]) -> Iterator[Notice]:

@@ -89,6 +89,7 @@ class PageRow(Struct, frozen=True):
     changed_at: float | None
     duplicate_of: int | None
     outlook: bytes | None
+    link_text: str | None
 
     @property
     def listed(self) -> bool:

@@ -1,5 +1,6 @@
 """The worker's half of a visit, from the response to the fitted curve."""
 
+from contextlib import suppress
 from http import HTTPStatus
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from ...refresh.page.findings import (
     Unchanged,
     Verdict,
 )
+from ...refresh.page.formats.document_types import format_of
 from ...refresh.page.text.passages import passage_keys
 from ...refresh.schedule.scheduler import Fit, Scheduler
 from ...refresh.schedule.sketch import sign
@@ -27,6 +29,7 @@ from ...refresh.trust import settled
 from ...refresh.urls.novelty import gist
 from ..config.settings import Settings
 from ..config.sites import reading_rules
+from ..documents.isolation import IsolatedReader, no_documents, without_json
 from ..fetch.records import Cause, Failed, Redirected, Response
 from ..store.lexicon import search_terms
 from ..store.packing import UNREADABLE, compress, decompress
@@ -69,6 +72,7 @@ class Analyst:
         self._settings = settings
         self._scheduler = Scheduler(refresh.policy, refresh.min_interval, refresh.max_interval)
         self._links = LinkFilter()
+        self._reader = IsolatedReader(settings.crawl.ocr_pages)
 
     def update_site(self, update: SiteUpdate) -> None:
         self._rhythms[update.site] = update.rhythm
@@ -91,6 +95,9 @@ class Analyst:
             response.content_type,
             response.status,
             response.robots_header,
+            no_documents,
+            fetched_at=visit.time,
+            headers=response.headers,
         )
         if response.status == HTTPStatus.NOT_MODIFIED and visit.conditions:
             return Seen(reply, self._fit(visit))
@@ -101,7 +108,7 @@ class Analyst:
         if response.unfinished and visit.finished:
             return Failed("the body was cut off before its closing tags", Cause.CUT_OFF, True)
 
-        finding = examine(capture, *self._extractor(visit.site), visit.digests)
+        finding = examine(self._for(visit, capture), *self._extractor(visit.site), visit.digests)
         if isinstance(finding, NeedsBaseline):
             return Unexamined(reply, download_of(response), needs_stored=True)
         judged = self._judge(visit, reply, finding)
@@ -112,17 +119,18 @@ class Analyst:
     def examine(self, task: Examine) -> Result:
         visit, extractor = task.visit, self._extractor(task.visit.site)
         try:
-            stored = task.stored and _capture(task.stored)
+            stored = task.stored and self._for(visit, _capture(task.stored))
         except UNREADABLE:
             stored, visit = None, replace(visit, digests=None)
         if task.fresh is None:
             return self._reindex(visit, stored)
         reply, download = task.fresh
+        fresh = replace(self._for(visit, _capture(download)), fetched_at=visit.time)
         baseline = None
         if stored is None:
-            finding = examine(_capture(download), *extractor, visit.digests)
+            finding = examine(fresh, *extractor, visit.digests)
         else:
-            old, finding = reexamine(stored, _capture(download), *extractor, visit.digests)
+            old, finding = reexamine(stored, fresh, *extractor, visit.digests)
             if old is not None:
                 baseline = self._reread(visit, old)
                 visit = replace(visit, history=baseline.history)
@@ -132,6 +140,11 @@ class Analyst:
 
     def sketch(self, task: Sketch) -> Result:
         return Result(task.id, 0.0, Sketched(self._sign(task.passages, task.language)))
+
+    def _for(self, visit: Visit, capture: Capture) -> Capture:
+        reader = self._reader if visit.seed else without_json(self._reader)
+        reader = reader if visit.documents else no_documents
+        return replace(capture, reader=reader, link_text=visit.link_text)
 
     def _reindex(self, visit: Visit, stored: Capture | None) -> Result:
         if stored is None:
@@ -228,9 +241,24 @@ def download_of(response: Response) -> Download:
     )
 
 
+def documents_in(task: Examine) -> int:
+    count = 0
+    for download in filter(None, (task.stored, task.fresh and task.fresh[1])):
+        with suppress(*UNREADABLE):
+            capture = _capture(download)
+            count += format_of(capture.body, capture.content_type, capture.url) is not None
+    return count
+
+
 def _capture(download: Download) -> Capture:
     body = decompress(download.compressed)
-    return Capture(download.url, body, download.content_type, robots_header=download.robots_header)
+    return Capture(
+        download.url,
+        body,
+        download.content_type,
+        robots_header=download.robots_header,
+        headers=download.headers,
+    )
 
 
 def _status_line(status: int) -> str:

@@ -10,13 +10,15 @@ import msgspec
 from msgspec.structs import replace
 
 from ...mpi.farm import LinkClosed, WorkerLink
+from ...refresh.page.formats.document_types import format_of
 from ...refresh.urls.scope import is_below
 from ..config.filters import exclusion
 from ..config.settings import Settings
+from ..documents.isolation import MAX_SECONDS
 from ..fetch.pool import FetchPool
 from ..fetch.records import Cause, Failed, Fetched, Request, Response
 from ..store.packing import unpack
-from .analysis import Analyst, download_of, is_content, reply_of
+from .analysis import Analyst, documents_in, download_of, is_content, reply_of
 from .backlog import BodyQueue
 from .messages import (
     Configure,
@@ -110,7 +112,9 @@ class Worker:
                 self._visits[order.id] = (order, time.monotonic())
                 limit = max(self._settings.fetch.max_bytes, _LISTING_BYTES)
                 limit = limit if order.listing else None
-                self._pool.submit(order.site, Request(order.id, order.url, order.conditions, limit))
+                documents = self._settings.fetch.max_document_bytes if order.documents else None
+                request = Request(order.id, order.url, order.conditions, limit, documents)
+                self._pool.submit(order.site, request)
             case GrantLease(lease, folders):
                 self._pool.lease(lease, partial(self._refusal, lease.site, folders))
             case RevokeLease(site):
@@ -124,8 +128,8 @@ class Worker:
             case SiteUpdate():
                 self._backlog.put(partial(self._analyst.update_site, order))
             case Examine(visit):
-                work = partial(self._analyst.examine, order)
-                self._backlog.put(partial(self._guarded, visit.id, visit.time, work))
+                work, count = partial(self._analyst.examine, order), documents_in(order)
+                self._backlog.put(partial(self._guarded, visit.id, visit.time, work, count))
             case Sketch():
                 work = partial(self._analyst.sketch, order)
                 self._backlog.put(partial(self._guarded, order.id, 0.0, work))
@@ -172,16 +176,20 @@ class Worker:
             return Result(visit.id, visit.time, self._analyst.response(visit, response))
 
         began = time.thread_time()
-        result = self._guarded(visit.id, visit.time, work)
+        is_document = format_of(response.body, response.content_type, response.url) is not None
+        result = self._guarded(visit.id, visit.time, work, is_document)
         if is_content(response):
             first, took = visit.digests is None, min(time.thread_time() - began, 0.03)
             self._cost[first] += (took - self._cost[first]) / 16
         return replace(result, contact=contact)
 
-    def _guarded(self, task: int, when: float, work: Callable[[], Result]) -> Result:
-        """One bad page costs only itself."""
+    def _guarded(
+        self, task: int, when: float, work: Callable[[], Result], documents: int = 0
+    ) -> Result:
+        """One bad page costs only itself. A document's reader keeps time limits of its own."""
+        hung = _HUNG_SECONDS + documents * MAX_SECONDS
         try:
-            with self._link.working(_HUNG_SECONDS), cpu_limit(EXAMINE_SECONDS):
+            with self._link.working(hung), cpu_limit(EXAMINE_SECONDS):
                 result = work()
             # A result that cannot be encoded must fail here, not with the rest of its report.
             msgspec.msgpack.encode(result)

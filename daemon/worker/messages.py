@@ -70,6 +70,9 @@ class Visit(Struct, frozen=True, tag=True, omit_defaults=True):
     seen_links: bytes = b""
     listing: bool = False  # a feed or sitemap
     finished: bool = False  # our copy's body had its closing tags
+    documents: bool = False  # a PDF or an office file is wanted
+    seed: bool = False  # JSON is wanted too
+    link_text: str | None = None
 
 
 class Examine(Struct, frozen=True, tag=True):

@@ -1,7 +1,7 @@
 """From the links of a visited page to the frontier."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -9,11 +9,11 @@ from ....refresh.page.findings import Link, LinkKind
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ....refresh.urls.parsing import registered_domain, site_of
-from ....refresh.urls.traps import refusal
+from ....refresh.urls.traps import is_document_url, refusal
 from ...config.settings import DAY
 from ...fetch.records import Cause
 from ...store.connection import Database
-from ...store.crawl import links, pages, transitions
+from ...store.crawl import links, pages, scans, transitions
 from ...store.records import Found, PageRow, Role, Why
 from ...worker.messages import Links
 from ..context import Context
@@ -82,6 +82,14 @@ class Discovery:
         for link in found:
             self._follow(source, link)
 
+    def admit_documents(self) -> Iterator[None]:
+        """Take up the links to documents that an earlier release turned away."""
+        for url in filter(is_document_url, links.refused_documents(self._db)):
+            site = self._sites.find(site_of(url))
+            for page in scans.nearest_stored(self._db, site.id, 1) if site else ():
+                self._follow(LinkSource(page, Found.LINK, 0), Link(url))
+            yield
+
     def _follow(self, source: LinkSource, link: Link) -> None:
         parent, host = source.page, site_of(link.url)
         role = _ROLES.get(link.kind, Role.PAGE)
@@ -110,7 +118,7 @@ class Discovery:
         # The former address of a page that has been lost may be in use again.
         if known and (known.status not in _LOST or address_key(known.url) == key):
             return self._meet_again(known, source, link, depth, detour) if not wall else None
-        if reason := refusal(link.url):
+        if reason := refusal(link.url, documents=True):
             return self._refuse(link.url, host, Why.TRAP, reason)
         most = max(_FRONTIER_FACTOR * self._context.settings.crawl.max_pages, _FRONTIER_FLOOR)
         if self._waiting >= most and source.found is not Found.NEWS:
@@ -128,6 +136,10 @@ class Discovery:
             now=now,
         )
         self._waiting += 1
+        if link.text:
+            page = transitions.set_link_text(self._db, page, link.text)
+        if is_document_url(link.url):
+            links.forget_refusal(self._db, link.url)
         objection = self._frontier.objection(page)
         if wall and not objection:
             page = transitions.leave_to_finder(self._db, page, self._partition.finder(source.rank))
@@ -140,6 +152,9 @@ class Discovery:
     ) -> None:
         now, news = self._context.now, source.found is Found.NEWS
         page = self._frontier.approach(page, depth, detour)
+        # A sitemap may have named the document first.
+        if link.text and not page.link_text:
+            page = transitions.set_link_text(self._db, page, link.text)
         if page.status is Status.STORED:
             # Dates count whole seconds, so a date that has just changed may lie a little behind.
             since = (page.fetched_at or 0) - news

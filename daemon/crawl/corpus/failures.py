@@ -41,6 +41,8 @@ _VERDICTS = {
     Verdict.NOINDEX: Failure.WITHDRAWN,
     Verdict.UNSUPPORTED: Failure.UNWANTED,
     Verdict.TOO_COMPLEX: Failure.LASTING,
+    Verdict.ENCRYPTED: Failure.LASTING,
+    Verdict.NEEDS_OCR: Failure.LASTING,
 }
 _WITHOUT_COPY = {Verdict.EMPTY: Failure.UNWANTED, Verdict.NEEDS_JAVASCRIPT: Failure.UNWANTED}
 _REFUSALS_TO_BACK_OFF = 3

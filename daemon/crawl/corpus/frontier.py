@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator
 from ....refresh.link_sets import unpack_targets
 from ....refresh.status import Status
 from ....refresh.urls.novelty import after_page
-from ....refresh.urls.traps import url_family
+from ....refresh.urls.traps import is_document_url, url_family
 from ...config.filters import exclusion
 from ...store.connection import Database
 from ...store.crawl import families, links, pages, scans, transitions
+from ...store.format_2 import reads_documents
 from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .copies import Copies
@@ -56,6 +57,8 @@ class Frontier:
             return Why.LANGUAGE, "only pages in other languages lead to it"
         elif not self._seeding.scope.covers(page.url, host):
             return Why.EXCLUDED, "it is outside the seeds' scope"
+        elif is_document_url(page.url) and not reads_documents(self._db, settings.crawl.documents):
+            return Why.EXCLUDED, "it is a document, and crawl.documents is off"
         reason = exclusion(settings, host, page.url, use_include=page.role is Role.PAGE)
         return (Why.EXCLUDED, reason) if reason else None
 

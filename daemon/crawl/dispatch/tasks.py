@@ -10,8 +10,9 @@ from ....refresh.trust import Validators, conditions
 from ...store.connection import Database
 from ...store.content import versions
 from ...store.crawl import in_flight, links, pages
+from ...store.format_2 import reads_documents
 from ...store.packing import UNREADABLE
-from ...store.records import PageRow, Role
+from ...store.records import Found, PageRow, Role
 from ...worker.messages import (
     Download,
     Examine,
@@ -66,6 +67,7 @@ class Tasks:
         state, kept = pages.state(self._db, page.id), page.status.has_copy
         held = Validators(state.etag, state.last_modified)
         form = slot.site.trust.choose(held, state.unverified) if kept and not redirect else None
+        is_seed, documents = page.found is Found.SEED, self._context.settings.crawl.documents
         visit = Visit(
             id=self._pool.new_id(),
             site=slot.site.host,
@@ -78,6 +80,9 @@ class Tasks:
             seen_links=(links.seen(self._db, page.id) or b"") if page.fetched_at else b"",
             listing=page.role is not Role.PAGE,
             finished=kept and not state.unfinished,
+            documents=kept or is_seed or reads_documents(self._db, documents),
+            seed=is_seed,
+            link_text=page.link_text,
         )
         task = self._begin(page, slot, visit)
         task.rank, task.form, task.redirect, task.revisit = worker.rank, form, redirect, revisit
@@ -97,6 +102,9 @@ class Tasks:
             *(self._pool.new_id(), slot.site.host, page.url, self._context.now, page.depth),
             digests=state.memo,
             history=state.history,
+            documents=True,
+            seed=True,
+            link_text=page.link_text,
         )
         task = self._begin(page, slot, visit)
         task.reindex, worker = True, self._pool.least_loaded()

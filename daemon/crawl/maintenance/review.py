@@ -2,42 +2,66 @@
 
 from collections.abc import Iterator
 
+from ....refresh.page.findings import Verdict
 from ...fetch.records import Cause
 from ...store import meta
 from ...store.connection import Database
+from ...store.format_2 import reads_documents
 from ...store.records import Why
 from ..context import Context
+from ..corpus.discovery import Discovery
 from ..corpus.frontier import Frontier
 from ..corpus.retention import digest_of
 from ..corpus.seeding import Seeding
 
+# What a document is left out for while they are off, where its URL does not show it to be one.
+_DOCUMENTS = (Cause.UNSUPPORTED_TYPE, Verdict.UNSUPPORTED)
+
 
 class Review:
     def __init__(
-        self, db: Database, context: Context, frontier: Frontier, seeding: Seeding
+        self,
+        db: Database,
+        context: Context,
+        frontier: Frontier,
+        seeding: Seeding,
+        discovery: Discovery,
     ) -> None:
         self._db, self._context, self._frontier, self._seeding = db, context, frontier, seeding
+        self._discovery = discovery
 
     def run(self) -> Iterator[None]:
         # The settings or seeds may change again while the pages are gone through.
         while marks := self._unjudged():
-            yield from self._frontier.review(list(marks))
+            causes = [cause for cause in marks if cause not in _DOCUMENTS or self._documents]
+            if Cause.UNSUPPORTED_TYPE in causes:
+                yield from self._discovery.admit_documents()
+            yield from self._frontier.review(causes)
             yield from self._frontier.exclude_stored()
             for cause, mark in marks.items():
                 meta.put(self._db, f"judged {cause}", mark)
+
+    @property
+    def _documents(self) -> bool:
+        return reads_documents(self._db, self._context.settings.crawl.documents)
 
     def _unjudged(self) -> dict[str, str]:
         settings = self._context.settings
         crawl, fetch, farm = settings.crawl, settings.fetch, settings.farm
         patterns = [(site.host, site.include, site.exclude) for site in settings.sites]
         seeds = sorted(self._seeding.remembered())
+        documents = self._documents
         bases = {
             Why.DEPTH: crawl.max_depth,
-            Why.EXCLUDED: (crawl.scope, crawl.sitemaps, crawl.feeds, patterns, seeds),
+            Why.EXCLUDED: (crawl.scope, crawl.sitemaps, crawl.feeds, patterns, seeds, documents),
             Why.LANGUAGE: crawl.languages,
             Why.PARTITION: (farm.assignment, farm.mode),
             Cause.ADDRESS_REFUSED: fetch.allow_networks,
-            Cause.TOO_LARGE: fetch.max_bytes,
+            Cause.TOO_LARGE: (fetch.max_bytes, fetch.max_document_bytes)
+            if documents
+            else fetch.max_bytes,
+            Verdict.NEEDS_OCR: crawl.ocr_pages,
+            **dict.fromkeys(_DOCUMENTS, documents),
             Cause.TLS: [(site.host, site.ca_file) for site in settings.sites if site.ca_file],
         }
         marks = {cause: digest_of(basis) for cause, basis in bases.items()}

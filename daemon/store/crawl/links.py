@@ -31,6 +31,16 @@ def refuse(db: Database, url: str, host: str, cause: str, why: str, now: float) 
     return bool(cursor.rowcount)
 
 
+def refused_documents(db: Database) -> list[str]:
+    """The links that release 0.1.0 turned away because it read no documents."""
+    query = "SELECT url FROM refusals WHERE reason LIKE 'not a page but a document%'"
+    return [url for (url,) in db.execute(query)]
+
+
+def forget_refusal(db: Database, url: str) -> None:
+    db.execute("DELETE FROM refusals WHERE url = ?", (url,))
+
+
 def nodes(db: Database, after: int, last: int, young_since: float) -> list[tuple]:
     """For ranking: each page's id and importance, and whether it is a seed, and recent news."""
     query = (

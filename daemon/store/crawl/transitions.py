@@ -34,6 +34,10 @@ def set_origin(db: Database, page: PageRow, found: Found) -> PageRow:
     return _update(db, page, found=found)
 
 
+def set_link_text(db: Database, page: PageRow, text: str) -> PageRow:
+    return _update(db, page, link_text=text)
+
+
 def set_distance(db: Database, page: PageRow, depth: int, detour: int) -> PageRow:
     return _update(db, page, depth=depth, detour=detour)
 
