@@ -12,7 +12,7 @@ SHELL = '<html><body><div id="root"></div><script src="/app.js"></script></body>
 
 
 def test_a_daemons_dashboard_and_commands_tell_what_it_did(refreshd, server):
-    server["/"] = page("الرئيسية", links=["/news", "/broken", "/app", "/report.pdf"])
+    server["/"] = page("الرئيسية", links=["/news", "/broken", "/app", "/report.zip"])
     server["/news"] = page("خبر", prose(1), f"وصل 50 مسافرا {prose(2)}", prose(3))
     server["/broken"] = Reply(status=403)
     server["/app"] = SHELL
@@ -35,7 +35,7 @@ def test_a_daemons_dashboard_and_commands_tell_what_it_did(refreshd, server):
         assert "refreshd_daemon_up 1.0" in get("metrics").text
         listed = {each["url"]: each for each in refreshd.lines("--json", "pages")}
         assert "403" in listed[server.url("/broken")]["reason"]
-        assert listed[server.url("/report.pdf")]["status"] == "skipped"
+        assert listed[server.url("/report.zip")]["status"] == "skipped"
 
         server["/news"] = page("خبر", prose(1), f"وصل 500 مسافرا {prose(2)}", prose(3))
         refreshd.recrawl(server.url("/news"))
