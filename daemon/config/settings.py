@@ -96,6 +96,7 @@ class SiteSettings(Section, frozen=True):
     legacy_tls: bool = False
     render: Rendering | None = None
     render_hosts: tuple[str, ...] = ()
+    hold_back: tuple[Literal["walls", "losses", "edits"], ...] = ("walls", "losses", "edits")
 
 
 class RecrawlSettings(Section, frozen=True):

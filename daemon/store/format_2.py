@@ -12,6 +12,10 @@ _STATEMENTS = (
     "ALTER TABLE versions ADD COLUMN details BLOB",
     "ALTER TABLE events ADD COLUMN page_kind TEXT",
     "ALTER TABLE events ADD COLUMN assessment BLOB",
+    "CREATE TABLE held (page_id INTEGER NOT NULL, kind TEXT NOT NULL, site_id INTEGER NOT NULL,"
+    " since REAL NOT NULL, reason TEXT NOT NULL, marks BLOB NOT NULL, answer BLOB,"
+    " PRIMARY KEY (page_id, kind))",
+    "CREATE INDEX held_site ON held (site_id, kind, since) WHERE answer IS NOT NULL",
 )
 
 

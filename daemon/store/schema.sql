@@ -201,6 +201,19 @@ CREATE TABLE families (
     PRIMARY KEY (site_id, pattern)
 );
 
+-- What a page answered that was not taken into the copy, for `accept` and the site's state.
+CREATE TABLE held (
+    page_id INTEGER NOT NULL,
+    kind TEXT NOT NULL,                     -- held.Hold: a wall, a text cut short, a site-wide edit
+    site_id INTEGER NOT NULL,
+    since REAL NOT NULL,
+    reason TEXT NOT NULL,
+    marks BLOB NOT NULL,                    -- packed keys of the site-wide edits that count it
+    answer BLOB,                            -- packed; NULL once the page agrees with its copy again
+    PRIMARY KEY (page_id, kind)
+);
+CREATE INDEX held_site ON held (site_id, kind, since) WHERE answer IS NOT NULL;
+
 -- Links that were never admitted. Only the latest are kept; `counters` has the totals.
 CREATE TABLE refusals (
     id INTEGER PRIMARY KEY,
