@@ -62,6 +62,10 @@ class Body:
             self._check_type(plain)
         return plain
 
+    def whole(self, limit: int) -> bytes:
+        """The decoded body, of any type."""
+        return self._whole(limit)
+
     def start(self, limit: int) -> bytes:
         """The decoded body, stopping soon after `limit`."""
         data = self._fill(limit + 1)

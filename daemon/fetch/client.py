@@ -28,7 +28,7 @@ _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 @dataclass(slots=True)
 class Exchange:
-    """A request to make. The fields after `sent` are filled in, even if it fails."""
+    """A request to make. The fields after `body` are filled in, even if it fails."""
 
     url: str
     conditions: Mapping[str, str]
@@ -39,6 +39,7 @@ class Exchange:
     read: Callable[[Body], bytes]
     reuse: bool
     sent: Callable[[], None]
+    body: bytes | None
     attempted: bool = False
     connected: bool = False
     address: str | None = None
@@ -174,7 +175,9 @@ class Client:
 
     def _prepare(self, exchange: Exchange, transfer: Transfer) -> GuardedRequest:
         extra = _as_utf8(exchange.site.headers)
-        request = GuardedRequest(transfer, "GET", {**self._headers, **extra, **exchange.conditions})
+        headers = {**self._headers, **exchange.conditions, **extra}
+        method = "GET" if exchange.body is None else "POST"
+        request = GuardedRequest(transfer, method, headers, exchange.body)
         configured = _as_utf8(exchange.site.cookies)
         if extra and (pasted := request.headers.pop("Cookie", None)):
             pairs = (pair.strip().partition("=") for pair in str(pasted).split(";"))

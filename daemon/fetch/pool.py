@@ -10,7 +10,7 @@ from collections.abc import Callable
 from ..config.settings import Settings
 from .client import Client
 from .queues import SiteQueue, SiteQueues
-from .records import Cause, Failed, Fetched, Lease, Outcome, Request, Returned
+from .records import Cause, Failed, Fetched, HostReport, Lease, Outcome, Request, Returned
 from .visit import Fetch
 
 log = logging.getLogger(__name__)
@@ -60,19 +60,31 @@ class FetchPool:
             queue.site.admits = admits
             queue.site.renew(lease, time.monotonic(), busy)
 
-    def submit(self, site: str, request: Request) -> None:
+    def submit(
+        self, site: str, request: Request, deliver: Callable[[Fetched], None] | None = None
+    ) -> None:
+        """`deliver` gets this request's result in place of the pool's own."""
         with self._changed:
             queue = self._queues.of(site)
-            visit = Fetch(queue.site, request)
+            visit = Fetch(queue.site, request, deliver or self._deliver)
             if self._threads:
                 queue.visits.add(visit)
-                if self._closing or queue.site.admits is None:
+                if self._closing or (queue.site.admits is None and not request.guest):
                     self._queues.returns.append(visit)
+                elif request.resource:
+                    queue.waiting.appendleft(visit)
                 else:
                     queue.waiting.append(visit)
                 self._reschedule(queue)
                 return
         self._report(visit, Returned())
+
+    def report(self, site: str) -> HostReport:
+        """How the site stands now, with the news that no result has carried yet."""
+        with self._changed:
+            known = self._queues.of(site).site
+        with known.lock:
+            return known.report(time.monotonic())
 
     def recall(self, site: str) -> None:
         """Hand back what is waiting. A request in flight ends, but is followed by no other."""
@@ -185,6 +197,6 @@ class FetchPool:
 
     def _report(self, visit: Fetch, outcome: Outcome) -> None:
         try:
-            self._deliver(visit.result(outcome))
+            visit.deliver(visit.result(outcome))
         except Exception:
             log.exception("a result from %s could not be delivered", visit.site.name)

@@ -31,11 +31,18 @@ class Lease(Struct, frozen=True):
 class Request(Struct, frozen=True):
     id: int
     url: str
-    # The conditional headers. They go to `url` only, not to where it redirects.
+    # The conditional headers, or a script's. They go to `url` only, not to where it redirects.
     headers: dict[str, str] = {}
     max_bytes: int | None = None
     # The limit for a PDF or an office file. Without one they are refused.
     document_bytes: int | None = None
+    # A script, style or data for a page that is being rendered. It goes before the site's pages,
+    # may be of any type, and its redirects come back unfollowed.
+    resource: bool = False
+    # For another site's page: it needs no lease, and gets no headers, cookies or trust of this one.
+    guest: bool = False
+    # With one, the request is a POST.
+    body: bytes | None = None
 
 
 class Cause(StrEnum):
@@ -77,13 +84,18 @@ class Response(Struct, frozen=True, tag=True):
     # Only the closing of the connection ended this HTML, and its closing tags are missing. It is
     # cut off or sloppy: good enough for a first copy, but not to replace one that was finished.
     unfinished: bool = False
+    # For a rendered page: what it was made from, to be handed back at its next visit.
+    rendering: bytes | None = None
+    # The browser has had its turn; and if the page stayed empty, what may be why.
+    render_note: str | None = None
 
 
 class Redirected(Struct, frozen=True, tag=True):
-    """A redirect to another site, which was not followed."""
+    """A redirect to another site, or of a resource, which was not followed."""
 
     url: str
     permanent: bool = False
+    keeps_method: bool = False
 
 
 class Failed(Struct, frozen=True, tag=True):

@@ -14,9 +14,10 @@ from ...refresh.urls.traps import MAX_URL_LENGTH
 from . import media, robots
 from .body import Body
 from .client import Client, Exchange, HttpAnswer
+from .cookies import Cookies
 from .errors import FetchError, StaleConnection, Withdrawn
 from .pace import retry_after
-from .records import Cause, Fetched, Outcome, Redirected, Request, Response, Returned
+from .records import Cause, Fetched, HostReport, Outcome, Redirected, Request, Response, Returned
 from .routes import split_url
 from .site import Site
 
@@ -46,8 +47,8 @@ _SAFE_HEADERS = {
 
 
 class Fetch:
-    def __init__(self, site: Site, request: Request) -> None:
-        self.site = site
+    def __init__(self, site: Site, request: Request, deliver: Callable[[Fetched], None]) -> None:
+        self.site, self.deliver = site, deliver
         self._request = request
         self._url = request.url
         self._redirects = 0
@@ -85,8 +86,11 @@ class Fetch:
             return error.failed
 
     def result(self, outcome: Outcome) -> Fetched:
-        with self.site.lock:
-            report = self.site.report(time.monotonic())
+        report = HostReport()
+        # News is reported once, and a resource's result never reaches the coordinator.
+        if not self._request.resource:
+            with self.site.lock:
+                report = self.site.report(time.monotonic())
         costs = (self._requests, self._elapsed, self._received)
         return Fetched(self._request.id, self.site.name, outcome, *costs, report)
 
@@ -102,11 +106,13 @@ class Fetch:
             self._asked.add(state)
             return self._follow(answer.status, answer.location)
         headers = answer.headers
+        # A resource is not stored, and the script that asked for it may read any header.
+        kept = headers if self._request.resource else _SAFE_HEADERS
         return Response(
             url=self._url,
             status=answer.status,
             content_type=headers.get("content-type"),
-            headers=tuple(header for header in headers.items() if header[0] in _SAFE_HEADERS),
+            headers=tuple(header for header in headers.items() if header[0] in kept),
             body=answer.body,
             etag=headers.get("etag"),
             last_modified=headers.get("last-modified"),
@@ -126,6 +132,9 @@ class Fetch:
     def _follow(self, status: int, location: bytes) -> Outcome | None:
         url = _destination(location, self._url)
         self._permanent = self._permanent and status in (301, 308)
+        if self._request.resource:
+            # Only after these two is a POST made again.
+            return Redirected(url, self._permanent, keeps_method=status in (307, 308))
         if site_of(url) != self.site.name:
             return Redirected(url, self._permanent)
         if (url, self.site.cookies.saved) in self._asked:
@@ -177,20 +186,21 @@ class Fetch:
 
     def _exchange(self, client: Client, at: Site, sent: Callable[[], None], url: str) -> HttpAnswer:
         first = self.robots_url is None and url == self._request.url
-        settings = at.settings
-        if url.startswith("http:") and self._request.url.startswith("https:"):
-            # A redirect must not make us send in the clear what was meant to be encrypted.
+        settings, guest = at.settings, self._request.guest
+        # A redirect must not make us send in the clear what was meant to be encrypted.
+        if guest or (url.startswith("http:") and self._request.url.startswith("https:")):
             settings = replace(settings, headers={}, cookies={})
         exchange = Exchange(
             url=url,
             conditions=self._request.headers if first else {},
             site=settings,
-            cookies=at.cookies,
-            trusted=at.lease.trusted,
+            cookies=Cookies() if guest else at.cookies,
+            trusted=at.lease.trusted and not guest,
             ca_pem=at.lease.ca_pem,
             read=self._read,
             reuse=self._reuse,
             sent=sent,
+            body=self._request.body if first else None,
         )
         self._reuse = True
         started = time.monotonic()
@@ -208,6 +218,8 @@ class Fetch:
         if self.robots_url:
             return body.start(robots.MAX_BYTES)
         limit = self._request.max_bytes or self.site.max_bytes
+        if self._request.resource:
+            return body.whole(limit)
         return body.page(limit, self._url, self._request.document_bytes)
 
     def _account(self, at: Site, exchange: Exchange, started: float) -> None:
@@ -239,7 +251,7 @@ class Fetch:
             # A redirect may lead to the error that keeps the host paused.
             elif status < 500 and status not in _REDIRECTS:
                 at.pace.answered(now, exchange.url, exchange.latency)
-                if status < 400 and not self.robots_url:
+                if status < 400 and not (self.robots_url or self._request.resource):
                     at.pace.probe_url = exchange.url
 
 
