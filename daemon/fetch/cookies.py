@@ -23,6 +23,8 @@ MAX_COOKIE_BYTES = 4096
 MAX_JAR_BYTES = 8000
 
 _SECONDS = re.compile(r'[\s"]*(-?[0-9]{1,10})')
+# An opaque value stands for a session, not for a choice.
+_TOKEN = re.compile(r"[^=;]*=[^;]*?(?:[A-Za-z0-9]{16}|[0-9a-f-]{36})")
 _FAR_FUTURE = 2**33
 
 
@@ -112,3 +114,27 @@ class Cookies:
             kept.sort(key=lambda cookie: (cookie.domain, cookie.path, cookie.name))
             saved = [_Saved(c.name, c.value, c.domain, c.path, c.secure, c.expires) for c in kept]
             self.saved = msgspec.msgpack.encode(saved) if saved else b""
+
+
+class TrialCookies(Cookies):
+    """One visit's copy of a site's jar.
+
+    A link such as "English" or "mobile site" makes a choice by a cookie, which must not change what
+    the site's other pages are served.
+    """
+
+    def __init__(self, jar: Cookies) -> None:
+        super().__init__(jar.saved)
+        self._site_jar = jar
+        self._learned: list[tuple[requests.PreparedRequest, list[str]]] = []
+
+    def learn(self, request: requests.PreparedRequest, set_cookies: list[str]) -> None:
+        super().learn(request, set_cookies)
+        self._learned.append((request, set_cookies))
+        if sessions := [line for line in set_cookies if _TOKEN.match(line)]:
+            self._site_jar.learn(request, sessions)
+
+    def keep(self) -> None:
+        """They were needed to reach the page, so the site keeps them all."""
+        for request, set_cookies in self._learned:
+            self._site_jar.learn(request, set_cookies)

@@ -43,6 +43,8 @@ class Request(Struct, frozen=True):
     guest: bool = False
     # With one, the request is a POST.
     body: bytes | None = None
+    # Only a seed may set whatever cookies it likes; see TrialCookies.
+    seed: bool = True
 
 
 class Cause(StrEnum):

@@ -14,7 +14,7 @@ from ...refresh.urls.traps import MAX_URL_LENGTH
 from . import media, robots
 from .body import Body
 from .client import Client, Exchange, HttpAnswer
-from .cookies import Cookies
+from .cookies import Cookies, TrialCookies
 from .errors import FetchError, StaleConnection, Withdrawn
 from .pace import retry_after
 from .records import Cause, Fetched, HostReport, Outcome, Redirected, Request, Response, Returned
@@ -57,6 +57,7 @@ class Fetch:
         # Where robots.txt is to be asked for next, while the visit waits for it.
         self.robots_url: str | None = None
         self._robots_redirects = 0
+        self._trial: TrialCookies | None = None
         self._reuse = True
         self._requests = 0
         self._elapsed = 0.0
@@ -100,11 +101,15 @@ class Fetch:
         if not self.site.allows(*split_url(self._url)):
             subject = f"it redirects to {self._url}, which is " if self._redirects else ""
             raise FetchError(Cause.ROBOTS_DISALLOWED, f"{subject}disallowed by robots.txt")
-        state = (self._url, self.site.cookies.saved)
+        if self._trial is None and not self._request.seed:
+            self._trial = TrialCookies(self.site.cookies)
+        state = (self._url, self._cookies(self.site).saved)
         answer = self._exchange(client, self.site, sent, self._url)
         if answer.status in _REDIRECTS and answer.location is not None:
             self._asked.add(state)
             return self._follow(answer.status, answer.location)
+        if self._trial and self._redirects and self._url == self._request.url:
+            self._trial.keep()
         headers = answer.headers
         # A resource is not stored, and the script that asked for it may read any header.
         kept = headers if self._request.resource else _SAFE_HEADERS
@@ -137,7 +142,7 @@ class Fetch:
             return Redirected(url, self._permanent, keeps_method=status in (307, 308))
         if site_of(url) != self.site.name:
             return Redirected(url, self._permanent)
-        if (url, self.site.cookies.saved) in self._asked:
+        if (url, self._cookies(self.site).saved) in self._asked:
             raise FetchError(Cause.REDIRECT_LOOP, "it redirects in a loop")
         if self._redirects == MAX_REDIRECTS:
             raise FetchError(Cause.REDIRECT_LOOP, f"it redirects over {MAX_REDIRECTS} times")
@@ -194,7 +199,7 @@ class Fetch:
             url=url,
             conditions=self._request.headers if first else {},
             site=settings,
-            cookies=Cookies() if guest else at.cookies,
+            cookies=self._cookies(at),
             trusted=at.lease.trusted and not guest,
             ca_pem=at.lease.ca_pem,
             read=self._read,
@@ -213,6 +218,11 @@ class Fetch:
             self._account(at, exchange, started)
         self._judge_answer(at, exchange, answer)
         return answer
+
+    def _cookies(self, at: Site) -> Cookies:
+        if self._request.guest:
+            return Cookies()
+        return self._trial if self._trial and not self.robots_url else at.cookies
 
     def _read(self, body: Body) -> bytes:
         if self.robots_url:

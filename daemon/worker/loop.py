@@ -113,7 +113,9 @@ class Worker:
                 limit = max(self._settings.fetch.max_bytes, _LISTING_BYTES)
                 limit = limit if order.listing else None
                 documents = self._settings.fetch.max_document_bytes if order.documents else None
-                request = Request(order.id, order.url, order.conditions, limit, documents)
+                request = Request(
+                    order.id, order.url, order.conditions, limit, documents, seed=order.depth == 0
+                )
                 self._pool.submit(order.site, request)
             case GrantLease(lease, folders):
                 self._pool.lease(lease, partial(self._refusal, lease.site, folders))

@@ -113,6 +113,21 @@ def test_a_redirect_to_the_same_url_is_followed_with_its_cookie(server, start, h
     assert start(resolve={".test": "127.0.0.1"}).get(server.url(host=host)).body == b"page"
 
 
+def test_a_link_keeps_sessions_and_needed_cookies_but_makes_no_choice_for_the_site(server, fetcher):
+    session = "id=3f9a1c77b2e04d58a6"
+    server["/"] = Reply(headers={"Set-Cookie": "lang=ar"})
+    server["/gate"] = lambda hit: "page" if "seen" in hit.headers["cookie"] else cookie_gate(hit)
+    server["/en"] = Reply(
+        status=302, headers={"Location": "/a", "Set-Cookie": ["lang=en", session]}
+    )
+    server["/forget"] = Reply(headers={"Set-Cookie": "lang=; Max-Age=0"})
+    fetcher.fetch(server.url())
+    for path in ("/gate", "/en", "/forget", "/b"):
+        fetcher.fetch(server.url(path), seed=False)
+    assert "lang=en" in server.hits("/a")[0].headers["cookie"]
+    assert set(server.log[-1].headers["cookie"].split("; ")) == {"lang=ar", "seen=1", session}
+
+
 def test_cookies_move_with_the_lease(server, start):
     server["/"] = cookie_gate
     first, second = start(), start()
