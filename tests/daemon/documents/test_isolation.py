@@ -110,7 +110,9 @@ def test_a_bomb_meets_the_limit_of_memory(monkeypatch):
     piece = packer.compress(bytes(10**7)) + packer.flush(zlib.Z_FULL_FLUSH)
     again = packer.compress(bytes(10**7)) + packer.flush(zlib.Z_FULL_FLUSH)
     packed = piece + again * 100
-    head = b"<< /Subtype /Form /BBox [0 0 9 9] /Filter /FlateDecode /Length %d >>" % len(packed)
+    # Packed twice, it passes the check of a stream's size.
+    packed, filters = zlib.compress(packed), b"/Filter [/FlateDecode /FlateDecode]"
+    head = b"<< /Subtype /Form /BBox [0 0 9 9] %b /Length %d >>" % (filters, len(packed))
     found = read(pdf([b"%b\nstream\n%b\nendstream" % (head, packed)]))
     assert (found.verdict, "memory" in found.reason) == (Verdict.TOO_COMPLEX, True), found
 

@@ -50,7 +50,7 @@ def read_sheet(page: Page, symbols: Symbols) -> Sheet:
                 span = next((m for m in drawn.mcstack if "ActualText" in m.props), None)
                 texts.append((turns, span, _glyphs(drawn, turns, sheet, symbols)))
         elif isinstance(drawn, ImageObject):
-            left, top, right, bottom = drawn.bbox
+            left, top, right, bottom = drawn.bbox or (0, 0, 0, 0)
             covered += (right - left) * (bottom - top)
         elif isinstance(drawn, PathObject):
             bends = sum(segment.operator in "cvy" for segment in drawn.raw_segments)
@@ -111,6 +111,11 @@ def _glyphs(text: TextObject, turns: int, sheet: Sheet, symbols: Symbols) -> lis
             if -size <= x <= width + size and 0 <= y <= height + size:
                 glyphs.append(_Glyph(min(x, end), max(x, end), y, size, number))
             x = end + a * (spacing + is_space * word_spacing)
+    if glyphs and symbols.face(font).is_glyphless:
+        # Its words are in reading order already, and their boxes overlap.
+        word = "".join(symbols.all[glyph.number].text or "" for glyph in glyphs).strip()
+        left, right = min(g.left for g in glyphs), max(g.right for g in glyphs)
+        return [_Glyph(left, right, y, size, symbols.spelt(glyphs[0].number, f"{word} "))]
     return glyphs
 
 

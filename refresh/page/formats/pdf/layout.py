@@ -251,7 +251,9 @@ def _gutters(rows: list[list[Word]], narrowest: float) -> list[_Gutter]:
     found = []
     running: dict[tuple[float, float], int] = {}
     for index, row in enumerate([*rows, [Word(-math.inf, math.inf, 0, 0)]]):
-        edges = [edge for run in _runs(row, narrowest) for edge in _extent(run)]
+        # A speck on a scan closes no gutter.
+        solid = [word for word in row if word.right - word.left > 0.25 * word.size]
+        edges = [edge for run in _runs(solid, narrowest) for edge in _extent(run)]
         white = list(zip([-math.inf, *edges[1::2]], [*edges[::2], math.inf], strict=True))
         onward: dict[tuple[float, float], int] = {}
         for (left, right), first in [*running.items(), ((-math.inf, math.inf), index)]:

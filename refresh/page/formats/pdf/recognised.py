@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterator
 from itertools import groupby
-from statistics import fmean, median
+from statistics import fmean, linear_regression, median
 
 from pyarabic import araby
 
@@ -16,7 +16,7 @@ from .symbols import ARABIC
 _LEGIBLE_PAGE, _LEGIBLE_LINE = 60, 35
 _PAGE, _WORD = "1", "5"
 # What dust and ruled lines are read as.
-_SPECKS = ("", "|", "'", "!", "_")
+_SPECKS = ("", "'", "!", "_", "\N{ARABIC-INDIC DIGIT ZERO}")
 _UNPRINTED = str.maketrans("", "", "\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}")
 
 
@@ -40,15 +40,30 @@ def recognised_sheet(tsv: str, drawn: Sheet) -> Sheet | None:
         # Boxes fit the ink, so they tell neither the size of the type nor its baseline well.
         size = 1.1 * scale * median(int(row["height"]) for line in lines for row in line)
         sheet.words = [word for line in lines for word in _words(line, scale, size)]
+        slope = _slope(lines)
+        for word in sheet.words:
+            shift = slope * (word.y - sheet.height / 2)
+            word.left, word.right = word.left + shift, word.right + shift
     return sheet
+
+
+def _slope(lines: list[list[dict[str, str]]]) -> float:
+    """How crookedly the page was scanned, which would close the gutter between its columns."""
+    slopes = []
+    for line in lines:
+        xs = [int(row["left"]) + int(row["width"]) / 2 for row in line]
+        ys = [int(row["top"]) + int(row["height"]) / 2 for row in line]
+        if len(set(xs)) > 4:
+            slopes.append(linear_regression(xs, ys).slope)
+    return median(slopes) if len(slopes) > 8 else 0.0
 
 
 def _words(line: list[dict[str, str]], scale: float, size: float) -> Iterator[Word]:
     y = scale * median(int(row["top"]) + 0.75 * int(row["height"]) for row in line)
     is_quoting = any("«" in row["text"] for row in line)
     for row in line:
-        text = row["text"].translate(_UNPRINTED).strip()
-        if any(map(str.isalnum, text)) or (text not in _SPECKS and float(row["conf"]) > 50):
+        text = row["text"].translate(_UNPRINTED).strip(" |")
+        if text not in _SPECKS and (len(text) > 1 or float(row["conf"]) > 50):
             left, width = scale * int(row["left"]), scale * int(row["width"])
             # Tesseract has put the word in reading order, so it moves as one unit.
             unit = mirrored(text) if len(text) == 1 else _with_its_comma(text, is_quoting)

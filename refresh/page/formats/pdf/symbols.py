@@ -8,8 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from playa.cmapdb import IdentityCMap
 from playa.font import CIDFont, Font, Type3Font
-from playa.pdftypes import ContentStream, resolve1
+from playa.pdftypes import resolve1
 
+from .file import is_stream
 from .font_program import FontProgram, named, plain
 from .shapes import outline
 
@@ -29,9 +30,11 @@ class Face:
         self.bold = bool(_BOLD.search(font.fontname))
         self.is_pictographs = bool(_PICTOGRAPHS.search(font.fontname))
         stream = resolve1(font.descriptor.get("FontFile2") or font.descriptor.get("FontFile3"))
-        self.program = FontProgram(stream.buffer if isinstance(stream, ContentStream) else b"")
+        self.program = FontProgram(stream.buffer if is_stream(stream) else b"")
         is_truetype = isinstance(font, CIDFont) and "FontFile2" in font.descriptor
         self._cid_to_index = font.cid2gid if isinstance(font, CIDFont) and is_truetype else None
+        self.is_glyphless = "glyphless" in font.fontname.lower()
+        """The font of the hidden words that Tesseract lays over a scan."""
         self.em = 1.0
         """A Type 3 font may draw at any scale."""
         if isinstance(font, Type3Font) and (widths := list(filter(None, font.widths.values()))):
@@ -149,10 +152,9 @@ def _symbol(face: Face, code: int, decoded: str) -> Symbol:
     glyph, advance = face.glyph(code), abs(face.font.hdisp(code)) / face.em
     claim = face.claim(code, decoded)
     blank = face.program.is_blank(glyph) if glyph else None
+    if face.is_glyphless and claim:
+        return Symbol(face, glyph, advance, claim, True)
     if blank:
-        # The hidden text over a scan is set in a font that draws nothing.
-        if len(face.program.glyphs) <= 2 and claim:
-            return Symbol(face, glyph, advance, claim, True)
         return Symbol(face, glyph, advance, " " if advance >= _NO_WIDTH else "", True)
     if face.is_pictographs and not (claim and claim.isprintable() and not claim.isalpha()):
         return Symbol(face, glyph, advance, "\N{BULLET}", True)

@@ -7,7 +7,7 @@ import pytest
 
 from refreshd.refresh.page.comparison import compare
 from refreshd.refresh.page.findings import BlockType, Capture, Kind, Verdict
-from refreshd.refresh.page.formats.pdf import reader
+from refreshd.refresh.page.formats.pdf import file
 from refreshd.refresh.page.formats.pdf.bidi import reading_order
 from tests.shared import SHARED, needs_shared
 
@@ -222,11 +222,12 @@ def test_a_file_cut_off_anywhere_is_refused():
     assert {refusal(body[:end])[0] for end in range(1, len(body) - 2, 997)} == {Verdict.BROKEN}
 
 
-def test_a_damaged_page_is_not_taken_for_deleted_text():
+@pytest.mark.parametrize(("stream", "page"), [(0, 1), (1, 1), (3, 2)], ids=["font", "map", "text"])
+def test_damage_is_not_taken_for_an_edit(stream, page):
     body = pdf([flow(PARAGRAPHS[:2]), flow(PARAGRAPHS[2:])])
-    at = body.rindex(b"endstream") - 60
+    at = [end.start() for end in re.finditer(b"endstream", body)][stream] - 60
     damaged = body[:at] + bytes(20) + body[at + 20 :]
-    assert refusal(damaged) == (Verdict.BROKEN, "page 2 of the PDF is damaged")
+    assert refusal(damaged) == (Verdict.BROKEN, f"page {page} of the PDF is damaged")
 
 
 def test_a_password_is_named():
@@ -240,8 +241,11 @@ def test_limits_are_named(monkeypatch):
         Verdict.TOO_COMPLEX,
         "the PDF has 2,001 pages; the limit is 2,000",
     )
-    monkeypatch.setattr(reader, "MAX_PAGE_BYTES", 10**6)
-    assert refusal(pdf([[" " * 2 * 10**6]])) == (Verdict.TOO_COMPLEX, "page 1 unpacks to over 1 MB")
+    monkeypatch.setattr(file, "MAX_STREAM_BYTES", 10**6)
+    assert refusal(pdf([[" " * 2 * 10**6]])) == (
+        Verdict.TOO_COMPLEX,
+        "page 1 of the PDF unpacks to over 1 MB, which is the limit",
+    )
 
 
 @needs_shared
