@@ -26,6 +26,8 @@ class Lease(Struct, frozen=True):
     ca_pem: str | None = None
     cookies: bytes = b""
     failures: int = 0
+    # A new value has the worker take `cookies` in place of its own, whatever is in flight.
+    cookie_epoch: int = 0
 
 
 class Request(Struct, frozen=True):

@@ -59,8 +59,9 @@ class Site:
             if lease.failures != self.lease.failures:
                 self.pace.failures = lease.failures
             if lease.cookies not in (self.lease.cookies, self.cookies.saved):
-                self.cookies = Cookies(lease.cookies)
-                self._reported_cookies = self.cookies.saved
+                self._take_cookies(lease)
+        if lease.cookie_epoch != self.lease.cookie_epoch:
+            self._take_cookies(lease)
         for file in lease.robots:
             # A negative age means that the coordinator's clock has jumped.
             fetched = now - max(file.age, 0.0)
@@ -109,6 +110,10 @@ class Site:
             cookies=cookies if changed else None,
             asked=pace.asked_until > now,
         )
+
+    def _take_cookies(self, lease: Lease) -> None:
+        self.cookies = Cookies(lease.cookies)
+        self._reported_cookies = self.cookies.saved
 
     def _keep(self, origin: str, body: bytes, fetched: float) -> None:
         known = self._robots.get(origin)

@@ -128,6 +128,15 @@ def test_a_link_keeps_sessions_and_needed_cookies_but_makes_no_choice_for_the_si
     assert set(server.log[-1].headers["cookie"].split("; ")) == {"lang=ar", "seen=1", session}
 
 
+def test_a_lease_can_empty_the_jar(server, fetcher):
+    server["/"] = cookie_gate
+    fetcher.fetch(server.url())
+    for epoch in (0, 1):
+        fetcher.lease(server.url(), cookie_epoch=epoch)
+        fetcher.fetch(server.url("/a"))
+    assert [hit.headers.get("cookie") for hit in server.hits("/a")] == ["seen=1", None]
+
+
 def test_cookies_move_with_the_lease(server, start):
     server["/"] = cookie_gate
     first, second = start(), start()
