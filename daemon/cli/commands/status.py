@@ -153,7 +153,7 @@ def _suppressed(report: StatusReport) -> Iterator[str]:
 
 def _scripted(report: StatusReport) -> Iterator[str]:
     if report.needs_javascript.urls:
-        yield f"pages that need JavaScript, which is never run: {report.needs_javascript.urls:,}"
+        yield f"pages that need JavaScript and were not rendered: {report.needs_javascript.urls:,}"
     for site in report.needs_javascript.worst:
         yield f"{site.urls:,} on {site.host}, such as {site.example}"
 
