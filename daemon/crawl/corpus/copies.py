@@ -102,6 +102,10 @@ class Copies:
             kind=text.kind,
             details=text.details,
         )
+        if old.details and (new.recipe, new.passages) == (old.recipe, old.passages):
+            # The same reading, under a plan that a fresh answer suggested.
+            kept = ("kind", "details", "published", "language")
+            new = replace(new, **{name: getattr(old, name) for name in kept})
         if new != old:
             versions.put(self._db, new)
         self._index(page, text)
