@@ -230,6 +230,7 @@ MEANINGS: dict[str, Callable[[Any], Any]] = {
     "sites.host": parse_host_pattern,
     "sites.include": _pattern,
     "sites.exclude": _pattern,
+    "sites.always_fetch": _pattern,
     "sites.content_selector": _selector,
     "sites.ignore_selectors": _selector,
     "sites.charset": _charset,

@@ -97,6 +97,7 @@ class SiteSettings(Section, frozen=True):
     render: Rendering | None = None
     render_hosts: tuple[str, ...] = ()
     hold_back: tuple[Literal["walls", "losses", "edits"], ...] = ("walls", "losses", "edits")
+    always_fetch: tuple[str, ...] = ()
 
 
 class RecrawlSettings(Section, frozen=True):

@@ -12,6 +12,13 @@ _STATEMENTS = (
     "ALTER TABLE versions ADD COLUMN details BLOB",
     "ALTER TABLE events ADD COLUMN page_kind TEXT",
     "ALTER TABLE events ADD COLUMN assessment BLOB",
+    "CREATE TABLE url_patterns (site_id INTEGER NOT NULL, pattern TEXT NOT NULL, via TEXT NOT NULL,"
+    " worthless INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (site_id, pattern, via))"
+    " WITHOUT ROWID",
+    "CREATE INDEX url_patterns_worthless ON url_patterns (site_id) WHERE worthless",
+    "CREATE TABLE passed_over (site_id INTEGER NOT NULL, pattern TEXT NOT NULL, via TEXT NOT NULL,"
+    " page_id INTEGER NOT NULL, PRIMARY KEY (site_id, pattern, via, page_id)) WITHOUT ROWID",
+    "CREATE INDEX fingerprints_equal ON fingerprints (substr(fingerprint, 1, 16))",
     "CREATE TABLE held (page_id INTEGER NOT NULL, kind TEXT NOT NULL, site_id INTEGER NOT NULL,"
     " since REAL NOT NULL, reason TEXT NOT NULL, marks BLOB NOT NULL, answer BLOB,"
     " PRIMARY KEY (page_id, kind))",

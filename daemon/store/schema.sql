@@ -186,6 +186,7 @@ CREATE TABLE fingerprints (
     canonical INTEGER                       -- the address key that it names as canonical
 );
 CREATE INDEX fingerprints_canonical ON fingerprints (canonical) WHERE canonical IS NOT NULL;
+CREATE INDEX fingerprints_equal ON fingerprints (substr(fingerprint, 1, 16));
 CREATE TABLE bands (
     band INTEGER NOT NULL,
     page_id INTEGER NOT NULL,
@@ -200,6 +201,26 @@ CREATE TABLE families (
     gists BLOB NOT NULL,
     PRIMARY KEY (site_id, pattern)
 );
+
+-- What the URLs of each pattern have yielded.
+CREATE TABLE url_patterns (
+    site_id INTEGER NOT NULL,
+    pattern TEXT NOT NULL,
+    via TEXT NOT NULL,                      -- patterns.Via: how its URLs were linked
+    worthless INTEGER NOT NULL,
+    record BLOB NOT NULL,                   -- packed patterns.Record
+    PRIMARY KEY (site_id, pattern, via)
+) WITHOUT ROWID;
+CREATE INDEX url_patterns_worthless ON url_patterns (site_id) WHERE worthless;
+
+-- The pages that each worthless pattern keeps from being fetched.
+CREATE TABLE passed_over (
+    site_id INTEGER NOT NULL,
+    pattern TEXT NOT NULL,
+    via TEXT NOT NULL,
+    page_id INTEGER NOT NULL,
+    PRIMARY KEY (site_id, pattern, via, page_id)
+) WITHOUT ROWID;
 
 -- What a page answered that was not taken into the copy, for `accept` and the site's state.
 CREATE TABLE held (
