@@ -21,6 +21,8 @@ class Found(StrEnum):
     NEWS = "news"  # it appeared on a page that we already had
     NO_NEW_TEXT = "barren"  # on a page that had none
     GUESS = "guess"  # the usual place of a sitemap
+    ASIDE = "aside"  # by a link that says `nofollow`, or leads to a view of its own page
+    NAMED = "named"  # by robots.txt or a seeded feed, which brings it into scope
 
 
 class Why(StrEnum):
@@ -41,6 +43,7 @@ class Why(StrEnum):
     SET_ASIDE = "set_aside"
     TRAP = "trap"
     FULL = "frontier_full"
+    WALL = "wall"  # a login form, a paywall or a parked domain stands in the page's place
 
 
 class EventKind(StrEnum):
