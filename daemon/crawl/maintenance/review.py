@@ -1,6 +1,7 @@
 """Applying settings that differ from those that pages were last judged by."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from ....refresh.page.findings import Verdict
 from ...fetch.records import Cause
@@ -51,6 +52,7 @@ class Review:
         patterns = [(site.host, site.include, site.exclude) for site in settings.sites]
         seeds = sorted(self._seeding.remembered())
         documents = self._documents
+        rendered = [site for site in settings.sites if site.render or site.render_hosts]
         bases = {
             Why.DEPTH: crawl.max_depth,
             Why.EXCLUDED: (crawl.scope, crawl.sitemaps, crawl.feeds, patterns, seeds, documents),
@@ -62,7 +64,13 @@ class Review:
             else fetch.max_bytes,
             Verdict.NEEDS_OCR: crawl.ocr_pages,
             **dict.fromkeys(_DOCUMENTS, documents),
-            Cause.TLS: [(site.host, site.ca_file) for site in settings.sites if site.ca_file],
+            Cause.TLS: [(s.host, s.ca_file) for s in settings.sites if s.ca_file]
+            + [(s.host, "legacy") for s in settings.sites if s.legacy_tls],
+            Verdict.NEEDS_JAVASCRIPT: (
+                find_spec("playwright") is not None,
+                (crawl.render, crawl.scope, fetch.browser, fetch.allow_networks),
+                [(s.host, s.render, s.render_hosts) for s in rendered],
+            ),
         }
         marks = {cause: digest_of(basis) for cause, basis in bases.items()}
         return {c: mark for c, mark in marks.items() if meta.get(self._db, f"judged {c}") != mark}

@@ -13,7 +13,8 @@ _GET = f"{SELECT} WHERE id = ?"
 _AT = f"{SELECT} WHERE id = (SELECT page_id FROM addresses WHERE key = ?)"
 _SELECT_STATE = f"SELECT {columns(StateRow)} FROM states WHERE page_id = ?"
 _PUT_STATE = (
-    f"INSERT OR REPLACE INTO states (page_id, {columns(StateRow)}) VALUES (?,?,?,?,?,?,?,?)"
+    f"INSERT OR REPLACE INTO states (page_id, {columns(StateRow)}) "
+    f"VALUES (?{', ?' * len(StateRow.__struct_fields__)})"
 )
 
 
