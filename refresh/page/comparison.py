@@ -27,6 +27,7 @@ _PLACES = {
     Zone.BODY: "outside the content",
     Zone.DOUBTFUL: "outside the content",
     Zone.TEASERS: "a list of other pages",
+    Zone.COMMENTS: "readers' comments",
     Zone.CHROME: "template",
     Zone.IGNORED: "ignore_selectors",
 }

@@ -13,6 +13,7 @@ from ..html.zones import Zone
 from ..html.zoning import Zoning
 from ..text.text_forms import PassageForms, compared_digest, read_line, short_digest, text_digest
 from ..version import recipe_of
+from .comments import reader_comments
 from .masking import passages_of
 from .peripheral import peripheral_slots
 from .plan import Plan, SelectedBlocks, select
@@ -118,8 +119,11 @@ class Extract:
             compared=tuple(passage.compared for passage in passages),
             digest=self.digest,
             recipe=f"{recipe_of(page.rules):08x}",
-            details=Details(blocks=self._structure()),
+            details=Details(blocks=self._structure(), comments=self._comments()),
         )
+
+    def _comments(self) -> tuple[str, ...]:
+        return reader_comments(self.zoning.blocks, self.zoning.zones(self.plan.opened))
 
     def _structure(self) -> tuple[Block, ...]:
         headline = None if self.headline is None else self.zoning.blocks[self.headline]

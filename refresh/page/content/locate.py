@@ -11,6 +11,7 @@ from ..html.html_page import HtmlPage
 from ..html.outline import SENTENCE, Box, TextBlock, enclosing_article
 from ..html.zones import Zone
 from ..html.zoning import Zoning
+from .comments import misnamed_comments
 from .excluded_text import unfamiliar
 from .extract import Extract, read
 from .hubs import is_hub
@@ -26,6 +27,7 @@ _CONTAINERS = frozenset(("div", "section", "article", "main", "td", "form", "cen
 
 def locate(page: HtmlPage, model: SiteModel, muted: frozenset[int] | None = None) -> Extract:
     markup, opened = page.markup, page.zoning.misnamed()
+    opened |= misnamed_comments(page, opened)
     zoning = page.zoning_for(opened)
     zones = zoning.zones(opened)
     if not any(zone <= Zone.TEASERS for zone in zones):

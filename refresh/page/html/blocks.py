@@ -9,7 +9,7 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
-from .outline import Box, Outline, TextBlock
+from .outline import CONTROL, ICON, MEDIA, Box, Outline, TextBlock
 from .rows import Row, align_columns, read_row
 from .zones import ZONE_OF_ARIA_ROLE, ElementRole, Zone, role_of
 
@@ -28,6 +28,12 @@ _KINDS: dict[str | None, int] = {
     None: _SILENT,
     **dict.fromkeys(_INLINE_TAGS.split(), _INLINE),
     **dict.fromkeys(_SILENT_TAGS.split(), _SILENT),
+}
+
+_PASSED: dict[str | None, int] = {
+    **dict.fromkeys(("img", "video", "iframe", "audio"), MEDIA),
+    **dict.fromkeys(("input", "button", "select", "textarea"), CONTROL),
+    "svg": ICON,
 }
 
 # Marks the edge of an inline element among a block's pieces. The parser never yields it.
@@ -80,6 +86,8 @@ class _Walk:
         self._linked = 0
         self._has_bare_words = self._has_stamp = self._opens_with_stamp = self._is_figure = False
         self._datetime: str | None = None
+        self._style: ElementRole | None = None
+        self._passed = 0
 
     def flush(self, box: Box) -> None:
         written = "".join(self._pieces)
@@ -96,8 +104,11 @@ class _Walk:
             linked = min(self._linked, len(text))
             block = TextBlock(text, box, linked, len(text) - linked, parts, self._datetime)
             block.is_figure = self._is_figure or self._in_figure
+            block.styled = None if self._has_bare_words else self._style
+            block.after = self._passed
+            self._passed = 0
             self.found.blocks.append(block)
-        self._linked, self._datetime = 0, None
+        self._linked, self._datetime, self._style = 0, None, None
         self._has_bare_words = self._has_stamp = self._opens_with_stamp = self._is_figure = False
 
     def _is_compound(self, text: str) -> bool:
@@ -128,6 +139,8 @@ class _Walk:
                 self._inline(node, tag or "", box, depth + 1)
             elif kind == _BREAK and pieces:
                 self.flush(box)
+            elif kind == _SILENT:
+                self._passed |= _PASSED.get(tag, 0)
             node = node.next
 
     def _text(self, text: str, box: Box, is_inline: bool) -> None:
@@ -150,6 +163,8 @@ class _Walk:
     def _inline(self, node: LexborNode, tag: str, box: Box, depth: int) -> None:
         attributes = node.attributes
         if not attributes and tag not in ("time", "span", "small") and not self._selected:
+            if not self._pieces:
+                self._style = self._style or role_of(tag, attributes)
             self.children(node, box, depth, True)
             return
         was_in_link = self._in_link
@@ -162,7 +177,7 @@ class _Walk:
                 self._block(node, tag, box, depth)
         elif "hidden" in attributes or _HIDDEN.search(attributes.get("style") or ""):
             self._note_anchors(node.css("a"))
-        elif role.zone >= Zone.TEASERS and _stands_alone(node):
+        elif role.zone >= Zone.TEASERS and not self._in_pre and _stands_alone(node):
             self._block(node, tag, box, depth)
         elif not (role.is_counter and _stands_alone(node) and self._is_count(node)):
             self._styled(node, role, attributes, box, depth)
@@ -177,6 +192,7 @@ class _Walk:
         depth: int,
     ) -> None:
         pieces = self._pieces
+        self._style = self._style or role
         if role.is_stamp:
             self._has_stamp = True
             self._opens_with_stamp |= len(pieces) < 4 and not "".join(pieces).strip(" \0")

@@ -7,6 +7,8 @@ from .zones import HEADINGS, ElementRole, Zone
 
 # In characters; an Arabic word and its space take about six.
 SENTENCE = 50
+# Plain bits, as an enum's would slow the walk.
+MEDIA, CONTROL, ICON = 1, 2, 4
 
 
 class Box(Struct, gc=False):
@@ -40,6 +42,10 @@ class TextBlock(Struct, gc=False):
     """Whether the markup calls it a price, a score or the like."""
     is_header: bool = False
     """Whether it is a row of a table's headings."""
+    styled: ElementRole | None = None
+    """Its first inline element, if it has no words outside such elements."""
+    after: int = 0
+    """What stands in it, or between it and the block before: `MEDIA`, `CONTROL` and `ICON`."""
 
     @property
     def slot(self) -> int:

@@ -14,9 +14,11 @@ class Zone(IntEnum):
     """Widgets, forms and hidden parts: an article's content only if trafilatura says so."""
     TEASERS = 2
     """Lists of other pages: the content of a hub, never that of an article."""
-    CHROME = 3
+    COMMENTS = 3
+    """What readers wrote under the content."""
+    CHROME = 4
     """Navigation, side boxes, tickers and adverts."""
-    IGNORED = 4
+    IGNORED = 5
     """Named by the user's selectors."""
 
 
@@ -33,6 +35,8 @@ class ElementRole(NamedTuple):
     needs_links: bool = False
     """Whether its name is also an ordinary word, which says nothing of a box without links."""
     is_caption: bool = False
+    words: tuple[str, ...] = ()
+    """Its tag in angle brackets, and the words of its names."""
 
 
 def _names(*alternatives: str) -> re.Pattern[str]:
@@ -56,6 +60,11 @@ _TEASERS = _names(
     "more-(?:news|stories|posts|articles|on|from)|(?:latest|recent|random|other)-?(?:news|posts?"
     "|articles|stories|entries)|yarpp|breaking|tag-?cloud|tags|next-post|prev(?:ious)?-post",
 )
+_COMMENTS = _names(
+    "comments?(?!-(?:open|closed|enabled|disabled|on|off))|comment(?:list|s?box|s?area)|disqus",
+    "kommentare?|commentaires?|comentarios?",
+)
+_COMMENT_TAGS = frozenset(("div", "section", "article", "ol", "ul", "li", "dl", "table", "form"))
 _DOUBTFUL = _names("widget|promo|side|author-(?:box|bio|info)|about-author|noprint")
 _CONTENT = _names(
     "(?:article|entry|post|story|news|blog)-?(?:body|content|text|details?)|parser-output",
@@ -105,6 +114,8 @@ ZONE_OF_ARIA_ROLE = {
 }
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _LONGEST_NAMES = 400
+_MOST_WORDS = 12
+_WORD = re.compile(r"[a-z]{2,}")
 _PLAIN_TEXT = frozenset(("p", "li", "tr", "td", "th", "dd", "dt"))
 
 
@@ -118,8 +129,13 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
     # A heading's id is made from its words, which may be any of ours.
     written = f"{classes} {element_id if tag not in HEADINGS else ''}"
     if written == " ":
-        zone = _ZONE_OF_TAG.get(tag, Zone.BODY)
-        return ElementRole(tag.encode(), zone, is_stamp=tag == "time", is_caption="caption" in tag)
+        return ElementRole(
+            tag.encode(),
+            _ZONE_OF_TAG.get(tag, Zone.BODY),
+            is_stamp=tag == "time",
+            is_caption="caption" in tag,
+            words=(f"<{tag}>",),
+        )
     names = _INCIDENTAL.sub("", _HUMP.sub("-", written).lower())
     is_content = bool(_CONTENT.search(names))
     zone = _zone(tag, names)
@@ -137,6 +153,7 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
         bool(_FIGURE.search(names)),
         zone >= Zone.TEASERS and _zone(tag, _AMBIGUOUS.sub("", names)) is Zone.BODY,
         "caption" in tag or "caption" in names,
+        tuple(dict.fromkeys([f"<{tag}>", *_WORD.findall(names)[:_MOST_WORDS]])),
     )
 
 
@@ -146,6 +163,8 @@ def _zone(tag: str, names: str) -> Zone:
     # A cell is named for its column, such as a share's ticker.
     if _CHROME.search(names) and not (tag in ("td", "th") and _COLUMN.search(names)):
         return Zone.CHROME
+    if tag in _COMMENT_TAGS and _COMMENTS.search(names):
+        return Zone.COMMENTS
     if _TEASERS.search(names):
         return max(zone, Zone.TEASERS)
     return max(zone, Zone.DOUBTFUL) if _DOUBTFUL.search(names) else zone

@@ -63,6 +63,8 @@ class Zoning:
         # The like boxes of a listing, such as classified adverts, count together.
         alike: defaultdict[int, list[Box]] = defaultdict(list)
         for start, end, zone, box in self.marks:
+            if zone is Zone.COMMENTS:
+                continue
             if (start, end, zone) == (box.start, box.end, box.zone) or box.tag == "header":
                 alike[box.path].append(box)
         opened: set[int] = set()
@@ -139,6 +141,9 @@ class Zoning:
             if index >= len(blocks) - _CLOSING and _is_imprint(block.text):
                 yield Mark(index, index + 1, Zone.CHROME, block.box)
                 continue
+            if block.is_heading and index > headline + 1 and (mark := self._comments_under(index)):
+                yield mark
+                continue
             if (
                 len(block.text) <= _LONGEST_LABEL
                 and not block.is_link
@@ -150,6 +155,20 @@ class Zoning:
                     continue
             if (zone := _opening_label(block, index < headline)) is not None:
                 yield Mark(index, index + 1, zone, block.box)
+
+    def _comments_under(self, index: int) -> Mark | None:
+        """A heading such as "3 comments" heads the rest of its box."""
+        label = self.blocks[index]
+        if len(label.text) > _LONGEST_LABEL or label.is_link or not _names_comments(label.text):
+            return None
+        is_counted = any(map(str.isdigit, label.text))
+        if not is_counted and sum(block.slot == label.slot for block in self.blocks) > 1:
+            # It is one of the text's own subheadings.
+            return None
+        box = label.box
+        while box.parent and box.end <= index + 1:
+            box = box.parent
+        return Mark(index, box.end, Zone.COMMENTS, label.box)
 
     def _box_under(self, index: int, zone: Zone, needs_links: bool) -> Mark | None:
         """What the label at `index` heads: its own box, or else the links that follow it."""
@@ -211,6 +230,12 @@ def _are_teasers(blocks: list[TextBlock]) -> bool:
     paragraphs = sum(block.unlinked > _PARAGRAPH for block in blocks)
     links = sum(block.is_link for block in blocks)
     return paragraphs <= links and not any(block.box.tag == "h1" for block in blocks)
+
+
+@lru_cache(maxsize=8192)
+def _names_comments(heading: str) -> bool:
+    words = " ".join(word for word in plain(heading).split() if not word.isdigit())
+    return phrases("comments").fullmatch(words) is not None
 
 
 @lru_cache(maxsize=8192)
