@@ -78,7 +78,7 @@ def reexamine(
         return _content(old, waiting), Refused(Verdict.SHRUNK, reason, memo=waiting.dump())
     baseline = _content(weighed.old, _digests(weighed.old, stored, rules))
     after = replace(_digests(weighed.new, fresh, rules), replacements=weighed.replacements)
-    if weighed.outcome is Difference.SAME:
+    if weighed.outcome is Difference.SAME and not _was_corrected(weighed.old, weighed.new):
         return baseline, Unchanged(after.dump(), weighed.new.links)
     return baseline, _content(weighed.new, after)
 
@@ -117,11 +117,14 @@ def _check(
         return refusal
     if known and known.plan is None and named_format(capture.url):
         return Refused(Verdict.UNSUPPORTED, "a web page came in the document's place")
-    if known and known.plan == extract.plan and known.selected == extract.selected_digest:
+    if known is None or known.fields != extract.fields.digest:
+        return extract
+    if known.plan == extract.plan and known.selected == extract.selected_digest:
+        visible = 0 if page.markup.is_filled else visible
         excluded = excluded_marks(extract)
         digests = _settled(known, body=body, visible=visible, excluded=excluded)
         return Unchanged(digests, extract.links)
-    if known and known.digest == extract.digest:
+    if known.digest == extract.digest:
         return Unchanged(_digests(extract, capture, rules).dump(), extract.links)
     return extract
 
@@ -162,9 +165,20 @@ def _needs_both_texts(found: Extract | PlainPage, known: PageDigests) -> bool:
         # OCR may have been installed or upgraded since the stored body was read.
         document = found.document
         return document.details.ocr or bool(found.problems and document.kind is Kind.DOCUMENT)
+    if found.digest == known.digest:
+        # Only a field differs, which may be the template's doing.
+        return True
     may_have_drifted = not found.plan.is_hub and found.count != known.count
     return (
         found.plan != known.plan or found.peripheral_digest != known.peripheral or may_have_drifted
+    )
+
+
+def _was_corrected(old: Extract | PlainPage, new: Extract | PlainPage) -> bool:
+    return (
+        isinstance(old, Extract)
+        and isinstance(new, Extract)
+        and new.fields.changed_from(old.fields)
     )
 
 
@@ -195,11 +209,13 @@ def _digests(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Page
         _body_digest(capture),
         found.size,
         found.plan,
-        _visible_digest(capture),
+        # A text that came from the page's scripts is not in what the quick digest sees.
+        0 if found.page.markup.is_filled else _visible_digest(capture),
         found.selected_digest,
         found.peripheral_digest,
         found.count,
         excluded_marks(found),
+        fields=found.fields.digest,
     )
 
 

@@ -29,6 +29,8 @@ class PageDigests(Struct, frozen=True, array_like=True):
     """For peripheral slots, on how many visits in a row each has been replaced."""
     shortfalls: int = 0
     """On how many visits in a row most of the content has been missing."""
+    fields: int = 0
+    """Of the date, the author, the main image and the attachments."""
 
     def dump(self) -> bytes:
         return msgpack.encode(self)

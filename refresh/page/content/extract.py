@@ -3,14 +3,16 @@
 from bisect import bisect_left
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from ...arabic.language import detect_language
-from ..findings import Block, Details, Document, Kind, Link
+from ..findings import Block, Document, Kind, Link
 from ..html.html_page import HtmlPage
 from ..html.links import canonical, page_links
-from ..html.metadata import published, title_of
-from ..html.outline import SENTENCE, TextBlock, enclosing_article
+from ..html.outline import SENTENCE
 from ..html.zones import Zone
 from ..html.zoning import Zoning
+from ..metadata.fields import PageFields
 from ..text.text_forms import PassageForms, compared_digest, read_line, short_digest, text_digest
 from ..version import recipe_of
 from .comments import reader_comments
@@ -41,18 +43,21 @@ class Extract:
 
     @cached_property
     def selected_digest(self) -> int:
-        markup = self.page.markup
-        titles = (markup.title, markup.meta.get("og:title", ""))
-        return short_digest([*titles, *(block.text for block in self.blocks)])
+        return short_digest([self.title or "", *(block.text for block in self.blocks)])
 
     @property
     def headline(self) -> int | None:
         return self.page.headline(self.plan.opened)
 
     @cached_property
+    def fields(self) -> PageFields:
+        outline, zones = self.zoning.outline, self.zoning.zones(self.plan.opened)
+        content = self.selection.content
+        return PageFields(self.page, outline, zones, content, self.headline, self.plan.is_hub)
+
+    @property
     def title(self) -> str | None:
-        index = self.headline
-        return title_of(self.page.markup, None if index is None else self.zoning.blocks[index])
+        return self.fields.title
 
     @cached_property
     def passages(self) -> list[PassageForms]:
@@ -113,13 +118,15 @@ class Extract:
             encoding=page.encoding,
             title=self.title,
             language=detect_language("\n".join(texts), page.markup.declared_language),
-            published=published(page.markup, page.url, self._near_headline()),
+            published=self.fields.published,
             canonical=canonical(page.markup, page.resolver),
             passages=texts,
             compared=tuple(passage.compared for passage in passages),
             digest=self.digest,
             recipe=f"{recipe_of(page.rules):08x}",
-            details=Details(blocks=self._structure(), comments=self._comments()),
+            details=replace(
+                self.fields.details, blocks=self._structure(), comments=self._comments()
+            ),
         )
 
     def _comments(self) -> tuple[str, ...]:
@@ -128,21 +135,6 @@ class Extract:
     def _structure(self) -> tuple[Block, ...]:
         headline = None if self.headline is None else self.zoning.blocks[self.headline]
         return structure_of((self.blocks[p.block] for p in self.passages), headline)
-
-    def _near_headline(self) -> list[TextBlock]:
-        """Where an article's date line may be, the likeliest first."""
-        if self.plan.is_hub or not self.blocks:
-            return []
-        content, zoning = self.selection.content, self.zoning
-        zones = zoning.zones(self.plan.opened)
-        start = content[0] if self.headline is None else self.headline
-        following = range(start, min(start + 12, len(zones)))
-        indexes = dict.fromkeys([*following, *content[:12], *content[-4:]])
-        near = [zoning.blocks[index] for index in indexes if zones[index] <= Zone.DOUBTFUL]
-        # The article's own footer or bar of buttons may hold the date too.
-        edges = (start + 1, start + 2, content[-1] + 1, content[-1] + 2)
-        article = enclosing_article(zoning.blocks[start].box)
-        return near + [zoning.blocks[index] for index in edges if article and index < article.end]
 
 
 def read(page: HtmlPage, plan: Plan) -> Extract | None:

@@ -23,8 +23,9 @@ _PROBE = 60
 
 def slots_kept(markup: Markup, blocks: list[TextBlock], doubtful: list[int]) -> frozenset[int]:
     """The slots of the doubtful blocks that trafilatura takes for content."""
-    markup.tree.strip_tags(["script", "style", "svg"])
-    html = markup.tree.html or ""
+    tree = markup.tree.clone()
+    tree.strip_tags(["script", "style", "svg"])
+    html = tree.html or ""
     if len(html) > MAX_CHARACTERS or html.count("<") > MAX_TAGS:
         return frozenset(blocks[index].slot for index in doubtful)
 

@@ -46,12 +46,12 @@ def _names(*alternatives: str) -> re.Pattern[str]:
 
 _CHROME = _names(
     "nav|navbar|navbox|navigation|topnav|subnav|(?:main|top|sub|mega|side)?menu|topbar|top-bar",
-    "toolbar|breadcrumbs?|pagination|pager|pagenavi|skip|footer|copyright|masthead|site-header",
+    "toolbar|breadcrumbs?|pagination|pager|pagenavi|skip(?!-link-target)|footer|copyright|masthead|site-header",
     "side-?bar|side-?box|side-?col(?:umn)?|aside|rail|widget-area|offcanvas|modal|popup",
     "ads?|adv|advs|advert[a-z]*|adsbygoogle|adsense|ad(?:box|slot|unit)|dfp|gpt|sponsor(?:ed)?",
     "taboola|outbrain|mgid|cookies?|consent|gdpr|newsletter|subscribe|login|signup|respond",
     "share(?!-?(?:price|value|holder|list|table))|sharing|sharedaddy|addthis|social|print-?only|sr-only|screen-reader-text|editsection",
-    "user-?(?:info|details|extras|stats|profile)|post-?profile|message-user|signature",
+    "user-?(?:info|details|extras|stats|profile)|post-?profile|message-user(?!-content)|signature",
     "weather|(?:news)?ticker|marquee|news-?bar|banner|csrf|nonce",
     "most-?(?:read|viewed|popular|commented|shared|visited)|popular|trending|top-?read",
 )

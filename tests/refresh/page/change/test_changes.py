@@ -416,3 +416,19 @@ def test_a_feed_changes_with_its_entries_and_not_with_their_dates():
 def test_a_paragraph_that_is_no_longer_hidden_is_a_change(tag, hiding):
     page = Watched(article(inside=f"<{tag} {hiding}>وتأجل الافتتاح إلى الخميس.</{tag}>"))
     assert page.changes_to(article(inside=f"<{tag}>وتأجل الافتتاح إلى الخميس.</{tag}>"))
+
+
+@pytest.mark.parametrize(
+    ("part", "markup", "old", "new"),
+    [
+        ("head", '<meta property="article:published_time" content="2024-03-{}">', "03", "10"),
+        ("head", '<meta name="author" content="{}">', "هدى الرملي", "ماجد النخلي"),
+        ("byline", '<figure><img src="/media/{}.jpg" width="960"></figure>', "drawing", "crowd"),
+        ("inside", '<p>الاشتراطات كاملة: <a href="/files/{}.pdf">اللائحة</a></p>', "old", "new"),
+    ],
+    ids=["date", "author", "image", "attachment"],
+)
+def test_a_field_alone_is_a_change_once(part, markup, old, new):
+    page = Watched(article(**{part: markup.format(old)}))
+    assert page.changes_to(article(**{part: markup.format(new)}))
+    assert not page.changes_to(article(**{part: markup.format(new)}, top="<nav>قائمة</nav>"))
