@@ -37,7 +37,10 @@ _PLACEHOLDER = 100
 
 
 def examine(capture: Capture, rules: Rules, model: SiteModel, digests: bytes | None) -> Finding:
-    """What a response means for a page whose last visit left `digests`."""
+    """What a response means for a page whose last visit left `digests`.
+
+    Where only readers' comments differ it gives `Content` with the document's old digest.
+    """
     known = None if digests is None else load_digests(digests)
     if known is not None and known.recipe != recipe_of(rules):
         known = None
@@ -79,6 +82,7 @@ def reexamine(
     baseline = _content(weighed.old, _digests(weighed.old, stored, rules))
     after = replace(_digests(weighed.new, fresh, rules), replacements=weighed.replacements)
     if weighed.outcome is Difference.SAME and not _was_corrected(weighed.old, weighed.new):
+        after = replace(after, comments=known.comments)
         return baseline, Unchanged(after.dump(), weighed.new.links)
     return baseline, _content(weighed.new, after)
 
@@ -118,6 +122,8 @@ def _check(
     if known and known.plan is None and named_format(capture.url):
         return Refused(Verdict.UNSUPPORTED, "a web page came in the document's place")
     if known is None or known.fields != extract.fields.digest:
+        return extract
+    if known.comments != extract.comments_digest:
         return extract
     if known.plan == extract.plan and known.selected == extract.selected_digest:
         visible = 0 if page.markup.is_filled else visible
@@ -166,8 +172,8 @@ def _needs_both_texts(found: Extract | PlainPage, known: PageDigests) -> bool:
         document = found.document
         return document.details.ocr or bool(found.problems and document.kind is Kind.DOCUMENT)
     if found.digest == known.digest:
-        # Only a field differs, which may be the template's doing.
-        return True
+        # A field that differs may be the template's doing. New comments only amend the copy.
+        return found.fields.digest != known.fields
     may_have_drifted = not found.plan.is_hub and found.count != known.count
     return (
         found.plan != known.plan or found.peripheral_digest != known.peripheral or may_have_drifted
@@ -216,6 +222,7 @@ def _digests(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Page
         found.count,
         excluded_marks(found),
         fields=found.fields.digest,
+        comments=found.comments_digest,
     )
 
 

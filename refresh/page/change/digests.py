@@ -31,6 +31,7 @@ class PageDigests(Struct, frozen=True, array_like=True):
     """On how many visits in a row most of the content has been missing."""
     fields: int = 0
     """Of the date, the author, the main image and the attachments."""
+    comments: int = 0
 
     def dump(self) -> bytes:
         return msgpack.encode(self)

@@ -124,12 +124,15 @@ class Extract:
             compared=tuple(passage.compared for passage in passages),
             digest=self.digest,
             recipe=f"{recipe_of(page.rules):08x}",
-            details=replace(
-                self.fields.details, blocks=self._structure(), comments=self._comments()
-            ),
+            details=replace(self.fields.details, blocks=self._structure(), comments=self.comments),
         )
 
-    def _comments(self) -> tuple[str, ...]:
+    @property
+    def comments_digest(self) -> int:
+        return short_digest(self.comments)
+
+    @cached_property
+    def comments(self) -> tuple[str, ...]:
         return reader_comments(self.zoning.blocks, self.zoning.zones(self.plan.opened))
 
     def _structure(self) -> tuple[Block, ...]:

@@ -19,6 +19,9 @@ class HtmlPage:
         self.encoding = encoding
         self._headlines: dict[frozenset[int], int | None] = {}
         self.directives = directives(capture.robots_header, markup)
+        # A Refresh header does what the meta tag does, and comes first.
+        if refresh := dict(capture.headers).get("refresh"):
+            markup.meta["refresh"] = refresh.encode("latin-1", "replace").decode(errors="replace")
 
     @cached_property
     def zoning(self) -> Zoning:

@@ -102,4 +102,8 @@ class Watched:
         return found
 
     def changes_to(self, html):
-        return isinstance(self.visit(html), Content)
+        """Readers' comments alone amend the copy, and are no change."""
+        before, baselines = self.document, self.baselines
+        if not isinstance(self.visit(html), Content):
+            return False
+        return not before or self.baselines > baselines or before.digest != self.document.digest

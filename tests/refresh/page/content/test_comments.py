@@ -23,6 +23,7 @@ def test_comments_are_kept_apart_and_make_no_change(layout, place):
     assert page.document.passages == (HEADLINE, *STORY)
     assert page.document.details.comments == SAYINGS[:2]
     assert not page.changes_to(article(**{place: comments(layout, SAYINGS * 20)}))
+    assert page.document.details.comments == SAYINGS * 20
     assert not Watched(article()).changes_to(article(**{place: comments(layout, SAYINGS)}))
 
 
