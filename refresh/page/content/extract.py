@@ -19,6 +19,7 @@ from .comments import reader_comments
 from .masking import passages_of
 from .peripheral import peripheral_slots
 from .plan import Plan, SelectedBlocks, select
+from .redirect_note import without_redirect_note
 from .structure import structure_of
 
 
@@ -64,7 +65,8 @@ class Extract:
         guarded = self.plan.is_hub or self.zoning.outline.chosen
         peripheral = frozenset[int]() if guarded else peripheral_slots(self.blocks)
         above = 0 if self.zoning.outline.chosen else self._above()
-        return passages_of(self.blocks, above, peripheral, self.plan.muted, self.page.rules.exact)
+        found = passages_of(self.blocks, above, peripheral, self.plan.muted, self.page.rules.exact)
+        return without_redirect_note(self.page, self.blocks, found)
 
     def _above(self) -> int:
         """How many blocks stand before the headline or, without one, before the first text."""
