@@ -23,7 +23,7 @@ from refreshd.daemon.store.crawl import pages, sites
 from refreshd.daemon.store.database import reading, transaction, writing
 from refreshd.daemon.store.lexicon import search_terms
 from refreshd.daemon.store.records import Found, Role
-from refreshd.refresh.search.terms import terms_of
+from refreshd.refresh.search.terms import spellings
 from refreshd.refresh.status import Status
 from tests.daemon.stocking import set_columns
 
@@ -89,7 +89,7 @@ def add_page(
 
 def workloads(text: list[str]) -> Iterator[tuple[str, list[str], dict[str, Any]]]:
     chance = random.Random(2)
-    lines = [terms_of(line).words.split() for line in text]
+    lines = [[word for chunk in line.split() for word, _ in spellings(chunk)] for line in text]
     counts = Counter(word for line in lines for word in line)
     particles = [word for word, _ in counts.most_common(PARTICLES)]
     content = [rest for line in lines if len(rest := [w for w in line if w not in particles]) > 3]

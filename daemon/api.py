@@ -15,10 +15,10 @@ from ..refresh.word_diff import Span
 from .errors import RefreshdError, UsageError
 from .export.spool import spooled
 from .reading import copies, feed, history, search
-from .reading.damage import DamagedPage, OnDamage, intact, log_damage
+from .reading.damage import DamagedPage, OnDamage, VersionDropped, intact, log_damage
 from .reading.feed import CursorError, Interest
 from .reading.history import NotFound
-from .reading.records import Change, Diff, ExportedPage, Hit, Page, Passage, Version
+from .reading.records import Change, Coverage, Diff, ExportedPage, Hit, Page, Passage, Version
 from .reading.selection import Day, Names, count, page_filter
 from .store import meta
 from .store.connection import Database
@@ -29,6 +29,7 @@ __all__ = [
     "Attachment",
     "Block",
     "Change",
+    "Coverage",
     "CursorError",
     "DamagedPage",
     "Diff",
@@ -44,6 +45,7 @@ __all__ = [
     "StoreError",
     "UsageError",
     "Version",
+    "VersionDropped",
     "open_store",
 ]
 
@@ -58,7 +60,8 @@ def open_store(
 class Store:
     """A store, read-only. Threads may share it.
 
-    `host`, `language`, `kind` and `keyword` each take one value or several, of which any may match.
+    `host`, `language`, `kind`, `author`, `section` and `keyword` each take one value or several,
+    of which any may match.
     `since` and `until` are days, both included, and go by `published`, or else by `changed_at`.
 
     A call that lists pages or changes leaves a damaged one out and passes it to `on_damage`, which
@@ -92,9 +95,14 @@ class Store:
         with self._connection() as db:
             return cursors.latest(db)
 
-    def page(self, page: str | int) -> Page | None:
-        """The last copy of the page with this URL or id. Its `status` tells whether it is gone."""
+    def page(self, page: str | int, version: int | None = None) -> Page | None:
+        """The last copy of the page with this URL or id. Its `status` tells whether it is gone.
+
+        With `version`, that version in full; raises NotFound if it is not kept.
+        """
         with self._connection() as db, snapshot(db):
+            if version is not None:
+                return history.read_version(db, page, version)
             found = copies.locate(db, page)
             return None if found is None else copies.read_page(db, found.id)
 
@@ -106,10 +114,19 @@ class Store:
         since: Day = None,
         until: Day = None,
         changed_since: str | datetime | None = None,
+        kind: Names = None,
+        author: Names = None,
+        section: Names = None,
+        as_of: str | datetime | None = None,
         duplicates: bool = True,
     ) -> Iterator[ExportedPage]:
-        """The current copy as one snapshot, however slowly it is read."""
-        selection = page_filter(host, language, since, until, changed_since)
+        """The current copy as one snapshot, however slowly it is read; or the copy as it was.
+
+        A page whose version of that time is not kept goes to `on_damage`, as VersionDropped.
+        """
+        selection = page_filter(
+            host, language, since, until, changed_since, kind, author, section, as_of
+        )
         read = partial(copies.export_rows, wanted=selection, duplicates=duplicates)
         return intact(copies.exported, spooled(self._folder, read), self._on_damage)
 
@@ -168,15 +185,31 @@ class Store:
         since: Day = None,
         until: Day = None,
         changed_since: str | datetime | None = None,
+        kind: Names = None,
+        author: Names = None,
+        section: Names = None,
+        any: bool = False,
+        history: bool = False,
+        sort: str = "relevance",
         duplicates: bool = False,
         limit: int = 20,
         offset: int = 0,
     ) -> list[Hit]:
-        """The best pages first; of near-duplicates only the best, unless `duplicates` is set."""
-        selection = page_filter(host, language, since, until, changed_since)
+        """The best pages first; of near-duplicates only the best, unless `duplicates` is set.
+
+        `any` adds pages that hold only some of the words, and `history` passages that no longer
+        stand. `sort="date"` puts the newest first.
+        """
+        selection = page_filter(host, language, since, until, changed_since, kind, author, section)
+        options = search.Options(selection, duplicates, any, history, search.Order.parse(sort))
         limit, offset = count("limit", limit), count("offset", offset)
         with self._connection() as db, snapshot(db):
-            return search.search(db, query, selection, limit, offset, duplicates, self._on_damage)
+            return search.search(db, query, options, limit, offset, self._on_damage)
+
+    def coverage(self) -> Coverage:
+        """What a search may miss: for want of a finished index, or of old versions."""
+        with self._connection() as db, snapshot(db):
+            return search.coverage(db)
 
     def versions(self, page: str | int) -> list[Version]:
         """The versions that are kept of a page, oldest first."""

@@ -15,7 +15,7 @@ host_option = click.option(
 
 
 def page_filters(function: Decorated) -> Decorated:
-    """Passes `host`, `language`, `since`, `until` and `changed_since`."""
+    """Passes `host`, `language`, `since`, `until`, `changed_since`, `kind`, `author`, `section`."""
     options = [
         host_option,
         click.option(
@@ -30,6 +30,16 @@ def page_filters(function: Decorated) -> Decorated:
         click.option(
             "--changed-since", metavar="TIME", help="With a new version since this time, in UTC."
         ),
+        click.option(
+            "--kind",
+            metavar="KIND",
+            multiple=True,
+            help="article, hub, text or document. Repeatable.",
+        ),
+        click.option(
+            "--author", metavar="NAME", multiple=True, help="In any spelling. Repeatable."
+        ),
+        click.option("--section", metavar="NAME", multiple=True, help="Likewise. Repeatable."),
     ]
     for option in reversed(options):
         function = option(function)

@@ -10,11 +10,11 @@ from typing import Any, BinaryIO, NamedTuple
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from ..reading.damage import DamagedPage, OnDamage, unpacking
+from ..reading.copies import snapshot_cursor
+from ..reading.damage import DamagedPage, OnDamage, VersionDropped, unpacking
 from ..reading.times import rfc3339
 from ..store import meta
 from ..store.connection import Database
-from ..store.content import cursors
 from ..store.crawl import pages, visits
 from ..store.packing import decompress, unpack
 from ..store.queries import copies, history
@@ -46,10 +46,18 @@ def warc_rows(
     db: Database, wanted: PageFilter, duplicates: bool, all_versions: bool
 ) -> Generator[tuple, None, None]:
     """Rows for `write_warc`: the snapshot's stamp, then captures with their revisits."""
-    yield _Stamp(meta.store_id(db), cursors.latest(db))
+    yield _Stamp(meta.store_id(db), snapshot_cursor(db, wanted))
+    until = math.inf if wanted.as_of is None else wanted.as_of
     for page_id, url, latest in copies.current_versions(db, wanted, duplicates):
-        unchanged = list(_unchanged_visits(db, page_id, url))
-        for capture in copies.captures(db, page_id, 0 if all_versions else latest):
+        unchanged = [each for each in _unchanged_visits(db, page_id, url) if each[1].time <= until]
+        found = (
+            list(copies.captures(db, page_id, 0 if all_versions else latest, latest))
+            if latest
+            else []
+        )
+        if wanted.as_of is not None and not (found and found[-1].version == latest):
+            yield VersionDropped(page_id, url, "its response"), []
+        for capture in found:
             yield capture, [each for each in unchanged if each[1].version == capture.version]
 
 
@@ -65,6 +73,9 @@ def write_warc(rows: Iterator[Any], out: BinaryIO, gzip: bool, on_damage: OnDama
     }
     writer.write_record(writer.create_warcinfo_record(None, fields))
     for capture, revisits in rows:
+        if isinstance(capture, VersionDropped):
+            on_damage(capture)
+            continue
         try:
             response = _response(writer, stamp, capture)
         except DamagedPage as damage:

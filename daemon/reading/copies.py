@@ -3,11 +3,11 @@
 from collections.abc import Generator
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ...refresh.page.findings import Details
 from ...refresh.page.text.passages import passage_ids
-from ...refresh.urls.parsing import InvalidUrl, parse_seed
+from ...refresh.urls.parsing import InvalidUrl, parse_seed, site_of
 from ..errors import UsageError
 from ..store import meta, records
 from ..store.connection import Database
@@ -17,7 +17,7 @@ from ..store.packing import UNREADABLE, unpack
 from ..store.queries import copies
 from ..store.queries.copies import CopyRow
 from ..store.queries.filters import PageFilter
-from .damage import DamagedPage
+from .damage import DamagedPage, VersionDropped
 from .records import ExportedPage, Page
 from .selection import LARGEST_INTEGER
 from .times import rfc3339
@@ -33,9 +33,11 @@ def locate(db: Database, page: str | int) -> records.PageRow | None:
         raise UsageError(f"{page!r} is not a URL: {error}") from None
 
 
-def read_page(db: Database, page_id: int) -> Page | None:
-    """The last copy that is kept of a page, even if the page is gone."""
+def read_page(db: Database, page_id: int, version: int | None = None) -> Page | None:
+    """The last copy that is kept of a page, even if the page is gone; or that version."""
     row = copies.last_copy(db, page_id)
+    if version is not None and not (row and row.version == version):
+        row = copies.earlier_copy(db, page_id, version)
     return None if row is None else Page(*_fields(row), **_details(row))
 
 
@@ -43,9 +45,15 @@ def export_rows(
     db: Database, wanted: PageFilter, duplicates: bool
 ) -> Generator[tuple[CopyRow, int, str], None, None]:
     """Rows for `exported`, still compressed."""
-    cursor, store_id = cursors.latest(db), meta.store_id(db)
+    cursor, store_id = snapshot_cursor(db, wanted), meta.store_id(db)
     for row in copies.current(db, wanted, duplicates):
+        if wanted.as_of is not None:  # it may have moved since
+            row = replace(row, host=site_of(row.url))
         yield row, cursor, store_id
+
+
+def snapshot_cursor(db: Database, wanted: PageFilter) -> int:
+    return cursors.latest(db) if wanted.as_of is None else copies.cursor_at(db, wanted.as_of)
 
 
 def exported(row: tuple[CopyRow, int, str]) -> ExportedPage:
@@ -54,6 +62,8 @@ def exported(row: tuple[CopyRow, int, str]) -> ExportedPage:
 
 
 def _fields(row: CopyRow) -> tuple[Any, ...]:
+    if row.passages is None:
+        raise VersionDropped(row.id, row.url, "its text")
     try:
         passages = unpack(row.passages, list[str])
     except UNREADABLE as error:

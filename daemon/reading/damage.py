@@ -25,6 +25,13 @@ class DamagedPage(StoreError):
         return f"{self.url}: {self.part} is damaged; run `refreshd check --repair`"
 
 
+class VersionDropped(DamagedPage):
+    """The version of a page that stood at the time that was asked for is no longer kept."""
+
+    def __str__(self) -> str:
+        return f"{self.url}: {self.part} of that time is no longer kept; see the retention settings"
+
+
 OnDamage = Callable[[DamagedPage], None]
 
 

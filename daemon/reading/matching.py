@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ...refresh.search.matcher import Matcher
 from ...refresh.search.query import InvalidQuery, Query, parse_keywords, parse_query
 from ..errors import UsageError
+from ..store.lexicon import analyzer
 
 
 def query_matcher(typed: str) -> Matcher:
@@ -23,4 +24,4 @@ def keyword_matcher(typed: Iterable[str]) -> Matcher | None:
 
 
 def _matcher(query: Query) -> Matcher:
-    return Matcher(query)
+    return Matcher(query, analyzer())

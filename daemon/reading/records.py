@@ -54,6 +54,20 @@ class Hit(Page, frozen=True):
     snippet: str
     highlights: list[tuple[int, int]]  # slices of `snippet`
     duplicates: int  # other pages of its group of near-duplicates
+    # Of a passage that the page no longer has. The page's own fields are those of `last_version`.
+    past: bool = False
+    first_version: int | None = None
+    last_version: int | None = None
+    stood_from: str | None = None
+    stood_until: str | None = None
+    earlier_dropped: bool = False  # it may have stood before `first_version`, the oldest kept
+
+
+class Coverage(Struct, frozen=True):
+    """How many pages a search knows less of than it might."""
+
+    rebuilding: int  # they wait to be indexed afresh, and are found by light stems until then
+    trimmed: int  # their first versions are no longer kept
 
 
 class Passage(Struct, frozen=True):

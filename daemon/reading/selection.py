@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime
 
 from ...refresh.arabic.dates import parse_date
 from ...refresh.arabic.fold import ascii_digits
+from ...refresh.page.findings import Kind
+from ...refresh.search.names import name_key
 from ..config.sites import parse_host_pattern
 from ..errors import UsageError
 from ..store.queries.filters import PageFilter
@@ -14,6 +16,7 @@ Names = str | Iterable[str] | None
 Day = str | date | None
 
 LARGEST_INTEGER = 2**63 - 1
+_PAGE_KINDS = [kind.value for kind in Kind if kind not in (Kind.FEED, Kind.SITEMAP)]
 
 
 def page_filter(
@@ -22,12 +25,22 @@ def page_filter(
     since: Day = None,
     until: Day = None,
     changed_since: str | datetime | None = None,
+    kind: Names = None,
+    author: Names = None,
+    section: Names = None,
+    as_of: str | datetime | None = None,
 ) -> PageFilter:
     first, last = _day(since, "01-01"), _day(until, "12-31")
     if first and last and first > last:
         raise UsageError(f"no day is both since {since} and until {until}")
     languages = tuple(map(_language, names(language)))
-    return PageFilter(host_patterns(host), languages, first, last, _moment(changed_since))
+    return PageFilter(
+        *(host_patterns(host), languages, first, last, _moment(changed_since)),
+        kinds=tuple(map(_kind, names(kind))),
+        authors=tuple(map(_name, names(author))),
+        sections=tuple(map(_name, names(section))),
+        as_of=_moment(as_of),
+    )
 
 
 def listed(given: Names) -> list[str]:
@@ -60,6 +73,18 @@ def _language(typed: str) -> str:
     if code := re.fullmatch("([a-z]{2,3})(?:[-_][a-z0-9]+)*", typed.lower()):
         return code[1]
     raise UsageError(f"{typed!r} is not a language code; use one such as ar, fa or en")
+
+
+def _kind(typed: str) -> str:
+    if typed.lower() in _PAGE_KINDS:
+        return typed.lower()
+    raise UsageError(f"no page is of kind {typed!r}; use {', '.join(_PAGE_KINDS)}")
+
+
+def _name(typed: str) -> str:
+    if key := name_key(typed):
+        return key
+    raise UsageError(f"the name {typed!r} has no letter or digit")
 
 
 def _day(typed: Day, rest_of_year: str) -> str | None:

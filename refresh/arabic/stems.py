@@ -16,6 +16,7 @@ _WHOLE = frozenset(_LISTS["whole"].split())
 _PREFIX = re.compile(f"{_AND}+(?=...)|(?:{'|'.join(_LISTS['articles'].split())})(?=..)")
 _LONGEST_WORD = 40
 
+STOP_WORDS_AS_SPELT: list[str] = _LISTS["stop_words"].split()
 STOP_WORDS = frozenset(
     prefix + word
     for word in fold_for_comparison(_LISTS["stop_words"]).split()

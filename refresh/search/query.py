@@ -1,62 +1,31 @@
-"""What a typed query asks for: words, "phrases", this OR that, and -exclusions."""
+"""What a typed query asks for: words, "phrases", =exact forms, this OR that, and -exclusions."""
 
 import re
 from dataclasses import dataclass
-from enum import IntEnum
 
-from .terms import stem_of, terms_of
+from .terms import spellings
 
 MOST_WORDS = 200
 
 _QUOTE = '"«»“”„'
 _PIECE = re.compile(
-    rf"(?P<minus>(?<!\S)-(?![\d-]))?"
+    rf"(?P<minus>(?<!\S)-(?![\d-]))?(?P<exact>=)?"
     rf"(?:[{_QUOTE}](?P<quoted>[^{_QUOTE}]*)[{_QUOTE}]"
     rf"|(?P<bare>(?:(?<=\d)[,،](?=\d)|[^\s{_QUOTE},،;؛()])+))"
 )
-_ARABIC = re.compile("[\u0621-\u064a]+")
-_ARTICLE = "ال"
-_PARTICLES = (
-    "و",
-    "ف",
-    "ب",
-    "ل",
-)
-
-Run = tuple[str, ...]
 
 
 class InvalidQuery(ValueError):
     pass
 
 
-class Closeness(IntEnum):
-    """How near a page's wording is to the query's. Each level takes in those above it."""
-
-    PREFIXED = 0  # behind a one-letter particle, which a light stemmer dare not strip
-    STEM = 1
-    EXACT = 2
-
-
 @dataclass(frozen=True)
 class Phrase:
     """One word, or several that must stand together."""
 
-    words: Run
-
-    def forms(self, closeness: Closeness) -> list[Run]:
-        """The runs of terms that count as this phrase: words if EXACT, else stems."""
-        if closeness is Closeness.EXACT:
-            return [self.words]
-        first, *rest = map(stem_of, self.words)
-        starts = [first]
-        if closeness is Closeness.PREFIXED:
-            starts += _prefixed_stems(self.words[0])
-        return [(start, *rest) for start in dict.fromkeys(starts)]
-
-    def occurs_in(self, stems: str) -> bool:
-        padded = f" {stems} "
-        return any(f" {' '.join(run)} " in padded for run in self.forms(Closeness.PREFIXED))
+    words: tuple[str, ...]  # folded as for comparison
+    written: tuple[str, ...]  # with their hamzas
+    exact: bool = False  # no other form will do
 
 
 @dataclass(frozen=True)
@@ -65,14 +34,15 @@ class Query:
     excluded: tuple[Phrase, ...]
 
 
-def phrase_of(text: str) -> Phrase:
-    return Phrase(tuple(terms_of(text).words.split()))
+def phrase_of(text: str, exact: bool = False) -> Phrase:
+    pairs = [pair for chunk in text.split() for pair in spellings(chunk)]
+    return Phrase(tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs), exact)
 
 
 def parse_query(typed: str) -> Query:
-    """Whatever is not a word, a pair of quotes, OR or a leading minus is mere punctuation."""
+    """Whatever is not a word, a pair of quotes, OR, or a leading - or = is mere punctuation."""
     pieces = [
-        (piece, phrase_of(piece["quoted"] or piece["bare"] or ""))
+        (piece, phrase_of(piece["quoted"] or piece["bare"] or "", bool(piece["exact"])))
         for piece in _PIECE.finditer(typed)
     ]
     pieces = [(piece, phrase) for piece, phrase in pieces if phrase.words]
@@ -101,17 +71,7 @@ def parse_query(typed: str) -> Query:
 
 def parse_keywords(keywords: list[str]) -> Query:
     """Each is a phrase, and any one will do."""
-    phrases = {typed: phrase_of(typed) for typed in keywords}
+    phrases = {typed: phrase_of(typed, typed.lstrip().startswith("=")) for typed in keywords}
     if empty := [typed for typed, phrase in phrases.items() if not phrase.words]:
         raise InvalidQuery(f"the keyword {empty[0]!r} has no letter or digit")
     return Query((tuple(phrases.values()),), ())
-
-
-def _prefixed_stems(word: str) -> list[str]:
-    base = word.removeprefix(_ARTICLE) if len(word) > 4 else word
-    # With a particle in front, two letters are most often another word.
-    if len(base) < 3 or not _ARABIC.fullmatch(base):
-        return []
-    # A longer word can lose more of its ending, and what is left is then another word's stem.
-    stems = (stem_of(prefix + base) for prefix in ("", _ARTICLE, *_PARTICLES))
-    return [stem for stem in stems if stem.endswith(stem_of(base))]

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from .query import Closeness, Query, Run
-from .terms import Terms, terms_of_chunk
+from .matcher import Matcher
+from .terms import Terms, spellings
 
 _WORDS = 36
 _LEAD_IN = 10
@@ -23,8 +23,8 @@ class Snippet(NamedTuple):
 class _Word(NamedTuple):
     start: int
     end: int
-    word: str
-    stem: str
+    spelt: str
+    written: str
 
 
 class _Match(NamedTuple):
@@ -34,64 +34,76 @@ class _Match(NamedTuple):
     exact: bool
 
 
-class Snipper:
-    def __init__(self, query: Query) -> None:
-        self._sought: list[tuple[int, bool, Run]] = [
-            (number, closeness is Closeness.EXACT, run)
-            for number, group in enumerate(query.required)
-            for phrase in group
-            for closeness in (Closeness.EXACT, Closeness.PREFIXED)
-            for run in phrase.forms(closeness)
-        ]
-        self._padded = [(group, exact, f" {' '.join(run)} ") for group, exact, run in self._sought]
+def best_passage(matcher: Matcher, passages: Sequence[Terms]) -> int:
+    """The number of the one that holds most of the query."""
+    sought = [
+        (number, exact, by_lemma, f" {run} ") for number, exact, by_lemma, run in _sought(matcher)
+    ]
 
-    def snip(self, passages: Sequence[str], terms: Sequence[Terms]) -> Snippet:
-        """`terms` are those of each passage, so that only the best one has to be folded."""
-        candidates = list(zip(passages, terms, strict=False))
-        if not candidates:
-            return Snippet("", [])
-        passage, _ = max(candidates, key=lambda pair: self._merit(pair[1]))
-        words = list(_words(passage))
-        matches = self._matches(words)
-        focus = _best_start(matches)
-        first = max(0, min(focus - _LEAD_IN, len(words) - _WORDS))
-        while first < focus and words[focus].end - words[first].start > _MOST_CHARACTERS:
-            first += 1
-        start = words[first].start if first else 0
-        end = words[first + _WORDS - 1].end if first + _WORDS < len(words) else len(passage)
-        end = min(end, start + _MOST_CHARACTERS)
-
-        before = f"{_ELLIPSIS} " if start else ""
-        after = f" {_ELLIPSIS}" if end < len(passage) else ""
-        shift = len(before) - start
-        highlights: list[tuple[int, int]] = []
-        for match in matches:
-            left, right = max(words[match.first].start, start), min(words[match.last].end, end)
-            if left >= right:
-                continue
-            left, right = left + shift, right + shift
-            if highlights and left <= highlights[-1][1]:
-                left, reached = highlights.pop()
-                right = max(right, reached)
-            highlights.append((left, right))
-        return Snippet(before + passage[start:end] + after, highlights)
-
-    def _merit(self, terms: Terms) -> tuple[int, int, int]:
-        texts = (f" {terms.stems} ", f" {terms.words} ")
-        found = {(group, exact) for group, exact, run in self._padded if run in texts[exact]}
+    def merit(at: int) -> tuple[int, int, int]:
+        words, lemmas = passages[at]
+        texts = (f" {words} ", f" {lemmas} ")
+        found = {(group, exact) for group, exact, by_lemma, run in sought if run in texts[by_lemma]}
         # Of equals, prose says more than a heading that repeats the title.
-        length = min(terms.words.count(" "), _LEAD_IN)
-        return len({group for group, _ in found}), len(found), length
+        return len({group for group, _ in found}), len(found), min(words.count(" "), _LEAD_IN)
 
-    def _matches(self, words: list[_Word]) -> list[_Match]:
-        terms = (tuple(each.stem for each in words), tuple(each.word for each in words))
-        return sorted(
-            _Match(at, at + len(run) - 1, group, exact)
-            for group, exact, run in self._sought
-            if run[0] in terms[exact]
-            for at, term in enumerate(terms[exact])
-            if term == run[0] and terms[exact][at : at + len(run)] == run
-        )
+    return max(range(len(passages)), key=merit)
+
+
+def snip(matcher: Matcher, passage: str, terms: Terms) -> Snippet:
+    """`terms` are the passage's own, so that its lemmas need not be found again."""
+    words = list(_words(passage))
+    matches = _matches(matcher, words, terms)
+    focus = _best_start(matches)
+    first = max(0, min(focus - _LEAD_IN, len(words) - _WORDS))
+    while first < focus and words[focus].end - words[first].start > _MOST_CHARACTERS:
+        first += 1
+    start = words[first].start if first else 0
+    end = words[first + _WORDS - 1].end if first + _WORDS < len(words) else len(passage)
+    end = min(end, start + _MOST_CHARACTERS)
+
+    before = f"{_ELLIPSIS} " if start else ""
+    after = f" {_ELLIPSIS}" if end < len(passage) else ""
+    shift = len(before) - start
+    highlights: list[tuple[int, int]] = []
+    for match in matches:
+        left, right = max(words[match.first].start, start), min(words[match.last].end, end)
+        if left >= right:
+            continue
+        left, right = left + shift, right + shift
+        if highlights and left <= highlights[-1][1]:
+            left, reached = highlights.pop()
+            right = max(right, reached)
+        highlights.append((left, right))
+    return Snippet(before + passage[start:end] + after, highlights)
+
+
+def _sought(matcher: Matcher) -> Iterator[tuple[int, bool, bool, str]]:
+    """Each run with its group, whether it is as typed, and whether it is of lemmas."""
+    for number, group in enumerate(matcher.groups):
+        yield from ((number, True, False, run) for run in group.exact.words)
+        yield from ((number, False, True, run) for run in group.accepted.lemmas)
+
+
+def _matches(matcher: Matcher, words: list[_Word], terms: Terms) -> list[_Match]:
+    spelt, lemmas = [each.spelt for each in words], terms.lemmas.split()[: len(words)]
+    if spelt != terms.words.split():  # the passage has kept an earlier spelling
+        lemmas = [matcher.analyzer.lemmas_in_text(each.written)[0] for each in words]
+    others, found = terms.others(), set[_Match]()
+    for group, exact, by_lemma, typed in _sought(matcher):
+        run, text = typed.split(), lemmas if by_lemma else spelt
+        starts = []
+        if run[0] in text:
+            starts += [
+                at
+                for at, term in enumerate(text)
+                if term == run[0] and text[at : at + len(run)] == run
+            ]
+        if by_lemma and typed in others:
+            readings = (matcher.analyzer.lemmas_in_text(each.written)[1] for each in words)
+            starts += [at for at, more in enumerate(readings) if typed in more]
+        found.update(_Match(at, at + len(run) - 1, group, exact) for at in starts)
+    return sorted(found)
 
 
 def _best_start(matches: list[_Match]) -> int:
@@ -106,16 +118,16 @@ def _best_start(matches: list[_Match]) -> int:
 def _words(passage: str) -> Iterator[_Word]:
     """The passage's terms, as the index has them, each with the place that it came from."""
     for chunk in re.finditer(r"\S+", passage):
-        whole = terms_of_chunk(chunk[0])
-        if chunk[0].isalnum() and whole.words.isalnum():
-            yield _Word(*chunk.span(), *whole)
+        words = spellings(chunk[0])
+        if len(words) == 1 and chunk[0].isalnum():
+            yield _Word(*chunk.span(), *words[0])
             continue
-        parts, words = list(_lettered(chunk[0])), whole.words.split()
+        parts = list(_lettered(chunk[0]))
         # A ligature can be several words.
         if len(parts) != len(words):
             parts = [(parts[0][0], parts[-1][1]) if parts else (0, len(chunk[0]))] * len(words)
-        for (start, end), word, stem in zip(parts, words, whole.stems.split(), strict=True):
-            yield _Word(chunk.start() + start, chunk.start() + end, word, stem)
+        for (start, end), word in zip(parts, words, strict=True):
+            yield _Word(chunk.start() + start, chunk.start() + end, *word)
 
 
 def _lettered(chunk: str) -> Iterator[tuple[int, int]]:

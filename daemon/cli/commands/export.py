@@ -27,6 +27,9 @@ from ..terminal import warn
     help="Replaced only once the export is whole. A name that ends in .gz is compressed.",
 )
 @page_filters
+@click.option(
+    "--as-of", metavar="TIME", help="The copy as it was then, such as 2024-03-15T08:00:00Z."
+)
 @click.option("--no-duplicates", is_flag=True, help="Leave out near-duplicates of other pages.")
 @click.option("--all-versions", is_flag=True, help="WARC only: earlier bodies too.")
 @common_options

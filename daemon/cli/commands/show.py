@@ -7,6 +7,8 @@ from datetime import datetime
 
 import click
 
+from ...reading.history import read_version
+from ...reading.records import Page
 from ...reports.page import PageReport, page_report
 from ...reports.sites import span
 from ...store.database import reading
@@ -14,7 +16,7 @@ from ...store.records import Found, Role
 from ..damage import naming_damage
 from ..invocation import Invocation, common_options
 from ..sections import say_sections
-from ..terminal import say_json
+from ..terminal import say, say_json
 
 _VISITS_LISTED = 10
 _CURVE_POINTS = 6
@@ -30,13 +32,19 @@ _FOUND = {
 
 @click.command("show")
 @click.argument("url")
+@click.option("--version", type=int, metavar="N", help="Show that version's text in full instead.")
 @common_options
-def command(invocation: Invocation, url: str) -> None:
+def command(invocation: Invocation, url: str, version: int | None) -> None:
     """Show a page's record, visits and fitted curve, and why its next visit is when it is.
 
     URL may be any address that the page has had, or its id. With --json, the text comes too.
     """
     wanted = int(url) if url.isdecimal() and len(url) < 19 else url
+    if version is not None:
+        with reading(invocation.settings.store) as db:
+            copy = read_version(db, wanted, version)
+        (say_json if invocation.json else _show_version)(copy)
+        return
     with naming_damage() as on_damage:
         now = time.time()
         with reading(invocation.settings.store) as db:
@@ -45,6 +53,20 @@ def command(invocation: Invocation, url: str) -> None:
             say_json(page)
         else:
             _show(page, now)
+
+
+def _show_version(page: Page) -> None:
+    facts = {
+        "URL": page.url,
+        "Title": page.title,
+        "Version": f"{page.version}, first seen {page.changed_at}",
+        "Author": page.author,
+        "Published": page.published,
+    }
+    say_sections({name: [value] if value else [] for name, value in facts.items()})
+    for passage in page.text.split("\n"):
+        say("")
+        say(passage)
 
 
 def _show(page: PageReport, now: float) -> None:

@@ -1,10 +1,12 @@
 """Keeping the full-text index in step with the copy, inside the writer's transaction."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ....refresh.search.terms import unpack_terms
+from ....refresh.search.terms import Terms, unpack_terms
 from ..connection import Database
 from ..packing import UNREADABLE
+from . import search_backlog, search_past
 
 _TABLES = ("search_words", "search_stems")
 _MERGE_STEP = 200  # pages of the index
@@ -12,33 +14,44 @@ _STRUCTURE_ROW = 10  # of FTS5's data table; it lists the segments
 _FILLER_BYTES = 1 << 24
 
 
+class _Entry(NamedTuple):
+    terms: bytes
+    version: int | None
+
+
 def index(db: Database, page_id: int, terms: bytes) -> None:
-    """Make the page findable by these terms, and by no earlier ones."""
-    old = entry(db, page_id)
-    if old == terms:
+    """Make a page's latest version findable by these terms. What it lost goes to the past."""
+    row = db.execute("SELECT version FROM pages WHERE id = ?", (page_id,)).fetchone()
+    version, old = row[0] if row else 0, _entry(db, page_id)
+    if old == (terms, version):
         return
-    db.execute("INSERT OR REPLACE INTO search_entries VALUES (?, ?)", (page_id, terms))
-    if old is not None:
-        _forget(db, page_id, old)
-    for table, title, text in zip(_TABLES, *unpack_terms(terms), strict=True):
-        _tell(db, table, None, page_id, title, text)
+    title, text = unpack_terms(terms)
+    db.execute("INSERT OR REPLACE INTO search_entries VALUES (?, ?, ?)", (page_id, terms, version))
+    if old is None:
+        search_past.come_back(db, page_id, version, [title, *text.by_passage()])
+    elif (before := _forget(db, page_id, old.terms)) and old.version and old.version != version:
+        search_past.record(db, page_id, old.version, *before, [title, *text.by_passage()])
+    for table, head, body in zip(_TABLES, title, text, strict=True):
+        _tell(db, table, None, page_id, head, body)
 
 
 def unindex(db: Database, page_id: int) -> None:
-    if (old := entry(db, page_id)) is not None:
+    """From now on only a search of the past finds the page."""
+    if (old := _entry(db, page_id)) is not None:
         db.execute("DELETE FROM search_entries WHERE page_id = ?", (page_id,))
-        _forget(db, page_id, old)
+        if (before := _forget(db, page_id, old.terms)) and old.version is not None:
+            search_past.record(db, page_id, old.version, *before, [])
 
 
-def damaged_entries(db: Database) -> list[int]:
-    """The pages whose entries cannot be unpacked. Indexing them again mends that."""
-    damaged = []
-    for page_id, terms in db.execute("SELECT page_id, terms FROM search_entries"):
-        try:
-            unpack_terms(terms)
-        except UNREADABLE:
-            damaged.append(page_id)
-    return damaged
+def entry(db: Database, page_id: int) -> bytes | None:
+    """The packed terms that a page is indexed under."""
+    found = _entry(db, page_id)
+    return found.terms if found else None
+
+
+def lacks_lemmas(db: Database, page_id: int) -> bool:
+    found = _entry(db, page_id)
+    return found is None or found.version is None
 
 
 def problems(db: Database) -> list[str]:
@@ -74,7 +87,7 @@ def scrubbing(db: Database) -> Iterator[None]:
     # A savepoint makes it write those that it still holds in memory.
     db.execute("SAVEPOINT flush")
     db.execute("RELEASE flush")
-    for table in _TABLES:
+    for table in (*_TABLES, "search_past"):
         yield from _merging(db, table)
     _overwrite_free_pages(db)
     db.execute(f"PRAGMA secure_delete = {erasure}")
@@ -108,22 +121,27 @@ def _overwrite_free_pages(db: Database) -> None:
     while free := db.execute("PRAGMA freelist_count").fetchone()[0]:
         filler -= 1
         size = min(free * page_bytes, _FILLER_BYTES)
-        db.execute("INSERT INTO search_entries VALUES (?, zeroblob(?))", (filler, size))
+        db.execute("INSERT INTO search_entries VALUES (?, zeroblob(?), NULL)", (filler, size))
     db.execute("DELETE FROM search_entries WHERE page_id < 0")
 
 
-def entry(db: Database, page_id: int) -> bytes | None:
-    row = db.execute("SELECT terms FROM search_entries WHERE page_id = ?", (page_id,)).fetchone()
-    return None if row is None else row[0]
+def _entry(db: Database, page_id: int) -> _Entry | None:
+    query = "SELECT terms, version FROM search_entries WHERE page_id = ?"
+    row = db.execute(query, (page_id,)).fetchone()
+    return row and _Entry(*row)
 
 
-def _forget(db: Database, page_id: int, terms: bytes) -> None:
+def _forget(db: Database, page_id: int, terms: bytes) -> tuple[Terms, Terms] | None:
+    """Returns the title's terms and the text's, unless they are damaged."""
     try:
-        rows = list(zip(*unpack_terms(terms), strict=True))
+        unpacked = unpack_terms(terms)
+        rows = list(zip(*unpacked, strict=True))
     except UNREADABLE:
-        rows = [_as_indexed(db, table, page_id) for table in _TABLES]
+        unpacked, rows = None, [_as_indexed(db, table, page_id) for table in _TABLES]
+        search_backlog.add(db, page_id)
     for table, (title, text) in zip(_TABLES, rows, strict=True):
         _tell(db, table, "delete", page_id, title, text)
+    return unpacked
 
 
 def _as_indexed(db: Database, table: str, page_id: int) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ....refresh.search.names import holds_name
 from ...config.sites import host_matches
 from ..connection import Database
 from ..records import EventKind
@@ -17,10 +18,18 @@ class PageFilter:
     first_day: str | None = None
     last_day: str | None = None
     changed_since: float | None = None
+    kinds: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()  # each as `name_key` gives it
+    sections: tuple[str, ...] = ()  # likewise
+    as_of: float | None = None  # the copy as it was then; only `copies` heeds it
+
+    @property
+    def reads_details(self) -> bool:
+        return bool(self.kinds or self.authors or self.sections)
 
     @property
     def reads_versions(self) -> bool:
-        return bool(self.languages or self.first_day or self.last_day)
+        return bool(self.languages or self.first_day or self.last_day or self.reads_details)
 
 
 @dataclass(frozen=True)
@@ -35,9 +44,15 @@ def page_conditions(db: Database, wanted: PageFilter) -> tuple[list[str], list[s
     values: list[str | float] = []
     if wanted.hosts:
         terms.append(f"+p.site_id IN ({site_ids(db, wanted.hosts)})")
-    if wanted.languages:
-        terms.append(f"v.language IN ({', '.join('?' * len(wanted.languages))})")
-        values += wanted.languages
+    for column, allowed in (("language", wanted.languages), ("kind", wanted.kinds)):
+        if allowed:
+            terms.append(f"v.{column} IN ({', '.join('?' * len(allowed))})")
+            values += allowed
+    for column, keys in (("author", wanted.authors), ("section", wanted.sections)):
+        if keys:
+            _define_holds_name(db)
+            terms.append(f"({' OR '.join(f'holds_name(v.{column}, ?)' for _ in keys)})")
+            values += keys
     for term, value in (
         (f"{_PAGE_DAY} >= ?", wanted.first_day),
         (f"{_PAGE_DAY} <= ?", wanted.last_day),
@@ -47,6 +62,12 @@ def page_conditions(db: Database, wanted: PageFilter) -> tuple[list[str], list[s
             terms.append(term)
             values.append(value)
     return terms, values
+
+
+def _define_holds_name(db: Database) -> None:
+    # SQLite refuses to define a function again while a statement is running.
+    if not db.execute("SELECT 1 FROM pragma_function_list WHERE name = 'holds_name'").fetchone():
+        db.connection.create_function("holds_name", 2, holds_name, deterministic=True)
 
 
 def event_condition(db: Database, wanted: EventFilter) -> str:

@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 from refreshd.daemon.api import UsageError
+from refreshd.daemon.reading.matching import query_matcher
 from refreshd.daemon.store.content import search_index
 from refreshd.daemon.store.database import DATABASE, reading, transaction
 from refreshd.daemon.store.lexicon import search_terms
@@ -46,7 +47,7 @@ def test_a_word_is_found_in_any_spelling_and_shown_in_its_own(writer, store, sto
     assert (hit.snippet, marked(hit)) == (stored, shown)
 
 
-def test_exact_forms_come_before_stems_and_stems_before_prefixed_forms(writer, store):
+def test_exact_forms_come_before_other_forms(writer, store):
     writer.put("prefixed", "بمدرسة بمدرسة بمدرسة")
     writer.put("stem", "المدرسة والمدرسات المدرسة", title="المدرسة")
     writer.put("exact", "كلام كثير " * 50 + "مدرسة")
@@ -54,6 +55,86 @@ def test_exact_forms_come_before_stems_and_stems_before_prefixed_forms(writer, s
     assert names(hits) == ["exact", "stem", "prefixed"]
     assert [hit.exact for hit in hits] == [True, False, False]
     assert hits[0].score > hits[1].score > hits[2].score
+
+
+def test_an_equals_sign_asks_for_that_form_alone(writer, store):
+    writer.put("bare", "قَرار عن المدارس")
+    writer.put("inflected", "القرارات عن مدرسة")
+    writer.put("third", "بيانات")
+    assert names(store.search("=قرار")) == names(store.search("=قرار مدرسة")) == ["bare"]
+    assert names(store.search("قرار -=قرار")) == ["inflected"]
+    assert names(store.search("=قرار OR بيان")) == ["bare", "third"]
+    assert store.search('="قرار عن مدرسة"') == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["قرار", "=قرار", "عبد الله", '"عبدالله الرملي"', "أعضاء -قطرة", "قطر OR =لجنة", "كتاب عضو"],
+)
+def test_the_index_and_the_matcher_agree(writer, store, query):
+    texts = [
+        "قراراً للجنة",
+        "قرار عبد الله الرملي",
+        "عبدالله عضو في قطر",
+        "قطرة لجنة عضوين",
+        "كتب الأعضاء",
+    ]
+    for number, text in enumerate(texts):
+        writer.put(str(number), text)
+    matched = [str(n) for n, text in enumerate(texts) if query_matcher(query).matches([text])]
+    assert sorted(names(store.search(query))) == matched
+    assert 0 < len(matched) < len(texts)
+
+
+def test_any_ranks_pages_by_how_much_of_a_question_they_hold(writer, store):
+    writer.put("one", "السفر ممتع", "هطل المطر")
+    writer.put("particles", "متى وكيف وفي أي شيء")
+    writer.put("two", "سعر القمح", "هطل المطر")
+    writer.put("all", "ارتفعت أسعار القمح قبل السفر")
+    for number in range(6):
+        writer.put(str(number), "خبر آخر")
+    question = "متى ارتفع سعر القمح في السفر؟"
+    assert store.search(question) == []
+    hits = store.search(question, any=True)
+    assert names(hits) == ["all", "two", "one"]
+    assert [int(hit.score) for hit in hits] == [1, 0, 0]
+    assert names(store.search(f"{question} -مطر", any=True)) == ["all"]
+    assert names(store.search("=القمح =ممتع", any=True)) == ["one", "two", "all"]
+
+
+def test_sorting_by_date_puts_the_newest_first_in_whatever_form(writer, store):
+    writer.put("old", "خبر", published="2020-01-01")
+    writer.put("undated", "الأخبار")
+    writer.put("east", "خبر", published="2025-01-01T02:00:00+03:00")
+    writer.put("west", "بالخبر", published="2024-12-31T23:30:00Z")
+    hits = store.search("خبر", sort="date")
+    assert names(hits) == ["west", "east", "undated", "old"]
+    assert [hit.exact for hit in hits] == [False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({"kind": "Article"}, "ab"),
+        ({"kind": "hub,document"}, "c"),
+        ({"author": "عبد الله"}, "a"),
+        ({"author": "علي"}, "a"),
+        ({"author": ["احمد عليان", "لا أحد"]}, "b"),
+        ({"section": "رياضه", "kind": "article"}, "b"),
+    ],
+)
+def test_pages_are_chosen_by_kind_author_and_section(writer, store, filters, expected):
+    rows = {
+        "a": ("article", "عبدالله الرملي; سارة علي", "اقتصاد"),
+        "b": ("article", "أحمد عليان", "رياضة"),
+        "c": ("hub", None, "رياضة"),
+        "d": (None, None, None),
+    }
+    for name, row in rows.items():
+        update = "UPDATE versions SET kind = ?, author = ?, section = ? WHERE page_id = ?"
+        writer.db.execute(update, (*row, writer.put(name, "خبر").id))
+    assert names(store.search("خبر", **filters)) == list(expected)
+    assert names(store.pages(**filters)) == list(expected)
 
 
 def test_a_particle_does_not_make_another_word_of_the_query(writer, store):
@@ -133,6 +214,9 @@ def test_filters_choose_the_same_pages_in_search_and_export(writer, store, filte
         ({"until": "'; DROP TABLE pages"}, "not a date"),
         ({"since": "2025", "until": "2024"}, "no day is both"),
         ({"changed_since": "noon"}, "not a time"),
+        ({"kind": "feed"}, "no page is of kind"),
+        ({"author": "--"}, "no letter"),
+        ({"sort": "size"}, "cannot sort"),
         ({"limit": -1}, "limit must be"),
     ],
 )
@@ -226,7 +310,6 @@ def test_a_page_with_a_damaged_entry_is_skipped_and_can_be_indexed_again(writer,
     writer.db.execute("UPDATE search_entries SET terms = ? WHERE page_id = ?", (flipped, page.id))
     assert names(store.search("خبر", limit=1)) == ["whole"]
     assert page.url in caplog.text
-    assert search_index.damaged_entries(writer.db) == [page.id]
     writer.put("damaged", "جديد")
     assert store.search("قديم OR عنوان") == []
     assert names(store.search("جديد")) == ["damaged"]

@@ -1,11 +1,12 @@
-from refreshd.refresh.search.query import parse_query
-from refreshd.refresh.search.snippets import Snipper
-from refreshd.refresh.search.terms import by_passage, search_terms, unpack_terms
+from refreshd.daemon.reading.matching import query_matcher
+from refreshd.refresh.search import snippets
 
 
 def snip(query, *passages):
-    terms = by_passage(unpack_terms(search_terms(None, passages))[1])
-    text, highlights = Snipper(parse_query(query)).snip(passages, terms)
+    matcher = query_matcher(query)
+    terms = list(map(matcher.analyzer.terms, passages))
+    best = snippets.best_passage(matcher, terms)
+    text, highlights = snippets.snip(matcher, passages[best], terms[best])
     return text, [text[start:end] for start, end in highlights]
 
 
@@ -24,7 +25,7 @@ def test_a_long_passage_is_cut_round_the_place_where_the_words_meet():
 def test_a_page_that_matched_by_its_title_shows_its_opening_prose():
     prose = "هذه جملة طويلة تصلح أن تكون أول ما يراه القارئ من الصفحة"
     assert snip("قمح", "رأس", prose, prose + " أيضا") == (prose, [])
-    assert snip("قمح") == ("", [])
+    assert snip("قمح", "") == ("", [])
 
 
 def test_a_ligature_of_several_words_is_marked_whole():

@@ -1,0 +1,108 @@
+"""Looking a stem up in the lexicon, however carelessly it is spelt."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from pyarabic import araby
+
+from ..arabic.stems import STOP_WORDS_AS_SPELT
+
+# Letters that are typed for one another. Each maps to one, so spellings can be set side by side.
+_CONFUSED = {
+    **dict.fromkeys((araby.ALEF_HAMZA_ABOVE, araby.ALEF_HAMZA_BELOW, araby.ALEF_MADDA), araby.ALEF),
+    araby.WAW_HAMZA: araby.WAW,
+    araby.YEH_HAMZA: araby.YEH,
+    araby.ALEF_MAKSURA: araby.YEH,
+    araby.TEH_MARBUTA: araby.HEH,
+}
+_SKELETON = "".join(_CONFUSED.get(chr(code), chr(code)) for code in range(0x700))
+# Among a noun's plurals, remarks are in brackets, and a mark of the feminine starts another noun.
+_NOT_PLURALS = re.compile(rf" *\([^;\n]*|;{araby.MEEM}{araby.WAW_HAMZA}[;:{araby.NOON}].*")
+_ARTICLE = araby.ALEF + araby.LAM
+# Counts for what the frequency list lacks. Its own run from 1 to 24 million.
+_RARE, _STOP_WORD = 100, 1_000_000
+_CACHED = 1 << 13
+
+
+class Lexicon(NamedTuple):
+    """Lines of tab-separated fields. A few long strings load far faster than many records."""
+
+    counts: str  # lemma, part of speech, frequency
+    nouns: str  # lemma, part of speech
+    plurals: str  # singular, its broken plurals with semicolons between; maybe with vowel marks
+
+
+class Part(StrEnum):
+    """Of speech."""
+
+    NOUN = "noun"
+    ADJECTIVE = "adjective"
+    NAME = "name"
+    PLURAL = "plural"  # a broken one
+    VERB = "verb"
+    PARTICLE = "particle"
+
+
+class Entry(NamedTuple):
+    spelling: str
+    part: Part
+    lemma: str
+    frequency: float  # of the lemma
+
+
+def skeleton(word: str) -> str:
+    return word.translate(_SKELETON)
+
+
+class Dictionary:
+    def __init__(self, lexicon: Lexicon) -> None:
+        stop_words = (f"{word}\t{Part.PARTICLE}\t{_STOP_WORD}" for word in STOP_WORDS_AS_SPELT)
+        lines = [*lexicon.counts.split("\n"), *stop_words, *lexicon.nouns.split("\n")]
+        lines += _pairs(lexicon.plurals)
+        keys = "\n".join([line.partition("\t")[0] for line in lines])
+        for letter, usual in _CONFUSED.items():
+            keys = keys.replace(letter, usual)
+        # An entry stays a line of text until a word asks for it.
+        self._lines = table = dict[str, str]()
+        for key, line in zip(keys.split("\n"), lines, strict=True):
+            table[key] = f"{table[key]}\n{line}" if key in table else line
+        self._parsed = lru_cache(_CACHED)(self._parse)
+
+    def entries(self, stem: str) -> Sequence[Entry]:
+        """All whose spelling differs from the stem's only in letters that people mix up."""
+        key = stem.translate(_SKELETON)
+        return self._parsed(key) if key in self._lines else ()
+
+    def _parse(self, key: str) -> list[Entry]:
+        found: list[Entry] = []
+        for line in dict.fromkeys(self._lines[key].split("\n")):
+            spelling, part, *more = line.split("\t")
+            if part == "plural":
+                found.append(Entry(spelling, Part.PLURAL, more[0], self._frequency(more[0])))
+            elif more:
+                found.append(Entry(spelling, Part(part), spelling, int(more[0])))
+            elif not any(each.spelling == spelling and is_nominal(each) for each in found):
+                found.append(Entry(spelling, Part(part), spelling, _RARE))
+        return found
+
+    def _frequency(self, noun: str) -> int:
+        fields = (line.split("\t") for line in self._lines.get(skeleton(noun), "").split("\n"))
+        counted = (each for each in fields if len(each) == 3 and each[0] == noun)
+        return sum(int(n) for _, part, n in counted if part in ("noun", "adjective")) or _RARE
+
+
+def is_nominal(entry: Entry) -> bool:
+    return entry.part is Part.NOUN or entry.part is Part.ADJECTIVE
+
+
+def _pairs(plurals: str) -> Iterator[str]:
+    for line in _NOT_PLURALS.sub("", araby.strip_tashkeel(plurals)).split("\n"):
+        singular, _, listed = line.partition("\t")
+        for plural in listed.split(";"):
+            if plural.startswith(_ARTICLE) and araby.LAM not in singular[:2]:
+                plural = plural.removeprefix(_ARTICLE)
+            if plural.isalpha() and singular.isalpha():
+                yield f"{plural}\tplural\t{singular}"
