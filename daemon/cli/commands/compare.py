@@ -1,6 +1,6 @@
 """`refreshd compare`: whether two saved pages count as a change."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -34,12 +34,34 @@ def command(
     before, after = (read_capture(file, address, content_type, settings) for file in (old, new))
     found = compare(before, after, rules_for(settings, address))
     divergence = _divergence(found, settings.refresh.reduction)
+    edit = _edit(found)
     if invocation.json:
         fields = ("added", "removed", "masked", "new_links", "refused")
         details = {name: getattr(found, name) for name in fields}
-        say_json({"changed": found.changed, "divergence": divergence, **details})
+        say_json({"changed": found.changed, "divergence": divergence, **details, **edit})
     else:
-        _describe(found, divergence)
+        _describe(found, divergence, edit)
+
+
+def _edit(found: "Comparison") -> dict[str, Any]:
+    """What a `changed` event would say of it."""
+    from msgspec import to_builtins
+
+    from ....refresh.page.edits.describe import Edit, Reading, describe_edit
+    from ....refresh.page.text.passages import passage_keys, revise
+
+    old, new = found.old, found.new
+    if old is None or new is None:
+        return to_builtins(Edit({}, (), False))
+    old_keys, new_keys = (passage_keys(each.compared, each.passages) for each in (old, new))
+    revised = revise(old.passages, old_keys, new.passages, new_keys)
+    before = Reading(old.title, old.published, old.passages, old.details)
+    after = Reading(new.title, new.published, revised, new.details)
+    return to_builtins(describe_edit(before, after, new.kind))
+
+
+def _shown(value: str | list[dict[str, str]]) -> str:
+    return value if isinstance(value, str) else " ".join(each["url"] for each in value)
 
 
 def _divergence(found: "Comparison", reduction: "Reduction") -> float:
@@ -55,13 +77,15 @@ def _divergence(found: "Comparison", reduction: "Reduction") -> float:
     return max(len(old ^ new), 1) / max(len(old | new), 1)
 
 
-def _describe(found: "Comparison", divergence: float) -> None:
+def _describe(found: "Comparison", divergence: float, edit: dict[str, Any]) -> None:
     if found.refused:
         say(f"no change, and the old copy stays: {found.refused}")
     else:
         say(f"changed (divergence {divergence:.2g})" if found.changed else "no change")
-    if found.old and found.new and found.old.title != found.new.title:
-        say(f"title: {found.old.title or '-'} -> {found.new.title or '-'}")
+    if edit["edits"]:
+        say(f"edits: {', '.join(edit['edits'])}{' (silent)' if edit['silent'] else ''}")
+    for name, change in edit["fields"].items():
+        say(f"{name}: {_shown(change['old'])} -> {_shown(change['new'])}")
     for sign, passages in (("-", found.removed), ("+", found.added)):
         for passage in passages:
             say(f"{sign} {passage}")

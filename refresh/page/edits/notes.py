@@ -7,6 +7,7 @@ from ...arabic.dates import MONTHS
 from .words import listed, words_of
 
 _LABEL_END = re.compile(r"[:：|–—]|\s-\s|\.\s")
+_AND = "\N{ARABIC LETTER WAW}"
 _LONGEST_LABEL = 60
 _LONGEST_NOTE = 2000
 # A stamp such as "Updated: 3 March 2024" does not tell readers what became of the text.
@@ -40,4 +41,4 @@ def _any_of(name: str) -> str:
 def _phrases() -> re.Pattern[str]:
     revised, this_text = _any_of("revised"), _any_of("this_text")
     said = rf"{_any_of('note_phrases')}|{revised} {this_text}|{this_text} (?:\w+ ){{0,3}}{revised}"
-    return re.compile(rf"\b\N{{ARABIC LETTER WAW}}?(?:{said})\b")
+    return re.compile(rf"\b{_AND}?(?:{said})\b")

@@ -102,22 +102,19 @@ def _unfollowed(markup: Markup, resolver: LinkResolver, counts: Counter[str]) ->
     return set(map(resolver, marked)) - set(map(resolver, counts - marked))
 
 
-def names_document(reference: str) -> bool:
-    return _DOCUMENT.search(reference) is not None
-
-
 def document_links(
     markup: Markup, resolver: LinkResolver, references: Iterable[str]
 ) -> dict[str, str]:
     """The URLs of the documents among these references, each with its longest text, if any."""
     wanted = set(references)
-    selector = "a[href]" if any(map(names_document, wanted)) else 'a[download], a[type*="pdf" i]'
+    named = set(filter(_DOCUMENT.search, wanted))
+    selector = "a[href]" if named else 'a[download], a[type*="pdf" i]'
     found: dict[str, str] = {}
     for anchor in markup.tree.css(selector)[: 4 * MAX_LINKS]:
         attributes = anchor.attributes
         href = attributes.get("href") or ""
         is_declared = "download" in attributes or "pdf" in (attributes.get("type") or "").lower()
-        if href in wanted and (is_declared or names_document(href)) and (url := resolver(href)):
+        if href in wanted and (is_declared or href in named) and (url := resolver(href)):
             text = (
                 anchor.text().strip()
                 or attributes.get("title")

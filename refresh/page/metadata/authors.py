@@ -61,18 +61,22 @@ def author_of(markup: Markup, data: LinkedData, layout: Layout, site: SiteNames)
 
 def _credits(markup: Markup, data: LinkedData, layout: Layout) -> Iterator[list[str]]:
     """A byline in words comes first: the declared author is often just the account that posted."""
-    bylines = list(_bylines(layout))
     declared = [_declared(data.texts("author") or data.texts("creator"))]
-    declared += (_declared(markup.meta.get(name, "").splitlines()) for name in _META.split())
+    declared += (
+        _declared(markup.meta.get(name, "").splitlines())
+        for name in _META.split()
+        if name in markup.meta
+    )
     if plain(markup.meta.get("twitter:label1", "")) in cues("by"):
         declared.append(_declared([markup.meta.get("twitter:data1", "")]))
     said = set(plain(" ".join(name for names in declared for name in names)).split())
-    for rank, names in bylines[:1]:
+    for rank, names in _bylines(layout, _UNDER_HEADLINE):
         if rank <= _UNDER_HEADLINE and " " in names[0] and plain(names[0]).split()[-1] not in said:
             yield names
+        break
     yield from declared
     if layout.blocks:
-        found = [*_marked(markup, layout), *bylines]
+        found = [*_marked(markup, layout), *_bylines(layout, _FAR)]
         yield from (names for _, names in sorted(found, key=lambda each: each[0]))
 
 
@@ -136,9 +140,11 @@ def _ancestors(node: LexborNode | None) -> Iterator[int]:
             yield node.mem_id
 
 
-def _bylines(layout: Layout) -> Iterator[tuple[float, list[str]]]:
+def _bylines(layout: Layout, within: int) -> Iterator[tuple[float, list[str]]]:
     """The names after a word such as "by", at the start of a line or of one of its parts."""
     for index, block in layout.margins:
+        if (distance := layout.distance(index) or 0) >= within:
+            return
         if len(block.text) > _LONGEST_LINE or (
             block.is_link and not block.parts and block.is_heading
         ):
@@ -153,7 +159,7 @@ def _bylines(layout: Layout) -> Iterator[tuple[float, list[str]]]:
                 if (names := _names_in(text, strictly=True)) and layout.is_own(index):
                     # In a list or a table it may be the author of a book that is reviewed.
                     is_listed = block.box.tag in _LISTING_TAGS
-                    yield (layout.distance(index) or 0) + 1 + _UNDER_HEADLINE * is_listed, names
+                    yield distance + 1 + _UNDER_HEADLINE * is_listed, names
                     break
 
 

@@ -87,16 +87,13 @@ class Dates:
         if not (may_be_a_day_off or may_be_a_save):
             return date
         # The day that readers see is the publisher's, and does not move with each save.
-        shown = self._nearest(is_edit=False, within=_UNDER_HEADLINE)
+        near = self._written(within=_UNDER_HEADLINE)
+        shown = _first(each.text for each in near if not each.is_edit)
         if shown is None or shown[:10] == date[:10]:
             return date
         if is_same_day(shown, date):
             return shown if may_be_a_day_off else date
         return min(shown, date) if may_be_a_save else date
-
-    def _nearest(self, is_edit: bool, within: int = _FAR) -> str | None:
-        found = (each for each in self._shown if each.is_edit == is_edit and each.rank <= within)
-        return _first(each.text for each in found)
 
     @cached_property
     def _shown(self) -> list[_Shown]:
@@ -140,7 +137,11 @@ class Dates:
 
     @cached_property
     def modified(self) -> str | None:
-        return self._declared_edit or self._nearest(is_edit=True) or _first(self._closing_lines())
+        if self._declared_edit:
+            return self._declared_edit
+        return _first(each.text for each in self._shown if each.is_edit) or _first(
+            self._closing_lines()
+        )
 
     @cached_property
     def _declared_edit(self) -> str | None:
@@ -178,9 +179,11 @@ class Dates:
             rank = (_FAR if distance is None else distance) - 1 - _LABELLED * is_named
             yield from (_Shown(rank, is_edit, text) for text in (*values, shown) if text)
 
-    def _written(self) -> Iterator[_Shown]:
+    def _written(self, within: int = _FAR) -> Iterator[_Shown]:
         layout = self._layout
         for index, block in layout.margins:
+            if (distance := layout.distance(index) or 0) > within:
+                return
             if len(block.text) > _LONGEST_DATE_LINE or not _YEAR.search(block.text):
                 continue
             if not layout.is_own(index):
@@ -194,7 +197,7 @@ class Dates:
                 is_other = cue_pattern("not_dates").search(plain(piece))
                 is_brief = (is_labelled or is_edit) and len(words.split()) <= _MOST_LABELLED_WORDS
                 if (is_brief or _is_date_line(block)) and (is_labelled or not is_other):
-                    rank = (layout.distance(index) or 0) - _LABELLED * is_labelled
+                    rank = distance - _LABELLED * is_labelled
                     yield _Shown(rank, is_edit, piece)
                 label = ""
 

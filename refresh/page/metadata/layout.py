@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
+from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from ..html.outline import Box, Outline, TextBlock
@@ -21,7 +21,7 @@ _MOST_SIBLINGS = 20
 _ABOVE, _BELOW, _AFTER = 6, 14, 8
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     index: int
     """The block that holds the element or comes next."""
     zone: Zone
@@ -87,12 +87,9 @@ class Layout:
         """How unlikely a place is for a byline; None if it is away from the text's two ends."""
         if self.is_hub:
             # Further down, a date or a name is that of the first teaser.
-            is_under = self.headline and self.headline.box.tag == "h1" and not self.headline.linked
-            return (
-                1
-                if is_under and index == self.start + 1 and self._is_all_prose(index + 1)
-                else None
-            )
+            is_titled = self.headline and self.headline.box.tag == "h1" and not self.headline.linked
+            before_link = any(block.is_link for block in self.blocks[index + 1 : index + 2])
+            return 1 if is_titled and index == self.start + 1 and not before_link else None
         if 0 <= index - self.start <= _BELOW:
             return index - self.start
         if 0 < self.start - index <= _ABOVE:
@@ -102,9 +99,6 @@ class Layout:
         if -_AFTER // 2 <= index - self.end <= _AFTER:
             return _BELOW + _AFTER + abs(index - self.end)
         return None
-
-    def _is_all_prose(self, index: int) -> bool:
-        return not any(block.is_link for block in self.blocks[index : index + 1])
 
     @cached_property
     def margins(self) -> list[tuple[int, TextBlock]]:

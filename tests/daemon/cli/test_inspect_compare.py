@@ -123,3 +123,15 @@ def test_inspect_prints_markdown(run):
     printed = run("inspect", article(), flags=("--markdown",))
     assert printed == "\n\n".join([f"# {HEADLINE}", *STORY]) + "\n"
     assert run("inspect", article(), flags=("--markdown", "--json"))["markdown"] == printed
+
+
+def test_compare_says_what_kind_of_edit_it_was(run):
+    old = article(head='<meta name="author" content="هدى">')
+    new = old.replace("هدى", "ماجد").replace("50", "500")
+    report = run("compare", old, new)
+    assert report["fields"] == {"author": {"old": "هدى", "new": "ماجد"}}
+    assert (report["edits"], report["silent"]) == (["figures", "metadata"], True)
+    assert "edits: figures, metadata (silent)\nauthor: هدى -> ماجد" in run(
+        "compare", old, new, flags=()
+    )
+    assert run("compare", old, old)["edits"] == []

@@ -14,6 +14,8 @@ from tests.refresh.page.pages import (
     site_page,
 )
 
+BROKEN_DATA = '<script type="application/ld+json">{"a": ""b"", "dateCreated": "2024-03-03"</script>'
+
 
 def meta(name, content):
     return f'<meta name="{name}" content="{content}">'
@@ -73,13 +75,25 @@ def test_the_authors_and_dates_of_other_texts_are_not_the_pages(box):
     [
         ({"byline": "<div>نشر في 3 آذار 2024 | آخر تحديث 5 آذار 2024</div>"}, 3, 5),
         ({"byline": "<div>آخر تحديث:</div><div>5 مارس 2024</div>"}, None, 5),
-        ({"after": "<footer>آخر تعديل لهذه الصفحة كان يوم ٥ مارس ٢٠٢٤، الساعة ٠٩:٠٠.</footer>"}, None, 5),
+        (
+            {"after": "<footer>آخر تعديل لهذه الصفحة كان يوم ٥ مارس ٢٠٢٤، الساعة ٠٩:٠٠.</footer>"},
+            None,
+            5,
+        ),
         ({"byline": "<div>منذ ساعتين</div>"}, None, None),
         ({"byline": "<div>3. März 2024</div>"}, 3, None),
         ({"story": (f"الرياض 3 مارس 2024 - {STORY[0]}", *STORY[1:])}, 3, None),
         ({"story": (f"أنشئ الميناء بتاريخ 3 مارس 2024 {STORY[0]}", *STORY[1:])}, None, None),
-        ({"head": meta("pubdate", "2024-03-02T23:00:00Z"), "byline": "<p>3 مارس 2024</p>"}, 3, None),
-        ({"head": '<script type="application/ld+json">{"a": ""b"", "datePublished": "2024-03-03"}</script>'}, 3, None),
+        (
+            {"head": meta("pubdate", "2024-03-02T23:00:00Z"), "byline": "<p>3 مارس 2024</p>"},
+            3,
+            None,
+        ),
+        (
+            {"head": BROKEN_DATA},
+            3,
+            None,
+        ),
     ],
     ids=range(9),
 )
@@ -98,7 +112,10 @@ def test_a_stamp_line_says_nothing_but_when():
 @pytest.mark.parametrize(
     ("head", "top"),
     [
-        ("<title>جريدة الساحل الغربي اليومية</title>", '<h1 class="site-name">جريدة الساحل الغربي اليومية</h1>'),
+        (
+            "<title>جريدة الساحل الغربي اليومية</title>",
+            '<h1 class="site-name">جريدة الساحل الغربي اليومية</h1>',
+        ),
         ("<title>الساحل</title>", '<h1><a href="/">الساحل</a></h1>'),
         ("<title>news.example</title>", ""),
         ("<title>/local/harbour</title>", ""),
@@ -134,7 +151,10 @@ def test_the_image_is_the_storys_own():
     assert details(head=logo).image == "http://news.example/share.png"
     assert details(head=logo, byline=shown).image == "http://news.example/quay-640x360.jpg"
     assert details(head=meta("og:image", "/quay.jpg"), byline=shown).image.endswith("/quay.jpg")
-    assert details(byline='<img src="/a.jpg" width="40"><a href="/go"><img src="/b.jpg"></a>').image is None
+    assert (
+        details(byline='<img src="/a.jpg" width="40"><a href="/go"><img src="/b.jpg"></a>').image
+        is None
+    )
 
 
 def test_attachments_are_the_documents_of_the_text():
@@ -158,8 +178,12 @@ def test_a_licence_and_opt_outs_are_read_from_tags_and_headers():
     assert read(article(head=meta("tdm-reservation", "0")), headers=headers).details.opt_outs == ()
 
 
-@pytest.mark.parametrize("value", [None, 7, [[]], {"@id": []}, [{"name": {"a": 1}, "url": 3}], "\ud800"])
+@pytest.mark.parametrize(
+    "value", [None, 7, [[]], {"@id": []}, [{"name": {"a": 1}, "url": 3}], "\ud800"]
+)
 def test_linked_data_of_any_shape_is_borne(value):
     keys = "author publisher datePublished image keywords license headline itemListElement @id"
-    entities = ({"@type": t, **dict.fromkeys(keys.split(), value)} for t in ("Article", "BreadcrumbList"))
+    entities = (
+        {"@type": t, **dict.fromkeys(keys.split(), value)} for t in ("Article", "BreadcrumbList")
+    )
     assert read(article(head=linked(*entities))).title == HEADLINE
