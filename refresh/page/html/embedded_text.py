@@ -21,7 +21,7 @@ _MOST_ATTEMPTS = 50
 _DEEPEST = 12
 
 _DECODER = json.JSONDecoder(strict=False)
-_DATA_START = re.compile(r"""(?:^|[=(]|^\w+:)\s*(?=\{\s*"|\[\s*[\[{"\d]|"[\[{])""", re.M)
+_DATA_START = re.compile(r"""(?:^|[=(]|^\w{1,8}:)\s{0,20}(?=\{\s*"|\[\s*[\[{"\d]|"[\[{])""", re.M)
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 _TITLE_KEY = re.compile(r"(?:.*(?:title|headline)|name|heading|subject)(?:_?ar)?", re.I)
 _IDENTITY_KEY = re.compile(r"_?id|slug|.*(?:date|publish|created).*", re.I)

@@ -12,6 +12,7 @@ from ..html.markup import Markup
 from ..html.zones import Zone
 from ..text.phrases import plain
 from .cues import cues, plain_word
+from .last_edit import last_edit
 from .layout import Layout, names_of
 from .linked_data import LinkedData
 from .site_names import SiteNames
@@ -78,6 +79,8 @@ def _credits(markup: Markup, data: LinkedData, layout: Layout) -> Iterator[list[
     if layout.blocks:
         found = [*_marked(markup, layout), *_bylines(layout, _FAR)]
         yield from (names for _, names in sorted(found, key=lambda each: each[0]))
+    if not layout.is_hub:
+        yield _names_in(last_edit(layout).who, strictly=False)
 
 
 def _declared(values: Iterable[str]) -> list[str]:

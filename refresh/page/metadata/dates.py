@@ -14,6 +14,7 @@ from ..html.outline import TextBlock
 from ..html.zones import Zone
 from ..text.phrases import plain
 from .cues import cue_pattern, cues
+from .last_edit import last_edit, without_editor
 from .layout import Layout, names_of
 from .linked_data import LinkedData
 
@@ -52,8 +53,6 @@ _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _LONGEST_DATE_LINE = 160
 _MOST_MARKED = 30
 _MOST_LABELLED_WORDS = 20
-# In blocks: how near the page's end a "last edited" line is looked for.
-_CLOSING = 25
 # In blocks from the headline, as `Layout.distance` counts them; a label is worth so many.
 _UNDER_HEADLINE, _FAR, _LABELLED = 6, 50, 25
 
@@ -130,31 +129,23 @@ class Dates:
                     if cue_pattern("published").search(words):
                         yield block.text
                     if date := parse_date(block.text):
-                        lines[date[:10]] = date
+                        lines[date[:10]] = block.text
                     if len(lines) > 1:
                         return
-        yield from lines.values()
+        edits = {each.text for each in self._shown if each.is_edit}
+        yield from (line for line in lines.values() if line not in edits)
 
     @cached_property
     def modified(self) -> str | None:
         if self._declared_edit:
             return self._declared_edit
-        return _first(each.text for each in self._shown if each.is_edit) or _first(
-            self._closing_lines()
-        )
+        shown = _first(each.text for each in self._shown if each.is_edit)
+        return shown or parse_date(last_edit(self._layout).when)
 
     @cached_property
     def _declared_edit(self) -> str | None:
         named = (self._markup.meta.get(name, "") for name in _MODIFIED_META.split())
         return _in_own_zone([*named, *self._data.texts("dateModified")])
-
-    def _closing_lines(self) -> Iterator[str]:
-        for block in self._layout.blocks[-_CLOSING:]:
-            # A footer with links in it is one block.
-            if _YEAR.search(start := block.text[:_LONGEST_DATE_LINE]):
-                line = re.split(r"(?<=\d\d)\.(?:\s|$)", start)[0]
-                if _is_edit(plain(line)) and is_stamp_line(line):
-                    yield line
 
     def _marked(self) -> Iterator[_Shown]:
         """The dates that markup sets off."""
@@ -206,7 +197,7 @@ def is_stamp_line(text: str) -> bool:
     """Whether a line says only when the page was published or last edited."""
     if len(text) > _LONGEST_DATE_LINE or not _YEAR.search(text):
         return False
-    rest, labels = cue_pattern("modified").subn(" ", plain(text))
+    rest, labels = cue_pattern("modified").subn(" ", plain(without_editor(text)))
     rest, more = cue_pattern("published").subn(" ", rest)
     others = [word for word in rest.split() if word.isalpha() and word not in cues("stamp_words")]
     months = {word for name in MONTHS for word in name.split()} if labels + more else ()

@@ -9,6 +9,7 @@ from .layout import Layout, names_of
 from .linked_data import LinkedData
 
 _LOGO = re.compile(r"logo|brand|site-?(?:name|title)|blog-?(?:name|title)")
+_BRACKETED = re.compile(r" \[([^][]+)\]\s*$")
 _LONGEST_NAME = 100
 _TOP = 8
 
@@ -18,7 +19,7 @@ class SiteNames:
 
     def __init__(self, markup: Markup, data: LinkedData, url: str, layout: Layout) -> None:
         names = [markup.meta.get("og:site_name"), markup.meta.get("application-name")]
-        names += data.site_names()
+        names += data.site_names() + _BRACKETED.findall(markup.title[-_LONGEST_NAME:])
         for block in layout.blocks[:_TOP]:
             if block.box.node and block.box.parent and _LOGO.search(names_of(block.box.node)):
                 names.append(block.text)

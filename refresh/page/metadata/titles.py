@@ -24,7 +24,7 @@ def title_of(
     if headline and (len(headline.text) > LONGEST_TITLE or not plain(headline.text)):
         headline = None
     if not declared or declared in site or _is_address(declared, url):
-        if headline and headline.text not in site:
+        if headline and headline.text not in site and not _is_address(headline.text, url):
             return _written(headline.text)
         return (not layout.is_hub and _first_heading(layout, site)) or declared or None
     if headline is None:
@@ -86,9 +86,9 @@ def _without_kicker(headline: TextBlock, titles: list[str]) -> str:
 
 
 def _is_address(title: str, url: str) -> bool:
-    """Whether a title is only the page's path, or the last step of it."""
-    address = urlsplit(url)
-    is_like_one = " " not in title and any(sign in title for sign in "/._-:")
+    """Whether a title is only a part of the page's address, with any site's name in brackets."""
+    address, title = urlsplit(url), title.partition(" [")[0]
+    is_like_one = " " not in title and (title.islower() or any(s in title for s in "/._-:"))
     steps = unquote(title).strip("/").replace(":", "/")
     whole = unquote(f"{address.scheme}://{address.netloc}{address.path}?{address.query}")
     return is_like_one and steps in whole.replace(":", "/")

@@ -40,6 +40,10 @@ def details(**parts):
         ('<a href="/author/7">عبد الله وليد</a>', "عبد الله وليد"),
         ('<div class="post-author">سلمى حداد 15 مارس 2024</div>', "سلمى حداد"),
         ("<p>By Sam Lee and Ana de Luca, Staff Writer</p>", "Sam Lee; Ana de Luca"),
+        ('<p><span class="authors">، بقلم <a href="/?a=1">سلمى حداد</a></span></p>', "سلمى حداد"),
+        ("<dl><dd>كتب بواسطة: <span>سلمى حداد</span></dd></dl>", "سلمى حداد"),
+        ('<p class="author">بواسطة <a href="/u">سلمى</a> » الجمعة مارس 15, 2024</p>', "سلمى"),
+        ("<p>نُشر بواسطة <span>سلمى حداد</span> في الجمعة، 15/03/2024</p>", "سلمى حداد"),
         ("<p>كتب الفقه في المكتبة</p>", None),
         ("<h2>إعداد الرصيف للموسم</h2>", None),
         ("<p>By the old harbour wall</p>", None),
@@ -81,6 +85,7 @@ def test_the_authors_and_dates_of_other_texts_are_not_the_pages(box):
             5,
         ),
         ({"byline": "<div>منذ ساعتين</div>"}, None, None),
+        ({"byline": "<p>الأحد 3 آذار (مارس) 2024، بقلم سلمى حداد</p>"}, 3, None),
         ({"byline": "<div>3. März 2024</div>"}, 3, None),
         ({"story": (f"الرياض 3 مارس 2024 - {STORY[0]}", *STORY[1:])}, 3, None),
         ({"story": (f"أنشئ الميناء بتاريخ 3 مارس 2024 {STORY[0]}", *STORY[1:])}, None, None),
@@ -95,7 +100,7 @@ def test_the_authors_and_dates_of_other_texts_are_not_the_pages(box):
             None,
         ),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_days_of_publication_and_of_the_last_edit_are_told_apart(parts, published, modified):
     document = read(article(**parts))
@@ -103,9 +108,19 @@ def test_the_days_of_publication_and_of_the_last_edit_are_told_apart(parts, publ
     assert days == [published, modified]
 
 
+WIKI_LINE = "local/harbour.txt · آخر تعديل: 2024/03/05 09:00 بواسطة هدى الرملي"
+
+
+def test_a_wikis_closing_line_gives_the_last_edit_and_its_maker():
+    document = read(article(after=f"<div>{WIKI_LINE}</div>"))
+    assert (document.published, document.details.modified) == (None, "2024-03-05")
+    assert document.details.author == "هدى الرملي"
+
+
 def test_a_stamp_line_says_nothing_but_when():
     assert is_stamp_line("This page was last edited on 5 March 2024, at 09:00.")
     assert not is_stamp_line("تحديث شبكة المياه يبدأ في 5 مارس 2024")
+    assert is_stamp_line(WIKI_LINE)
     assert not is_stamp_line("5 مارس 2024")
 
 
