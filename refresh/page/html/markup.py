@@ -20,6 +20,7 @@ _NOT_CONTENT = frozenset(
 # In characters of sentences: a loading note and a cookie notice, but not two paragraphs.
 _MOST_IN_A_SHELL = 250
 _MOST_ANCESTORS = 30
+_LONGEST_REPEATED = 10_000
 
 
 class Markup:
@@ -111,7 +112,8 @@ class Markup:
         for attribute in ("property", "name", "itemprop", "http-equiv"):
             name = (attributes.get(attribute) or "").strip().lower()
             if name in _REPEATABLE and name in self.meta:
-                self.meta[name] += f"\n{content}"
+                if len(self.meta[name]) < _LONGEST_REPEATED:
+                    self.meta[name] += f"\n{content}"
             elif name and not self.meta.get(name):
                 self.meta[name] = content
 

@@ -102,7 +102,7 @@ class Dates:
         meta, layout = self._markup.meta, self._layout
         yield from (each.text for each in self._shown if not each.is_edit)
         yield from (meta.get(name, "") for name in _UNLABELLED_META.split())
-        yield from (value for name, value in meta.items() if _PUBLISHED_NAME.search(name))
+        yield from (value for name, value in meta.items() if _PUBLISHED_NAME.search(name[-60:]))
         if layout.is_hub:
             return
         if dated := _DATED_PATH.search(urlsplit(self._url).path):
