@@ -8,6 +8,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from ...arabic.fold import tidy
+from ...urls.names import logs_out
 from ...urls.parsing import InvalidUrl, resolve, site_of
 from ..findings import Link, LinkKind
 from .markup import Markup
@@ -23,6 +24,9 @@ _DOCUMENT = re.compile(
 )
 _LONGEST_LINK_TEXT = 300
 _SMALLEST_FRAME = 50
+_LONGEST_SIGN_OUT_LABEL = 30
+# Most pages have none of these, which spares a look at each of their links.
+_SIGN_OUT_HINTS = ("خروج", "الجلسة", "logout", "log out", "sign out", "log off", "connexion")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 # The HTML standard's "shared declarative refresh steps": only a quote that opens the URL ends it.
@@ -81,7 +85,7 @@ def page_links(
     links = {link.url: link for link in _declared(markup, resolver)}
     counts = Counter(others)
     unfollowed = _unfollowed(markup, resolver, counts)
-    texts = document_links(markup, resolver, counts)
+    texts = document_links(markup, resolver, counts) | _sign_out_labels(markup, resolver)
     unlinked = [*markup.embedded, *_without_anchors(markup, resolver)]
     for references, template in ((own, False), (unlinked, False), (counts, True)):
         for reference in dict.fromkeys(references):
@@ -115,14 +119,29 @@ def document_links(
         href = attributes.get("href") or ""
         is_declared = "download" in attributes or "pdf" in (attributes.get("type") or "").lower()
         if href in wanted and (is_declared or href in named) and (url := resolver(href)):
-            text = (
-                anchor.text().strip()
-                or attributes.get("title")
-                or attributes.get("aria-label")
-                or ""
-            )
-            found[url] = max(found.get(url, ""), tidy(text)[:_LONGEST_LINK_TEXT], key=len)
+            text = tidy(_label(anchor))[:_LONGEST_LINK_TEXT]
+            found[url] = max(found.get(url, ""), text, key=len)
     return found
+
+
+def _sign_out_labels(markup: Markup, resolver: LinkResolver) -> dict[str, str]:
+    """The links whose label says that they end the session, which their URL may not."""
+    html = markup.html.lower()
+    if not any(hint.encode() in html for hint in _SIGN_OUT_HINTS):
+        return {}
+    found: dict[str, str] = {}
+    for anchor in markup.tree.css("a[href]")[:MAX_LINKS]:
+        label, href = _label(anchor), anchor.attrs.get("href") or "#"
+        is_short = 0 < len(label) < _LONGEST_SIGN_OUT_LABEL
+        if is_short and href[0] != "#" and logs_out("", label) and (url := resolver(href)):
+            found[url] = label
+    return found
+
+
+def _label(anchor: LexborNode) -> str:
+    return (
+        anchor.text().strip() or anchor.attrs.get("title") or anchor.attrs.get("aria-label") or ""
+    )
 
 
 def _without_anchors(markup: Markup, resolver: LinkResolver) -> Iterator[str]:

@@ -43,6 +43,11 @@ def test_a_link_to_a_document_keeps_its_fullest_text():
     assert texts == ["لائحة المحلات", "الجدول", None]
 
 
+def test_a_link_that_signs_out_keeps_its_label():
+    links = links_of('<a href="/bye">تسجيل الخروج</a> <a href="/cup">خروج المنتخب من البطولة</a>')
+    assert (links["/bye"].text, links["/cup"].text) == ("تسجيل الخروج", None)
+
+
 def test_every_robots_tag_counts():
     for name in ("robots", "refreshd"):
         head = f'<meta name="{name}" content="follow"><meta name="{name}" content="noindex">'
