@@ -136,6 +136,9 @@ class Layout:
         """Whether a block by the text belongs to it, and not to the template or another text."""
         is_inside = self.start <= index <= self.end or self.is_in_article(index)
         zone = self.zones[index]
+        if index < self.start and zone is Zone.CHROME:
+            # The page's header, with today's date, may share a box with the text too.
+            is_inside = is_inside and self.article is not None and self.article.tag == "article"
         if zone > Zone.DOUBTFUL and (zone is Zone.IGNORED or not is_inside):
             return False
         is_under_headline = self.headline is not None and index == self.start + 1

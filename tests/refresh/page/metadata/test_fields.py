@@ -117,6 +117,11 @@ def test_a_wikis_closing_line_gives_the_last_edit_and_its_maker():
     assert document.details.author == "هدى الرملي"
 
 
+def test_the_date_in_the_pages_header_is_not_the_storys():
+    top = '<div class="topbar">الثلاثاء 5 أبريل 2022</div>'
+    assert read(site_page(f"{top}<h1>{HEADLINE}</h1>{paragraphs(STORY)}")).published is None
+
+
 def test_a_stamp_line_says_nothing_but_when():
     assert is_stamp_line("This page was last edited on 5 March 2024, at 09:00.")
     assert not is_stamp_line("تحديث شبكة المياه يبدأ في 5 مارس 2024")
