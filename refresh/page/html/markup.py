@@ -1,5 +1,6 @@
 """A parsed HTML page and what its head declares."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from html import escape
@@ -20,6 +21,8 @@ _NOT_CONTENT = frozenset(
 # In characters of sentences: a loading note and a cookie notice, but not two paragraphs.
 _MOST_IN_A_SHELL = 250
 _MOST_ANCESTORS = 30
+# A browser that runs scripts reads <noscript> as text, so a frame left open there swallows nothing.
+_OPEN_IFRAME = re.compile(rb"(<iframe\b[^<>]*+>)(?=\s*+</noscript)")
 _LONGEST_REPEATED = 10_000
 
 
@@ -28,7 +31,9 @@ class Markup:
         self.html = html
         self.problems: list[str] = []
         self._rules = rules
-        self.tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+        self.tree = LexborHTMLParser(
+            _OPEN_IFRAME.sub(rb"\1</iframe>", html), options=LexborDocumentOptions.WO_EVENTS
+        )
         self.title = ""
         self.meta: dict[str, str] = {}
         """The first value of each name, but all, a line each, of those that may be repeated."""

@@ -190,7 +190,7 @@ def _names_in(text: str, strictly: bool) -> list[str]:
     lines = [line for line in map(tidy, text.split("\n")) if line][:12]
     joined = ""
     for line in lines:
-        line = _without_label(line)[0]
+        line = _without_label(line if joined else line.lstrip(",، "))[0]
         if joined and not (_AND.match(f" {line} ") or _AND.search(f"{joined} ", len(joined) - 4)):
             break
         joined = f"{joined} {line}".strip()

@@ -61,6 +61,7 @@ class _Shown(NamedTuple):
     rank: int
     is_edit: bool
     text: str
+    is_labelled: bool
 
 
 class Dates:
@@ -68,8 +69,7 @@ class Dates:
         self._markup, self._data, self._url, self._layout = markup, data, url, layout
 
     @cached_property
-    def published(self) -> str | None:
-        """Structured metadata first, then a date line by the headline, then a date in the URL."""
+    def _declared(self) -> str | None:
         meta = self._markup.meta
         declared = [
             meta.get("article:published_time", ""),
@@ -78,7 +78,18 @@ class Dates:
             *self._data.texts("uploadDate"),
             *(meta.get(name, "") for name in _PUBLISHED_META.split()),
         ]
-        date = _in_own_zone(declared)
+        return _in_own_zone(declared)
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the page says that `published` is the date of publication."""
+        labelled = (each.text for each in self._shown if each.is_labelled and not each.is_edit)
+        return self._declared is not None or _first(labelled) == self.published
+
+    @cached_property
+    def published(self) -> str | None:
+        """Structured metadata first, then a date line by the headline, then a date in the URL."""
+        date = self._declared
         if date is None:
             return _first(self._undeclared())
         may_be_a_day_off = date.endswith("Z") and not _SAME_DAY_ALMOST_EVERYWHERE.match(date, 10)
@@ -166,9 +177,14 @@ class Dates:
             if not is_named and cue_pattern("not_dates").search(label):
                 continue
             is_edit = not is_named and bool(_MODIFIED_NAME.search(names) or _is_edit(label))
+            is_said = bool(cue_pattern("published").search(label))
             values = (attributes.get(name) for name in ("datetime", "content", "title"))
             rank = (_FAR if distance is None else distance) - 1 - _LABELLED * is_named
-            yield from (_Shown(rank, is_edit, text) for text in (*values, shown) if text)
+            yield from (
+                _Shown(rank, is_edit, text, is_named or is_said)
+                for text in (*values, shown)
+                if text
+            )
 
     def _written(self, within: int = _FAR) -> Iterator[_Shown]:
         layout = self._layout
@@ -189,7 +205,7 @@ class Dates:
                 is_brief = (is_labelled or is_edit) and len(words.split()) <= _MOST_LABELLED_WORDS
                 if (is_brief or _is_date_line(block)) and (is_labelled or not is_other):
                     rank = distance - _LABELLED * is_labelled
-                    yield _Shown(rank, is_edit, piece)
+                    yield _Shown(rank, is_edit, piece, is_labelled)
                 label = ""
 
 

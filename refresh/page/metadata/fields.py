@@ -91,7 +91,8 @@ class PageFields:
         ):
             return True
         day = (self.published or "")[:10]
-        return day > (old.published or "")[:10] and day in self._todays()
+        is_later = day > (old.published or "")[:10]
+        return is_later and (not self._dates.is_labelled or day in self._todays())
 
     def _todays(self) -> set[str]:
         """By the clock, and by the date that the page shows above its headline."""

@@ -139,6 +139,8 @@ class Layout:
         if index < self.start and zone is Zone.CHROME:
             # The page's header, with today's date, may share a box with the text too.
             is_inside = is_inside and self.article is not None and self.article.tag == "article"
+        if not is_inside and Zone.CHROME in self.zones[index : self.start]:
+            return False
         if zone > Zone.DOUBTFUL and (zone is Zone.IGNORED or not is_inside):
             return False
         is_under_headline = self.headline is not None and index == self.start + 1

@@ -90,6 +90,11 @@ def test_a_page_that_shows_its_text_is_not_given_it_twice(count):
     assert read(article(STORY[:count], after=state)).passages == (HEADLINE, *STORY[:count])
 
 
+def test_a_frame_left_open_in_noscript_swallows_nothing():
+    page = article(top='<noscript><iframe src="/count"/></noscript>')
+    assert read(page).passages == (HEADLINE, *STORY)
+
+
 def test_markup_in_plain_text_stays_text():
     body = "\n".join([*STORY, "1 < 2 <script>alert(1)</script>"])
     assert read(shell(data({**POST, "content": body}))).passages[-1].endswith("alert(1)</script>")
