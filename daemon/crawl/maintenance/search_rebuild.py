@@ -6,13 +6,15 @@ that indexes it, so the work resumes wherever it stopped.
 """
 
 import logging
+import math
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Generator, Iterator
-from contextlib import suppress
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from itertools import pairwise
 from typing import IO, NamedTuple
 
@@ -23,7 +25,7 @@ from ...store.connection import Database
 from ...store.content import search_backlog, search_index, search_past, versions
 from ...store.content.search_past import PastEntry
 from ...store.crawl import pages
-from ...store.database import reading, snapshot
+from ...store.database import reading, snapshot, transaction
 from ...store.packing import UNREADABLE
 from ...store.queries import history
 
@@ -32,6 +34,7 @@ log = logging.getLogger(__name__)
 # A process stops after so many pages or bytes. Each has to load the lexicon and warm its caches.
 _PAGES, _BYTES = 10_000, 1 << 26
 _WAIT = 0.05
+_COMMITTED = 200  # pages at a time
 
 
 class _Remade(NamedTuple):
@@ -41,7 +44,7 @@ class _Remade(NamedTuple):
     past: list[PastEntry]
 
 
-def run(db: Database, folder: str) -> Iterator[float | None]:
+def run(db: Database, folder: str) -> Generator[float | None, None, None]:
     if not (waiting := search_backlog.count(db)):
         return
     log.info("rebuilding the search index of %s pages; search answers meanwhile", f"{waiting:,}")
@@ -58,6 +61,20 @@ def run(db: Database, folder: str) -> Iterator[float | None]:
             return
         yield _WAIT  # the turn ends and commits, so the next process sees what is left
     log.info("the search index is rebuilt")
+
+
+def finish(db: Database, folder: str, stopped: Callable[[], bool]) -> None:
+    """For a one-shot command, as no daemon may ever run. Not in a transaction."""
+    with closing(run(db, folder)) as steps:
+        wait = None
+        while not stopped():
+            with transaction(db):
+                for _ in range(_COMMITTED):
+                    if wait := next(steps, math.inf):
+                        break
+            if wait == math.inf:
+                return
+            time.sleep(wait or 0)
 
 
 def _remake_elsewhere(folder: str, output: IO[bytes]) -> Generator[float, None, None]:

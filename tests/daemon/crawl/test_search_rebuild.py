@@ -38,7 +38,7 @@ def test_an_upgraded_store_answers_before_during_and_after_its_rebuild(folder):
         waiting = store.coverage().rebuilding
         work(search_rebuild.run(db, str(folder)), lambda: store.coverage().rebuilding < waiting)
         assert (store.coverage().rebuilding, answers(store)) == (waiting - 1, before)
-        work(search_rebuild.run(db, str(folder)))
+        search_rebuild.finish(db, str(folder), lambda: False)
         assert (store.coverage().rebuilding, answers(store)) == (0, before)
         assert f"{SITE}/port" in [hit.url for hit in store.search("وزراء")]
         assert search_index.problems(db) == []
