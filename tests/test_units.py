@@ -43,3 +43,15 @@ def test_mpi_unit_lets_rank_0_report_and_leaves_out_what_breaks_mpi():
     unit = lines("refreshd-mpi.service")
     assert {"Type=notify", "NotifyAccess=all", "KillMode=mixed", "Restart=always"} <= unit
     assert not [line for line in unit if re.search("ProcSubset|MemoryDeny|@ipc|HUP", line)]
+
+
+@needs_systemd
+def test_the_browser_drop_in_verifies_and_keeps_the_service_under_3(tmp_path):
+    unit = Path(shutil.copy(UNITS / "refreshd.service", tmp_path))
+    (tmp_path / "refreshd.service.d").mkdir()
+    shutil.copy(UNITS / "browser.conf", tmp_path / "refreshd.service.d")
+    verified = analyze("verify", "--recursive-errors=no", unit)
+    assert verified.returncode == 0 and "refreshd" not in verified.stderr, verified.stderr
+    report = analyze("security", "--offline=true", unit).stdout
+    assert "may create user namespaces" in report
+    assert float(re.findall(r"Overall exposure level .*: ([\d.]+)", report)[0]) < 3

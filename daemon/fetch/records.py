@@ -65,6 +65,7 @@ class Cause(StrEnum):
     ROBOTS_DISALLOWED = "robots_disallowed"
     ROBOTS_UNAVAILABLE = "robots_unavailable"
     OUT_OF_SCOPE = "out_of_scope"
+    BROWSER = "browser"
     INTERNAL = "internal"
 
 

@@ -116,6 +116,7 @@ class StateRow(Struct, frozen=True):
     memo: bytes | None = None
     history: bytes | None = None
     visits: bytes = b""
+    rendering: bytes | None = None
 
 
 class SiteRow(Struct):

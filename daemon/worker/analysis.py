@@ -1,5 +1,6 @@
 """The worker's half of a visit, from the response to the fitted curve."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -87,7 +88,10 @@ class Analyst:
         self._reported.update({site: self._models[site].revision for site in grown})
         return {site: self._models[site].dump() for site in grown}
 
-    def response(self, visit: Visit, response: Response) -> Judged:
+    def response(
+        self, visit: Visit, response: Response, render: Callable[[Finding], bool] | None = None
+    ) -> Judged | None:
+        """None if `render` takes the page, which then comes again as its scripts have made it."""
         reply = reply_of(response)
         capture = Capture(
             response.url,
@@ -99,7 +103,7 @@ class Analyst:
             fetched_at=visit.time,
             headers=response.headers,
         )
-        if response.status == HTTPStatus.NOT_MODIFIED and visit.conditions:
+        if response.status == HTTPStatus.NOT_MODIFIED and (visit.conditions or response.rendering):
             return Seen(reply, self._fit(visit))
         if not is_content(response):
             retry_after = any(name == "retry-after" for name, _ in response.headers)
@@ -109,6 +113,8 @@ class Analyst:
             return Failed("the body was cut off before its closing tags", Cause.CUT_OFF, True)
 
         finding = examine(self._for(visit, capture), *self._extractor(visit.site), visit.digests)
+        if render and render(finding):
+            return None
         if isinstance(finding, NeedsBaseline):
             return Unexamined(reply, download_of(response), needs_stored=True)
         judged = self._judge(visit, reply, finding)
@@ -228,6 +234,7 @@ def reply_of(response: Response) -> Reply:
         response.etag,
         last_modified,
         response.unfinished,
+        response.rendering,
     )
 
 

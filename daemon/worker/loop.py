@@ -10,8 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from ...mpi.farm import LinkClosed, WorkerLink
+from ...refresh.page.findings import Finding, Verdict
 from ...refresh.page.formats.document_types import format_of
 from ...refresh.urls.scope import is_below
+from ..browser.renderer import Renderer
 from ..config.filters import exclusion
 from ..config.settings import Settings
 from ..documents.isolation import MAX_SECONDS
@@ -26,6 +28,7 @@ from .messages import (
     Examine,
     GrantLease,
     Order,
+    Rejected,
     Report,
     Result,
     RevokeLease,
@@ -68,6 +71,7 @@ class Worker:
         self._settings = settings
         self._analyst = Analyst(settings)
         self._pool = FetchPool(settings, self._fetched, link.trusted)
+        self._renderer = Renderer(self._pool, settings)
         self._backlog: BodyQueue[Callable[[], Result | None]] = BodyQueue()
         self._visits: dict[int, tuple[Visit, float]] = {}
         # Seconds that a body has lately taken, by whether it was a first visit.
@@ -91,6 +95,7 @@ class Worker:
                     results, reported = [], now
         finally:
             self._backlog.close()
+            self._renderer.close()
             self._pool.close(0)
         if self._fault:
             raise self._fault
@@ -120,12 +125,14 @@ class Worker:
             case GrantLease(lease, folders):
                 self._pool.lease(lease, partial(self._refusal, lease.site, folders))
             case RevokeLease(site):
+                self._renderer.recall(site)
                 self._pool.recall(site)
             case Share(bodies):
                 self._shares, self._shares_end = bodies, time.monotonic() + _SHARE_LASTS
             case Configure(settings):
                 self._settings = settings
                 self._pool.configure(settings)
+                self._renderer.configure(settings)
                 self._backlog.put(partial(self._analyst.configure, settings))
             case SiteUpdate():
                 self._backlog.put(partial(self._analyst.update_site, order))
@@ -145,6 +152,11 @@ class Worker:
         """Called on a fetching thread."""
         visit, received = self._visits.pop(fetched.id)
         visit = replace(visit, time=visit.time + time.monotonic() - received)
+        then = partial(self._queue, visit)
+        if visit.listing or not self._renderer.take_known(fetched, visit.rendering, then):
+            then(fetched)
+
+    def _queue(self, visit: Visit, fetched: Fetched) -> None:
         outcome = fetched.outcome
         size = len(outcome.body) if isinstance(outcome, Response) else 0
         contact = Contact(fetched.requests, fetched.elapsed, size, fetched.host)
@@ -153,8 +165,10 @@ class Worker:
             return
         cost = self._cost[visit.digests is None] if is_content(outcome) else 0.0
         shareable = cost >= _WORTH_SHARING and not outcome.unfinished
+        shareable = shareable and not self._renderer.may_take(fetched)
         hand_back = partial(self._hand_back, visit, outcome, contact) if shareable else None
-        self._backlog.put(partial(self._examine, visit, outcome, contact), size, cost, hand_back)
+        examine = partial(self._examine, visit, fetched, outcome, contact)
+        self._backlog.put(examine, size, cost, hand_back)
         self._share_queued()
 
     def _share_queued(self) -> None:
@@ -173,9 +187,19 @@ class Worker:
         except LinkClosed:
             self._backlog.close()
 
-    def _examine(self, visit: Visit, response: Response, contact: Contact) -> Result:
-        def work() -> Result:
-            return Result(visit.id, visit.time, self._analyst.response(visit, response))
+    def _examine(
+        self, visit: Visit, fetched: Fetched, response: Response, contact: Contact
+    ) -> Result | None:
+        def render(finding: Finding) -> bool:
+            first, then = visit.digests is None, partial(self._queue, visit)
+            return not visit.listing and self._renderer.take_examined(fetched, finding, first, then)
+
+        def work() -> Result | None:
+            judged = self._analyst.response(visit, response, render)
+            if isinstance(judged, Rejected) and judged.verdict is Verdict.NEEDS_JAVASCRIPT:
+                note = response.render_note or self._renderer.obstacle(visit.site)
+                judged = replace(judged, reason=f"{judged.reason}; {note}") if note else judged
+            return judged and Result(visit.id, visit.time, judged)
 
         began = time.thread_time()
         is_document = format_of(response.body, response.content_type, response.url) is not None
@@ -183,11 +207,11 @@ class Worker:
         if is_content(response):
             first, took = visit.digests is None, min(time.thread_time() - began, 0.03)
             self._cost[first] += (took - self._cost[first]) / 16
-        return replace(result, contact=contact)
+        return result and replace(result, contact=contact)
 
     def _guarded(
-        self, task: int, when: float, work: Callable[[], Result], documents: int = 0
-    ) -> Result:
+        self, task: int, when: float, work: Callable[[], Result | None], documents: int = 0
+    ) -> Result | None:
         """One bad page costs only itself. A document's reader keeps time limits of its own."""
         hung = _HUNG_SECONDS + documents * MAX_SECONDS
         try:

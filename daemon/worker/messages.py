@@ -17,6 +17,7 @@ class Reply(Struct, frozen=True, array_like=True):
     etag: str | None = None
     last_modified: str | None = None
     unfinished: bool = False
+    rendering: bytes | None = None
 
 
 class Download(Struct, frozen=True, array_like=True):
@@ -73,6 +74,7 @@ class Visit(Struct, frozen=True, tag=True, omit_defaults=True):
     documents: bool = False  # a PDF or an office file is wanted
     seed: bool = False  # JSON is wanted too
     link_text: str | None = None
+    rendering: bytes | None = None  # what our copy was rendered from
 
 
 class Examine(Struct, frozen=True, tag=True):

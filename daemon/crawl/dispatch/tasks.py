@@ -82,6 +82,7 @@ class Tasks:
             finished=kept and not state.unfinished,
             documents=kept or is_seed or reads_documents(self._db, documents),
             seed=is_seed,
+            rendering=state.rendering if kept and state.memo else None,
             link_text=page.link_text,
         )
         task = self._begin(page, slot, visit)

@@ -1,0 +1,19 @@
+// Runs before the page's scripts, and counts the short timers that may yet bring text.
+// A timer that timers have set three times over is a clock or a carousel, and is not waited for.
+(() => {
+  const set = window.setTimeout, clear = window.clearTimeout, waiting = new Set();
+  let depth = 0;
+  window.setTimeout = (action, delay, ...rest) => {
+    if (typeof action !== "function") return set(action, delay, ...rest);
+    const own = depth + 1;
+    const id = set(() => {
+      waiting.delete(id);
+      depth = own;
+      try { action.apply(window, rest); } finally { depth = 0; }
+    }, delay);
+    if (own <= 3 && !(delay > 3000)) waiting.add(id);
+    return id;
+  };
+  window.clearTimeout = (id) => { waiting.delete(id); clear(id); };
+  Object.defineProperty(window, "__refreshdTimers", { get: () => waiting.size });
+})();
