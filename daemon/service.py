@@ -120,7 +120,11 @@ def _work(
                 coordinator.turn()
                 progress(answer)
             coordinator.stop(wind_up=answer.done)
-    if not answer.done:
+    if answer.done:
+        from .crawl.maintenance import search_rebuild
+
+        search_rebuild.finish(db, settings.store, lambda: signals.stop)
+    else:
         answer.error = "interrupted; what was fetched is stored, so run it again to go on"
     return answer
 

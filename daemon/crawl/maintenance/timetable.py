@@ -12,6 +12,7 @@ from ...store.crawl import scans, sites, transitions
 from ..context import Context
 from ..corpus.failures import Failures
 from ..corpus.retention import Retention
+from . import search_rebuild
 from .heap import trim_heap
 from .periodic import PeriodicRunner
 from .review import Review
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 _RANK_EVERY = 12
 _TRIM_EVERY = 60.0
 _GROWTH_CHECK = 1.0
+_REBUILD_CHECK = 600.0
 
 
 class Maintenance:
@@ -47,6 +49,9 @@ class Maintenance:
         if not daemon:
             return
         self._steering.plan(_RANK_EVERY * settings.refresh.min_interval)
+        rebuild = partial(search_rebuild.run, self._db, settings.store)
+        runner.call("search", rebuild)
+        runner.every("search", _REBUILD_CHECK, rebuild)
         runner.call("review", self._review.run)
         runner.call("prune", retention.prune)
         runner.call("reconsider", self._failures.reconsider)
