@@ -37,7 +37,8 @@ def speed(folder: Path) -> None:
     for label in map(json.loads, (folder / "labels.jsonl").read_text("utf-8").splitlines()):
         if not label["scanned"]:
             body = (folder / label["file"]).read_bytes()
-            count = len(PdfFile(body).pages)
+            with PdfFile(body) as file:
+                count = len(file.pages)
             took = median(seconds_to_read(body) for _ in range(ROUNDS))
             print(f"{1000 * took / count:5.0f} ms a page  {label['file']}")
             seconds, pages = seconds + took, pages + count

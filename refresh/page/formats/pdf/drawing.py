@@ -18,7 +18,7 @@ from .sheet import Rule, Sheet, Word
 from .symbols import Symbols
 
 # In ems: the gap that parts words, without a space glyph in it, where there are such and where not.
-_GAP_AMONG_SPACES, _GAP = 0.2, 0.13
+_GAP_AMONG_SPACES, _GAP = 0.2, 0.115
 _THIN = 2.5
 _PICTURED_SHARE = 0.3
 _OUTLINED_TEXT_CURVES = 2000

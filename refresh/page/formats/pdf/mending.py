@@ -10,6 +10,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from statistics import fmean
 
+from pyarabic import araby
+
 from . import shapes
 from .bidi import mirrored
 from .spelling import UNKNOWN, coded, is_garbled, likelihood, word_text
@@ -20,8 +22,8 @@ Spelling = tuple[int, ...]
 
 # Shares of a font's words that are garbled: from which its map is doubted, and its text refused.
 _DOUBTED, _ILLEGIBLE = 0.03, 0.25
-# In nats a letter: the likelihood of a font's words below which its map is doubted.
-_ODD_FONT = -0.45
+# In nats a letter: the likelihood of its words below which a font's map is doubted, or a glyph's.
+_ODD_FONT, _ODD_GLYPH = -0.45, -0.25
 _WORDS_ASKED, _SHAPES_TRIED, _ROUNDS = 12, 6, 3
 _WEIGHT_OF_WORDS = 0.6
 # In nats: how far the other clues must favour another reading, where nothing else is wrong.
@@ -81,7 +83,11 @@ class _Cipher:
             if symbols[number].face is self._face
         ]
         is_arabic = any(map(ARABIC.match, own))
-        garbled = _garbled(symbols, self._face, self._words)
+        # Glyphs that the map leaves out say nothing of those that it has.
+        mapped = [w for w in self._words if all(symbols[n].text is not None for n in w)]
+        garbled = _garbled(
+            symbols, self._face, mapped if 2 * len(mapped) > len(self._words) else self._words
+        )
         self._is_foreign = garbled < _ILLEGIBLE and 25 * sum(t in _FOREIGN for t in own) > len(own)
         is_doubted = garbled > _ILLEGIBLE
         if is_arabic and not self._is_foreign:
@@ -91,11 +97,23 @@ class _Cipher:
         asked = [
             number
             for number in self._words_with
-            if is_doubted or symbols[number].text is None or (is_arabic and not self._is_foreign)
+            if is_doubted
+            or symbols[number].text is None
+            or (is_arabic and not self._is_foreign and self._is_suspect(number))
         ]
         looks = {number: look for number in asked if (look := self._look(number))}
         if looks and not self._is_another_script(looks):
             self._choose(looks, is_doubted)
+
+    def _is_suspect(self, number: int) -> bool:
+        """Whether a glyph of a sound font is worth the time that a look at its shape takes."""
+        symbol = self._symbols[number]
+        text = symbol.text or ""
+        # No word shows that a digit is wrong, and few that a ligature is.
+        if text.isdigit() or len(text) > 1 or (text == araby.ALEF and symbol.advance > 0.4):
+            return True
+        is_plain = text.isascii() and not text.isalpha()
+        return not is_plain and self._ease(self._words_with[number][:_WORDS_ASKED]) < _ODD_GLYPH
 
     def _ease(self, words: list[Spelling]) -> float:
         return sum(map(self._likelihood, words)) / sum(len(word) + 1 for word in words)
