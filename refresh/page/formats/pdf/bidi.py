@@ -14,7 +14,7 @@ _MIRROR = str.maketrans("()[]{}«»‹›<>", ")(][}{»«›‹><")
 # Over the classes of a line's units: R and L letters, D digits, `.` what joins digits, `%` what
 # clings to them, `-` a hyphen, `(` and `)` brackets, `m` marks, and `n` whatever else.
 _NUMBER = r"%?D+(?:\.D+)*%?"
-_LEFT_TO_RIGHT = re.compile(rf"(?:D+[.-]?)*L(?:[^R]*[LD])?%?|{_NUMBER}")
+_LEFT_TO_RIGHT = re.compile(rf"(?:D[D.-]*+)?L(?:[^R]*[LD])?%?|{_NUMBER}")
 # The number of a list's item, at the right of a line that starts with a foreign word.
 _ITEM_NUMBER = re.compile(r"(?<=[L)])n[.(-]D{1,2}$")
 _RIGHT_TO_LEFT = re.compile(r"m*R(?:[^L]*R)?")

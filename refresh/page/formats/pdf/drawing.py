@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby, pairwise
 from statistics import median_low
 
@@ -10,7 +11,7 @@ from msgspec import Struct
 from playa.content import ImageObject, MarkedContent, PathObject, TextObject
 from playa.font import Type3Font
 from playa.page import Page
-from playa.pdftypes import resolve1
+from playa.pdftypes import Matrix, resolve1
 from playa.utils import decode_text
 
 from .font_program import plain
@@ -46,9 +47,15 @@ def read_sheet(page: Page, symbols: Symbols) -> Sheet:
     is_heavy = sum(len(stream.buffer) for stream in page.streams) > _HEAVY_BYTES
     for drawn in page.texts if is_heavy else page.flatten():
         if isinstance(drawn, TextObject):
-            if (turns := _quarter_turns(drawn)) is not None and not _is_watermark(drawn):
-                span = next((m for m in drawn.mcstack if "ActualText" in m.props), None)
-                texts.append((turns, span, _glyphs(drawn, turns, sheet, symbols)))
+            span, matrix, font = None, drawn.matrix, drawn.gstate.font
+            turns = _quarter_turns(matrix[:4], isinstance(font, Type3Font)) if font else None
+            for mark in drawn.mcstack:
+                if "ActualText" in mark.props:
+                    span = span or mark
+                elif getattr(mark.props.get("Subtype"), "name", None) == "Watermark":
+                    turns = None
+            if turns is not None:
+                texts.append((turns, span, _glyphs(drawn, matrix, turns, sheet, symbols)))
         elif isinstance(drawn, ImageObject):
             left, top, right, bottom = drawn.bbox or (0, 0, 0, 0)
             covered += (right - left) * (bottom - top)
@@ -72,31 +79,26 @@ def read_sheet(page: Page, symbols: Symbols) -> Sheet:
     return sheet
 
 
-def _quarter_turns(text: TextObject) -> int | None:
+@lru_cache(maxsize=256)
+def _quarter_turns(axes: tuple[float, ...], is_type3: bool) -> int | None:
     """Which way is up. None for slanting text, which is a watermark or a stamp."""
-    a, b, c, d, _, _ = text.matrix
-    if text.gstate.font is None or not a * d - b * c:
-        return None
+    a, b, c, d = axes
     angle = math.atan2(b, a) / (math.pi / 2)
-    if abs(angle - round(angle)) > 0.1:
+    if a * d == b * c or abs(angle - round(angle)) > 0.1:
         return None
     # The hidden text over a scan runs leftward in a mirror. A Type 3 font may draw upside down.
-    is_mirrored = a * d - b * c > 0 and not isinstance(text.gstate.font, Type3Font)
+    is_mirrored = a * d > b * c and not is_type3
     return (round(angle) + 2 * is_mirrored) % 4
 
 
-def _is_watermark(text: TextObject) -> bool:
-    return any(
-        mark.tag == "Artifact" and getattr(mark.props.get("Subtype"), "name", "") == "Watermark"
-        for mark in text.mcstack
-    )
-
-
-def _glyphs(text: TextObject, turns: int, sheet: Sheet, symbols: Symbols) -> list[_Glyph]:
+def _glyphs(
+    text: TextObject, matrix: Matrix, turns: int, sheet: Sheet, symbols: Symbols
+) -> list[_Glyph]:
     """By ISO 32000-1, 9.4.4. playa's own objects for glyphs would double the time of a page."""
     font, state = text.font, text.gstate
-    a, b, c, d, x, y = text.matrix
-    size = math.hypot(c, d) * symbols.face(font).em
+    a, b, c, d, x, y = matrix
+    face = symbols.face(font)
+    size = math.hypot(c, d) * face.em
     width, height = sheet.width, sheet.height
     for _ in range(turns):
         a, b, x, y, width, height = b, -a, y, width - x, height, width
@@ -111,7 +113,7 @@ def _glyphs(text: TextObject, turns: int, sheet: Sheet, symbols: Symbols) -> lis
             if -size <= x <= width + size and 0 <= y <= height + size:
                 glyphs.append(_Glyph(min(x, end), max(x, end), y, size, number))
             x = end + a * (spacing + is_space * word_spacing)
-    if glyphs and symbols.face(font).is_glyphless:
+    if glyphs and face.is_glyphless:
         # Its words are in reading order already, and their boxes overlap.
         word = "".join(symbols.all[glyph.number].text or "" for glyph in glyphs).strip()
         left, right = min(g.left for g in glyphs), max(g.right for g in glyphs)

@@ -7,6 +7,7 @@ import logging
 import re
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, TypeGuard
 
 import playa
@@ -86,10 +87,15 @@ class PdfFile(playa.Document):
 
     def get_font(self, objid: int = 0, spec: dict[str, Any] | None = None) -> Font:
         try:
-            return super().get_font(objid, spec)
+            font = super().get_font(objid, spec)
         except Exception:
             # playa gives a font up if its map is malformed, or it has none and a cmap of format 12.
-            return super().get_font(objid, {**(spec or {}), "ToUnicode": ContentStream({}, b"")})
+            font = super().get_font(objid, {**(spec or {}), "ToUnicode": ContentStream({}, b"")})
+        if "decode" not in vars(font):
+            # Each string is decoded twice, and many programs draw a glyph at a time.
+            decode = font.decode
+            vars(font)["decode"] = lru_cache(maxsize=1024)(lambda string: list(decode(string)))
+        return font
 
 
 def _fault_of(stream: ContentStream) -> Unreadable | None:

@@ -8,6 +8,7 @@ map itself, which is believed as far as the shapes bear it out.
 import math
 import unicodedata
 from collections import Counter, defaultdict
+from functools import cache
 from statistics import fmean
 
 from pyarabic import araby
@@ -25,6 +26,8 @@ _DOUBTED, _ILLEGIBLE = 0.03, 0.25
 # In nats a letter: the likelihood of its words below which a font's map is doubted, or a glyph's.
 _ODD_FONT, _ODD_GLYPH = -0.45, -0.25
 _WORDS_ASKED, _SHAPES_TRIED, _ROUNDS = 12, 6, 3
+# Of a font's commonest words, how many it is judged by.
+_SAMPLE = 250
 _WEIGHT_OF_WORDS = 0.6
 # In nats: how far the other clues must favour another reading, where nothing else is wrong.
 _SOUND_MAP = 9.0
@@ -55,7 +58,7 @@ def _text(symbols: list[Symbol], word: Spelling) -> str:
 
 def _garbled(symbols: list[Symbol], face: Face, words: list[Spelling]) -> float:
     """The share of the words that are. One glyph alone is a sign, and may be anything."""
-    own = [word for word in words[:2000] if sum(symbols[n].face is face for n in word) > 1]
+    own = [word for word in words[:_SAMPLE] if sum(symbols[n].face is face for n in word) > 1]
     return sum(is_garbled(_text(symbols, word)) for word in own) / (len(own) + 2)
 
 
@@ -65,6 +68,7 @@ class _Cipher:
     def __init__(self, symbols: list[Symbol], face: Face, words: list[Spelling]) -> None:
         self._symbols, self._face, self._words = symbols, face, words
         self._is_foreign = False
+        self._as_mapped = cache(self._likelihood)
         self._words_with: dict[int, list[Spelling]] = defaultdict(list)
         for word in words:
             for number in set(word):
@@ -78,7 +82,7 @@ class _Cipher:
         symbols = self._symbols
         own = [
             symbols[number].text or ""
-            for word in self._words[:500]
+            for word in self._words[:_SAMPLE]
             for number in word
             if symbols[number].face is self._face
         ]
@@ -91,7 +95,7 @@ class _Cipher:
         self._is_foreign = garbled < _ILLEGIBLE and 25 * sum(t in _FOREIGN for t in own) > len(own)
         is_doubted = garbled > _ILLEGIBLE
         if is_arabic and not self._is_foreign:
-            arabic = [word for word in self._words[:500] if ARABIC.search(_text(symbols, word))]
+            arabic = [word for word in self._words[:_SAMPLE] if ARABIC.search(_text(symbols, word))]
             is_odd = len(arabic) > 4 and self._ease(arabic) < _ODD_FONT
             is_doubted = is_odd or garbled > _DOUBTED
         asked = [
@@ -109,14 +113,18 @@ class _Cipher:
         """Whether a glyph of a sound font is worth the time that a look at its shape takes."""
         symbol = self._symbols[number]
         text = symbol.text or ""
-        # No word shows that a digit is wrong, and few that a ligature is.
-        if text.isdigit() or len(text) > 1 or (text == araby.ALEF and symbol.advance > 0.4):
+        # No word shows that a digit is wrong, and few that lam-alef is reversed or halved.
+        if (
+            text.isdigit()
+            or (len(text) > 1 and text[-1] == araby.LAM)
+            or (text == araby.ALEF and symbol.advance > 0.4)
+        ):
             return True
         is_plain = text.isascii() and not text.isalpha()
         return not is_plain and self._ease(self._words_with[number][:_WORDS_ASKED]) < _ODD_GLYPH
 
     def _ease(self, words: list[Spelling]) -> float:
-        return sum(map(self._likelihood, words)) / sum(len(word) + 1 for word in words)
+        return sum(map(self._as_mapped, words)) / sum(len(word) + 1 for word in words)
 
     def _likelihood(self, word: Spelling) -> float:
         texts = (self._symbols[number].text for number in reversed(word))

@@ -109,6 +109,10 @@ def test_a_line_is_read_from_the_right(drawn, read_as):
     assert reading_order(drawn, right_to_left=True) == read_as
 
 
+def test_a_long_run_of_digits_stays_whole():
+    assert reading_order("7" * 300 + " مقر", right_to_left=True) == "رقم " + "7" * 300
+
+
 def test_tatweel_that_only_fills_the_line_goes():
     assert passages(pdf([[line("المملكـــة عــام 1445هـ", 540, 200)]])) == ["المملكة عام 1445هـ"]
 
