@@ -100,8 +100,13 @@ class Trust(Struct):
 
     @property
     def credence(self) -> float:
-        """From 0 to 1: how far a newer date in a feed or sitemap pulls a visit forward."""
-        return min(max((self.dates.rate - 0.15) / 0.35, 0.0), 1.0)
+        """Of the site's dates as a whole, for a listing that has no record of its own."""
+        return credence(self.dates)
+
+
+def credence(claims: Record) -> float:
+    """From 0 to 1: how far a claim of change pulls a visit forward, after such a record."""
+    return min(max((claims.rate - 0.15) / 0.35, 0.0), 1.0)
 
 
 def conditions(held: Validators, form: Form | None) -> dict[str, str]:

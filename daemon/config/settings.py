@@ -10,6 +10,7 @@ Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 FilePath = Annotated[str, Meta(description="path")]
 Rendering = Literal["auto", "always", "never"]
+Signals = Literal["auto", "trust", "off"]
 
 DAY = 86400.0
 
@@ -53,6 +54,7 @@ class RefreshSettings(Section, frozen=True):
     fetches_per_day: Annotated[float, Meta(gt=0)] = 50_000.0
     min_interval: Period = 300.0
     max_interval: Period = 30 * DAY
+    signals: Signals = "auto"
 
 
 class FarmSettings(Section, frozen=True):
@@ -98,6 +100,7 @@ class SiteSettings(Section, frozen=True):
     render_hosts: tuple[str, ...] = ()
     hold_back: tuple[Literal["walls", "losses", "edits"], ...] = ("walls", "losses", "edits")
     always_fetch: tuple[str, ...] = ()
+    signals: Signals | None = None
 
 
 class RecrawlSettings(Section, frozen=True):

@@ -23,6 +23,7 @@ from .corpus.discovery import Discovery
 from .corpus.failures import Failures
 from .corpus.frontier import Frontier
 from .corpus.guard import Guard
+from .corpus.hints import Hints
 from .corpus.moves import Moves
 from .corpus.outcomes import Outcomes
 from .corpus.partition import Partition
@@ -98,9 +99,10 @@ class Coordinator:
         capacity = self._capacity = Capacity(*base, sites, copies)
         failures = self._failures = Failures(*base, sites, copies)
         frontier = self._frontier = Frontier(*base, sites, seeding, copies)
-        discovery = self._discovery = Discovery(*base, sites, seeding, frontier, timing, partition)
+        hints = Hints(*base, sites, timing)
+        discovery = self._discovery = Discovery(*base, sites, seeding, frontier, hints, partition)
         moves = self._moves = Moves(*base, sites, seeding, copies, frontier, slots.is_held)
-        outcomes = Outcomes(db, sites, timing, failures, retention)
+        outcomes = Outcomes(db, sites, timing, failures, retention, hints)
         self._recorder = Recorder(*base, copies, capacity, discovery, moves, outcomes)
         self._guard = Guard(db, sites, copies, seeding, frontier)
         self._edits = Edits(db, sites, seeding, copies, retention)

@@ -17,10 +17,12 @@ from ...refresh.status import Status
 from ..config.settings import Settings
 from ..store import meta
 from ..store.connection import Database
-from ..store.crawl import visits
+from ..store.crawl import signals, visits
+from ..store.crawl.signals import is_coverable
 from ..store.crawl.visits import VisitOutcome
 from ..store.records import PageRow, SiteRow, StateRow
 from .coordinator import coordinator_report, limits_in_force
+from .signals import signal_mode
 
 # A visit is not called late for the moment that it spends in a worker's queue.
 _LATE_AFTER = 5.0
@@ -37,6 +39,7 @@ class Override(StrEnum):
     CONFIRM = "confirm"
     RECHECK = "recheck"
     HINTED = "hinted"
+    POLLED = "polled"
     REQUESTED = "requested"
     NEVER = "never"
 
@@ -58,6 +61,9 @@ _WORDS = {
     Override.CONFIRM: "It seemed to be missing. The copy stays until a later visit confirms that.",
     Override.RECHECK: "It is checked now and then, in case it comes back.",
     Override.HINTED: "A feed or sitemap says that it changed, so its visit was brought forward.",
+    Override.POLLED: (
+        "The site tells of its news here, so it is polled: less often, the longer it has had none."
+    ),
     Override.REQUESTED: "A visit was asked for, so it does not wait for the policy.",
     Override.NEVER: "No visit is planned.",
     Hold.PAUSED: "Its host is paused: nothing is fetched until `refreshd resume`.",
@@ -65,6 +71,7 @@ _WORDS = {
     Hold.HOST_WAITS: "The whole host is being left alone for now, which delays the visit.",
     Hold.LATE: "The visit is late: it waits for the budget, or for its turn at the host.",
 }
+_COVERED = " The site tells of changes to it, so visits are spot checks, at {:.0%} of its weight."
 
 
 class FittedCurve(Struct, frozen=True):
@@ -110,10 +117,19 @@ def timing(
         return NextVisit(_WORDS[override] + held, override, hold)
 
     scheduler, threshold = _scheduler(db, settings, now)
-    today = scheduler.explain(state.history, page.outlook, threshold, weight, page.id)
+    model = signals.get(db, site.id)
+    kept = model.weight(page.dated_by, signal_mode(settings, site)) if is_coverable(page) else 1.0
+    today = scheduler.explain(state.history, page.outlook, threshold, weight * kept, page.id)
     due = max(page.due, today.last_visit)
     if override is None and page.hinted_at is not None and due < today.next_visit:
         override = Override.HINTED
+    if (
+        override is None
+        and page.id in model.sources
+        and due < today.next_visit - 0.1 * (today.next_visit - today.last_visit)
+    ):
+        override = Override.POLLED
+    covered = _COVERED.format(kept) if kept < 1 and override is None else ""
     facts = replace(
         today,
         next_visit=due,
@@ -121,7 +137,7 @@ def timing(
         expected_divergence=scheduler.staleness(page.outlook, due),
     )
     return NextVisit(
-        summary=(_WORDS[override] if override else summarise(facts)) + held,
+        summary=(_WORDS[override] if override else summarise(facts)) + covered + held,
         reason=override or facts.reason,
         hold=hold,
         interval=facts.next_visit - facts.last_visit,

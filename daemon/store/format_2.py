@@ -6,6 +6,10 @@ from .connection import Database
 _STATEMENTS = (
     "ALTER TABLE states ADD COLUMN rendering BLOB",
     "ALTER TABLE pages ADD COLUMN link_text TEXT",
+    "ALTER TABLE pages ADD COLUMN hinted_by INTEGER",
+    "ALTER TABLE pages ADD COLUMN dated_by INTEGER",
+    "ALTER TABLE pages ADD COLUMN untold INTEGER NOT NULL DEFAULT 0",
+    "CREATE INDEX versions_title ON versions (title)",
     "ALTER TABLE versions ADD COLUMN kind TEXT",
     "ALTER TABLE versions ADD COLUMN author TEXT",
     "ALTER TABLE versions ADD COLUMN section TEXT",

@@ -93,6 +93,9 @@ class PageRow(Struct, frozen=True):
     duplicate_of: int | None
     outlook: bytes | None
     link_text: str | None
+    hinted_by: int | None
+    dated_by: int | None
+    untold: int
 
     @property
     def listed(self) -> bool:

@@ -69,7 +69,10 @@ CREATE TABLE pages (
     changed_at REAL,
     duplicate_of INTEGER,
     outlook BLOB,                           -- a few points of its utility curve
-    link_text TEXT                          -- of the link that led to a document
+    link_text TEXT,                         -- of the link that led to a document
+    hinted_by INTEGER,                      -- the feed or sitemap that made the claim of `hinted_at`
+    dated_by INTEGER,                       -- the sitemap that gives its date of change
+    untold INTEGER NOT NULL DEFAULT 0       -- it changes without a signal telling, as hubs do
 );
 CREATE INDEX pages_due ON pages (site_id, due) WHERE due IS NOT NULL;
 CREATE INDEX pages_frontier ON pages (site_id, priority DESC, id) WHERE status = 'queued';
@@ -151,6 +154,7 @@ CREATE TABLE versions (
     details BLOB,                           -- packed findings.Details
     PRIMARY KEY (page_id, version)
 );
+CREATE INDEX versions_title ON versions (title);    -- to find the page that a feed's entry means
 
 CREATE TABLE bodies (
     page_id INTEGER NOT NULL,

@@ -53,6 +53,8 @@ class Link(Struct, frozen=True, array_like=True):
     nofollow: bool = False
     whole_day: bool = False
     """`date` was given without a clock."""
+    modified: bool = False
+    """`date` is that of the last change, not of publication."""
 
     @property
     def latest(self) -> float | None:

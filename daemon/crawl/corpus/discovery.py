@@ -10,7 +10,6 @@ from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ....refresh.urls.parsing import registered_domain, site_of
 from ....refresh.urls.traps import is_document_url, refusal
-from ...config.settings import DAY
 from ...fetch.records import Cause
 from ...store.connection import Database
 from ...store.crawl import links, pages, scans, transitions
@@ -18,11 +17,11 @@ from ...store.records import Found, PageRow, Role, Why
 from ...worker.messages import Links
 from ..context import Context
 from .frontier import Frontier
+from .hints import Hints
 from .partition import Partition
 from .priority import priority
 from .seeding import Seeding
 from .site_states import SiteStates
-from .timing import Timing
 
 _ROLES = {LinkKind.FEED: Role.FEED, LinkKind.SITEMAP: Role.SITEMAP}
 _LOST = (Status.GONE, Status.FAILED)
@@ -48,11 +47,11 @@ class Discovery:
         sites: SiteStates,
         seeding: Seeding,
         frontier: Frontier,
-        timing: Timing,
+        hints: Hints,
         partition: Partition,
     ) -> None:
         self._db, self._context, self._sites = db, context, sites
-        self._seeding, self._frontier, self._timing = seeding, frontier, timing
+        self._seeding, self._frontier, self._hints = seeding, frontier, hints
         self._partition = partition
         self.recount()
 
@@ -73,9 +72,10 @@ class Discovery:
             return
         again = page.fetched_at is not None
         origin = Found.NEWS if again else Found.NO_NEW_TEXT if repeats else Found.LINK
-        links.put(self._db, page.id, found.seen, found.targets)
-        self._context.counts["links.updated"] += 1
-        self.follow(LinkSource(page, origin, rank, foreign), found.new)
+        with self._hints.reading(page, found) as new:
+            links.put(self._db, page.id, found.seen, found.targets)
+            self._context.counts["links.updated"] += 1
+            self.follow(LinkSource(page, origin, rank, foreign), new)
 
     def follow(self, source: LinkSource, found: Iterable[Link]) -> None:
         """The one way by which links enter the frontier."""
@@ -155,14 +155,7 @@ class Discovery:
         # A sitemap may have named the document first.
         if link.text and not page.link_text:
             page = transitions.set_link_text(self._db, page, link.text)
-        if page.status is Status.STORED:
-            # Dates count whole seconds, so a date that has just changed may lie a little behind.
-            since = (page.fetched_at or 0) - news
-            # One without a clock may mean any time of its day.
-            latest = (link.latest if news else link.date) or 0
-            if link.date and since < latest and link.date < now + DAY and page.hinted_at is None:
-                self._timing.hint(page)
-        elif page.status is Status.QUEUED:
+        if page.status is Status.QUEUED:
             if news and not link.template and page.found in (Found.LINK, Found.NO_NEW_TEXT):
                 age = None if link.date is None else now - link.date
                 raised = priority(Found.NEWS, page.role, page.depth, age) * page.importance

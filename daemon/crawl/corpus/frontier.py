@@ -7,6 +7,7 @@ from ....refresh.link_sets import unpack_targets
 from ....refresh.status import Status
 from ....refresh.urls.novelty import after_page
 from ....refresh.urls.traps import is_document_url, url_family
+from ....refresh.urls.wordpress import is_change_listing
 from ...config.filters import exclusion
 from ...store.connection import Database
 from ...store.crawl import families, links, pages, scans, transitions
@@ -51,6 +52,9 @@ class Frontier:
         if page.role is not Role.PAGE:
             if not (settings.crawl.feeds if page.role is Role.FEED else settings.crawl.sitemaps):
                 return Why.EXCLUDED, f"crawl.{page.role}s is off"
+            signals = self._sites[page.site_id].rules.signals or settings.refresh.signals
+            if signals == "off" and is_change_listing(page.url):
+                return Why.EXCLUDED, "it lists changes, and refresh.signals is off"
             if page.detour > MAX_SITEMAP_NESTING:
                 return Why.DEPTH, f"sitemaps are nested more than {MAX_SITEMAP_NESTING} deep"
         elif settings.crawl.languages and page.detour > MAX_DETOUR:

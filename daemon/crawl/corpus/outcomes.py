@@ -13,6 +13,7 @@ from ...store.crawl.visits import VisitOutcome
 from ...store.records import PageRow, Role, StateRow
 from ...worker.messages import Seen
 from .failures import Failures, Problem
+from .hints import Hints
 from .retention import Retention
 from .site_states import SiteStates
 from .timing import Timing
@@ -34,9 +35,10 @@ class Outcomes:
         timing: Timing,
         failures: Failures,
         retention: Retention,
+        hints: Hints,
     ) -> None:
         self._db, self._sites, self._timing = db, sites, timing
-        self._failures, self._retention = failures, retention
+        self._failures, self._retention, self._hints = failures, retention, hints
 
     def failure(
         self, page: PageRow, problem: Problem, at: Occasion, status: int | None
@@ -53,8 +55,7 @@ class Outcomes:
         assert fit is not None
         changed = outcome is not VisitOutcome.UNCHANGED
         state = self._learn_validators(page, pages.state(self._db, page.id), seen, changed, at)
-        if page.hinted_at is not None:
-            site.trust.dates.note(changed)
+        page = self._hints.note_visit(page, seen, changed, at.time)
         row = site.row
         self._failures.recover(site, at.time)
         row.rhythm = self._timing.scheduler.learn_rhythm(row.rhythm, fit)

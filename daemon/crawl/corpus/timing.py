@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from ....refresh.schedule.budget import FALL, NEAR_DEADLINE, RISE, SAMPLE, Budget
 from ....refresh.schedule.scheduler import Scheduler
@@ -12,9 +13,11 @@ from ...store import meta
 from ...store.connection import Database
 from ...store.crawl import scans, transitions
 from ...store.crawl.runtime import ForecastSummary
+from ...store.crawl.signals import is_coverable
 from ...store.records import PageRow
 from ..context import Context
 from .site_states import SiteStates
+from .sources import Sources
 
 # A stored due time may be off by this share of its interval: it is worked out again when it comes.
 TOLERANCE = 0.03
@@ -27,6 +30,7 @@ class Timing:
         self._db, self._context, self._sites = db, context, sites
         self.population = self._jumps = 0
         self.forecast: ForecastSummary | None = None
+        self.sources = Sources(db, context, sites)
         self._build(meta.get(db, "budget"))
 
     def configure(self) -> None:
@@ -36,15 +40,26 @@ class Timing:
         meta.put(self._db, "budget", self.budget.dump())
 
     def weight(self, page: PageRow) -> float:
-        return page.importance * self._sites[page.site_id].rules.weight
+        untold = self.sources.weight(page.site_id, page.dated_by) if is_coverable(page) else 1.0
+        return page.importance * self._sites[page.site_id].rules.weight * untold
 
     def due(self, page: PageRow, outlook: bytes, hinted_at: float | None) -> float:
-        threshold, now = self.budget.threshold, self._context.now
-        due = self.scheduler.next_visit(outlook, threshold, self.weight(page), page.id, now)
+        due = min(self._planned(page, outlook), self.sources.poll_at(page))
         if hinted_at is None or hinted_at >= due:
             return due
-        pulled = due - (due - hinted_at) * self._sites[page.site_id].trust.credence
+        pulled = due - (due - hinted_at) * self.sources.credence(page.site_id, page.hinted_by)
         return min(due, max(pulled, (page.fetched_at or 0) + self.scheduler.min_interval))
+
+    def is_extra(self, page: PageRow) -> bool:
+        """Whether a visit now is a poll, which steering cannot foresee from the outlook."""
+        now = self._context.now
+        if page.outlook is None or self.sources.poll_at(page) > now:
+            return False
+        return self._planned(page, page.outlook) > now
+
+    def _planned(self, page: PageRow, outlook: bytes) -> float:
+        threshold, now = self.budget.threshold, self._context.now
+        return self.scheduler.next_visit(outlook, threshold, self.weight(page), page.id, now)
 
     def retime(self, page: PageRow, tolerance: float = 0.0) -> PageRow:
         """Bring a stored due time in line with today's threshold, weight and hints."""
@@ -60,12 +75,12 @@ class Timing:
             return page
         return transitions.schedule(self._db, page, due)
 
-    def hint(self, page: PageRow) -> None:
+    def hint(self, page: PageRow, source_id: int) -> None:
         """A feed or sitemap claims that the page has changed."""
         now, due = self._context.now, page.due
         if page.outlook and not page.fixed:
-            due = self.due(page, page.outlook, now)
-        transitions.hint(self._db, page, now, due)
+            due = self.due(replace(page, hinted_by=source_id), page.outlook, now)
+        transitions.hint(self._db, page, now, due, source_id)
 
     def gain(self, page: PageRow) -> float:
         """The worth of visiting a due page. It grows with lateness, so each has its turn."""
@@ -85,6 +100,9 @@ class Timing:
 
     def steer(self) -> bool:
         """Set the threshold, and say whether it has moved enough to call for a sweep."""
+        self.population = scans.count_revisited(self._db)
+        if self.sources.steer(self.population):
+            self.distrust()
         sample = self._sample()
         self.budget.steer(self._context.now, sample, self.population, self._reach())
         forecast = self.budget.forecast(sample, self.population)
@@ -104,7 +122,7 @@ class Timing:
             meta.put(db, "swept", msgspec.msgpack.encode(began))
 
     def distrust(self) -> None:
-        """Have the next steer call for a sweep, since the clock has been set."""
+        """Have the next steer call for a sweep, since the stored due times may be too late."""
         self._jumps += 1
         meta.put(self._db, "swept", b"")
 
@@ -126,7 +144,9 @@ class Timing:
     def _basis(self) -> str:
         settings = self._context.settings
         weights = [(site.host, site.weight) for site in settings.sites]
-        return repr((settings.refresh.min_interval, settings.refresh.max_interval, weights))
+        refresh = settings.refresh
+        modes = [refresh.signals, *(site.signals for site in settings.sites)]
+        return repr((refresh.min_interval, refresh.max_interval, weights, modes))
 
     def _build(self, state: bytes | None) -> None:
         refresh = self._context.settings.refresh
@@ -134,13 +154,13 @@ class Timing:
         self.budget = Budget(self.scheduler, refresh.fetches_per_day, self._context.now, state)
 
     def _sample(self) -> list[tuple[bytes, float]]:
-        self.population = scans.count_revisited(self._db)
         sample: list[tuple[bytes, float]] = []
         for rows in scans.outlooks(self._db, SAMPLE // 2 if self.population > 2 * SAMPLE else None):
-            for outlook, importance, site_id in rows:
+            for outlook, importance, site_id, dated_by, coverable in rows:
                 site = self._sites[site_id]
                 if outlook and not site.row.paused:
-                    sample.append((outlook, importance * site.rules.weight))
+                    untold = self.sources.weight(site_id, dated_by) if coverable else 1.0
+                    sample.append((outlook, importance * site.rules.weight * untold))
             if len(sample) >= SAMPLE:
                 break
         return sample

@@ -1,24 +1,35 @@
 """The daemon's candidates at one site: pages that are due, and the head of the frontier."""
 
 import math
+from enum import Enum, auto
 
 from msgspec import Struct
 
+from ....refresh.status import Status
 from ...store.connection import Database
-from ...store.crawl import pages, scans, transitions
-from ...store.records import PageRow
+from ...store.crawl import pages, scans, signals, transitions
+from ...store.records import PageRow, Role
 from ..context import Context
 from ..corpus.capacity import Capacity
 from ..corpus.frontier import Frontier
+from ..corpus.hints import NEWS_PRIORITY
 from ..corpus.timing import Timing
 from .slots import Slot, Slots
 
 _HUBS, _NEAR_A_SEED = 8, 200
+_RUN = 4
+
+
+class Need(Enum):
+    NEWS = auto()
+    REVISIT = auto()  # by the policy
+    BACKLOG = auto()  # the rest of the frontier
 
 
 class Offer(Struct, frozen=True):
     page: PageRow
     worth: float  # a gain for a revisit; for a new page, a multiple of Budget.discovery_gain
+    is_news: bool  # a poll, a change that a signal claims, or a page that has just appeared
 
 
 class Picker:
@@ -35,8 +46,23 @@ class Picker:
         self._frontier, self._timing, self._capacity = frontier, timing, capacity
         self.admits = capacity.admits
 
-    def revisits(self, slot: Slot, count: int) -> list[Offer]:
-        """Up to `count` due pages, the best first. The site is woken when the next falls due."""
+    def offers(self, slot: Slot, count: int) -> dict[Need, list[Offer]]:
+        """Up to `count` pages for each need, the best first."""
+        pressing, routine = self._revisits(slot, count)
+        found = self._discoveries(slot, count)
+        news = [offer for offer in found if offer.is_news]
+        # What has been told of goes before asking for more, but does not shut the polls out.
+        polls = sorted((each for each in pressing if each.page.hinted_at is None), key=_due_time)
+        told = [each for each in pressing if each.page.hinted_at is not None] + news
+        first = polls[:1] if slot.since_poll >= _RUN else []
+        return {
+            Need.NEWS: [*first, *told, *polls[len(first) :]][:count],
+            Need.REVISIT: routine,
+            Need.BACKLOG: [offer for offer in found if not offer.is_news],
+        }
+
+    def _revisits(self, slot: Slot, count: int) -> tuple[list[Offer], list[Offer]]:
+        """Due pages: those that are news, and the best others. The site is woken for the next."""
         now = self._context.now
         ids = []
         for page_id, due in scans.soonest_due(self._db, slot.site.id, count + len(slot.held) + 1):
@@ -45,19 +71,23 @@ class Picker:
                 break
             if page_id not in slot.held:
                 ids.append(page_id)
-        oldest = self._offers(slot, ids[:count])
-        if len(ids) <= count:
-            return sorted(oldest, key=lambda offer: -offer.worth)
-        self._find_hubs(slot)
-        late = [page for page, (_, due) in slot.fast_pages.items() if due <= now]
-        others = [page for page in late if page not in slot.held and page not in ids[:count]]
-        offers, chosen = oldest + self._offers(slot, others), []
+        crowded, ids = len(ids) > count, ids[:count]
+        if crowded:
+            self._find_hubs(slot)
+            dues = {page: due for page, (_, due) in slot.fast_pages.items()} | self._polls(slot)
+            late = [page for page, due in dues.items() if due <= now]
+            ids += [page for page in late if page not in slot.held and page not in ids]
+        offers = self._offers(slot, ids)
+        pressing = [offer for offer in offers if offer.is_news]
+        offers, chosen = [offer for offer in offers if not offer.is_news], []
+        if not crowded:
+            return pressing, sorted(offers, key=lambda offer: -offer.worth)
         for turn in range(slot.turn, slot.turn + min(count, len(offers))):
             chosen.append(self._next(slot, offers, turn))
             offers.remove(chosen[-1])
-        return chosen
+        return pressing, chosen
 
-    def discoveries(self, slot: Slot, count: int) -> list[Offer]:
+    def _discoveries(self, slot: Slot, count: int) -> list[Offer]:
         ids = scans.frontier(self._db, slot.site.id, count + len(slot.held))
         offers = []
         for page_id in [page_id for page_id in ids if page_id not in slot.held][:count]:
@@ -66,7 +96,10 @@ class Picker:
             if self._frontier.turn_away(page):
                 self._slots.wake(slot)
             elif self._capacity.admits(page):
-                offers.append(Offer(page, page.priority * slot.site.rules.weight))
+                is_news = page.priority >= NEWS_PRIORITY or (
+                    page.role is Role.FEED and page.depth <= 1
+                )
+                offers.append(Offer(page, page.priority * slot.site.rules.weight, is_news))
         return offers
 
     def _next(self, slot: Slot, offers: list[Offer], turn: int) -> Offer:
@@ -86,6 +119,13 @@ class Picker:
 
     def _offers(self, slot: Slot, ids: list[int]) -> list[Offer]:
         return [offer for page_id in ids if (offer := self._due(slot, page_id))]
+
+    def _polls(self, slot: Slot) -> dict[int, float]:
+        """When the site's sources are due. It is woken for the next, whatever else is waiting."""
+        dues = signals.due_times(self._db, self._timing.sources.polled(slot.site.id))
+        coming = (due for due in dues.values() if due > self._context.now)
+        self._slots.wake(slot, min(coming, default=math.inf))
+        return dues
 
     def _find_hubs(self, slot: Slot) -> None:
         """Find the site's front pages, which neither a restart nor a rush of news may hide."""
@@ -117,4 +157,9 @@ class Picker:
             transitions.schedule(db, page, now + (wait if self._capacity.promised else 100 * wait))
             self._slots.wake(slot)
             return None
-        return Offer(page, self._timing.gain(page))
+        is_news = page.status is Status.STORED and self._timing.sources.is_pressing(page)
+        return Offer(page, self._timing.gain(page), is_news)
+
+
+def _due_time(offer: Offer) -> float:
+    return offer.page.due or 0.0

@@ -36,6 +36,8 @@ class Slot:
     lease_revision: int | None = None  # the site's, when its worker was last sent the lease
     turn: int = 0  # revisits that the daemon has picked
     streak: int = 0  # the daemon's latest picks in a row: revisits if above zero, else new pages
+    news_run: int = 0  # its picks of news since the last routine revisit
+    since_poll: int = 0  # its picks since the last poll
     redirects: deque[Redirect] = field(default_factory=deque)
     # Pages that are not to be picked before a time: for ever while they are out.
     held: dict[int, float] = field(default_factory=dict)

@@ -124,9 +124,13 @@ def count_revisited(db: Database) -> int:
     return int(db.execute(query).fetchone()[0])
 
 
-def outlooks(db: Database, draw: int | None) -> Iterator[list[tuple[bytes | None, float, int]]]:
-    """The outlook, importance and site of stored pages: all, or those among `draw` random ids."""
-    query = "SELECT outlook, importance, site_id FROM pages WHERE"
+def outlooks(db: Database, draw: int | None) -> Iterator[list[tuple]]:
+    """Of all stored pages, or those among `draw` random ids: the outlook, importance, site and
+    `dated_by`, and whether a signal may stand in for visits."""
+    query = (
+        "SELECT outlook, importance, site_id, dated_by, role = 'page' AND depth > 0 AND NOT untold"
+        " FROM pages WHERE"
+    )
     if draw is None:
         where = "site_id IN (SELECT id FROM sites) AND status = 'stored'"
         yield db.execute(f"{query} {where}").fetchall()

@@ -61,10 +61,15 @@ def force_due(db: Database, page: PageRow, due: float) -> PageRow:
     return _update(db, page, due=due, fixed=1)
 
 
-def hint(db: Database, page: PageRow, now: float, due: float | None) -> PageRow:
+def hint(db: Database, page: PageRow, now: float, due: float | None, by: int) -> PageRow:
     """A feed or sitemap claims that the page has changed."""
-    db.notes.pages.append(page := _update(db, page, hinted_at=now, due=due))
+    db.notes.pages.append(page := _update(db, page, hinted_at=now, hinted_by=by, due=due))
     return page
+
+
+def set_untold(db: Database, page: PageRow, untold: bool) -> PageRow:
+    """Whether the page changes without its site's signals telling of it."""
+    return _update(db, page, untold=int(untold))
 
 
 def give_up(db: Database, page: PageRow, since: float | None) -> PageRow:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ...arabic.language import detect_language
 from ..findings import Block, Document, Kind, Link
+from ..html.announced import with_announced
 from ..html.html_page import HtmlPage
 from ..html.links import canonical, page_links
 from ..html.outline import SENTENCE
@@ -110,7 +111,7 @@ class Extract:
         links, problem = page_links(page.markup, page.resolver, own, (href for href, _ in anchors))
         if problem:
             self.problems.append(problem)
-        return links
+        return with_announced(page, links)
 
     def document(self) -> Document:
         page, passages = self.page, self.passages

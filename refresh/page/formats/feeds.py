@@ -1,4 +1,4 @@
-"""Feeds (RSS, Atom, RDF) and sitemaps (XML, index, news, plain text): lists of a site's pages."""
+"""Feeds (RSS, Atom, RDF, JSON) and sitemaps (XML, index, news, plain text): lists of pages."""
 
 import re
 from collections import Counter
@@ -14,6 +14,7 @@ from ...arabic.dates import parse_time
 from ...arabic.fold import tidy
 from ...urls.parsing import InvalidUrl, resolve
 from ..decode import decode
+from .json_listings import json_records
 from .loose_xml import Tag, content, tags, unescaped
 from .packed import unpack
 
@@ -42,10 +43,8 @@ _MARKUP = re.compile(r"</?(?:[abipu]|br|div|em|font|h\d|img|span|strong|su[bp])\
 _LINKS = ("feedburner:origlink", "loc", "link", "href", "guid", "rdf:about")
 _ALTERNATE = ("alternate", "http://www.iana.org/assignments/relation/alternate")
 _TITLES = ("title", "news:title", "dc:title")
-_DATES = (
-    *("lastmod", "updated", "atom:updated", "a10:updated", "modified", "dcterms:modified"),
-    *("news:publication_date", "pubdate", "published", "dc:date", "issued"),
-)
+_MODIFIED = ("lastmod", "updated", "atom:updated", "a10:updated", "modified", "dcterms:modified")
+_DATES = (*_MODIFIED, "news:publication_date", "pubdate", "published", "dc:date", "issued")
 _FIELDS = frozenset((*_LINKS, *_TITLES, *_DATES))
 # These hold titles and links that are not the entry's own.
 _SKIPPED = frozenset(
@@ -70,6 +69,8 @@ class Entry(Struct, frozen=True):
     is_sitemap: bool = False
     whole_day: bool = False
     """The date has no clock, and stands for any time of that day."""
+    modified: bool = False
+    """The date is that of the last change, not of publication."""
 
 
 class Listing(Struct, frozen=True):
@@ -83,6 +84,10 @@ def parse_listing(body: bytes, url: str, content_type: str | None = None) -> Lis
     """The feed or sitemap that the first bytes show this to be, as far as it can be read."""
     if _HTML.match(body):
         return None
+    if (found := json_records(body, url)) is not None:
+        reader = _Reader(url, [])
+        reader.read_records(*found)
+        return reader.listing("feed")
     head = decode(unpack(body, _HEAD_BYTES)[0], content_type).text
     root = _root(head, content_type)
     if root is None and not _is_list_of_urls(head):
@@ -148,6 +153,10 @@ class _Reader:
             for line in found
             if line[0] != "#"
         )
+
+    def read_records(self, title: str | None, records: list[dict[str, str]]) -> None:
+        self._title = _title(title)
+        self._add_all(("item", fields) for fields in records)
 
     def read_xml(self, text: str, root: re.Match[str]) -> None:
         if declared := _DECLARED_ENTITY.findall(text, 0, root.start()):
@@ -222,13 +231,12 @@ class _Reader:
             if url is None:
                 self._faults["without a valid http(s) URL"] += 1
                 continue
-            written = [fields[key][:100] for key in _DATES if fields.get(key)]
-            dated = next(filter(_time, written), None)
-            date, whole_day = (
-                (_time(dated), bool(_DAY.fullmatch(dated))) if dated else (None, False)
-            )
+            key = next((key for key in _DATES if key in fields and _time(fields[key][:100])), None)
+            dated = fields[key][:100] if key else ""
+            date, whole_day = (_time(dated), bool(_DAY.fullmatch(dated))) if key else (None, False)
             title = _title(next(filter(None, map(fields.get, _TITLES)), None))
-            self._entries.setdefault(url, Entry(url, title, date, name == "sitemap", whole_day))
+            entry = Entry(url, title, date, name == "sitemap", whole_day, key in _MODIFIED)
+            self._entries.setdefault(url, entry)
 
     def _url(self, fields: dict[str, str]) -> str | None:
         for key in _LINKS:

@@ -33,7 +33,9 @@ def listing_page(listing: Listing, recipe: str) -> PlainPage:
             entry.url,
             LinkKind.SITEMAP if entry.is_sitemap else LinkKind.PAGE,
             date=entry.date,
+            text=entry.title if listing.kind == "feed" else None,
             whole_day=entry.whole_day,
+            modified=entry.modified,
         )
         for entry in listing.entries
     )

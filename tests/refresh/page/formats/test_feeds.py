@@ -64,7 +64,7 @@ def test_atom_gives_the_page_and_not_its_other_links(prefix):
         </@entry></@feed>"""
     listing = parse(text.replace("@", prefix))
     assert (listing.title, listing.problems) == ("مدونة", ())
-    assert listing.entries == (Entry(f"{SITE}/blog/1?a&b", "أولى", NOON),)
+    assert listing.entries == (Entry(f"{SITE}/blog/1?a&b", "أولى", NOON, modified=True),)
 
 
 def test_rdf_is_a_feed():
@@ -92,7 +92,7 @@ def test_an_index_lists_sitemaps():
         f"<sitemap><loc>{SITE}/b</loc><lastmod>0001-01-01</lastmod></sitemap></sitemapindex>"
     )
     assert listing.entries == (
-        Entry(f"{SITE}/a.gz", None, NOON - 12 * 3600, True, whole_day=True),
+        Entry(f"{SITE}/a.gz", None, NOON - 12 * 3600, True, whole_day=True, modified=True),
         Entry(f"{SITE}/b", None, None, True),
     )
 

@@ -1,0 +1,114 @@
+"""Where each site tells of its news and changes, and how far each is believed."""
+
+from msgspec import Struct
+
+from ...refresh.site.signals import Kind, Mode, Source
+from ..config.settings import Settings
+from ..config.sites import site_settings
+from ..reading.times import rfc3339
+from ..store.connection import Database
+from ..store.crawl import pages, signals, sites
+from ..store.queries import health
+from ..store.records import PageRow, SiteRow
+
+_NAMES = {
+    Kind.FRONT_PAGE: "front page",
+    Kind.FEED: "feed",
+    Kind.CHANGES: "list of changes",
+    Kind.SITEMAP: "sitemap",
+}
+
+
+class SignalReport(Struct, frozen=True):
+    """The counts fade, so that the last twenty or so outcomes decide."""
+
+    host: str
+    url: str
+    kind: Kind
+    mode: Mode
+    summary: str
+    answering: bool
+    claims: float  # that a page had changed, and which a visit has checked
+    true_claims: float
+    told: float  # changes that it told of
+    missed: float  # changes that spot checks found, and it had not told of
+    credence: float  # from 0 to 1: how far its claim pulls a visit forward
+    reliance: float  # from 0 to 1: how far it takes the place of visits
+    news_at: str | None
+    next_poll: str | None
+
+
+def signal_mode(settings: Settings, site: SiteRow) -> Mode:
+    return site_settings(settings, site.host).signals or settings.refresh.signals
+
+
+def signal_reports(db: Database, settings: Settings) -> list[SignalReport]:
+    """The feeds and sitemaps that tell of changes, or have claimed to, by host."""
+    return [
+        report
+        for site in sites.every(db)
+        if not site.removed
+        for key, source in signals.get(db, site.id).sources.items()
+        if (source.kind is Kind.CHANGES or source.dated or source.claims.tries)
+        and (report := _report(db, settings, site, key, source))
+    ]
+
+
+def page_signals(db: Database, settings: Settings, page: PageRow) -> list[SignalReport]:
+    """The page's own record if it is polled, or else those of the signals that cover it."""
+    site, model = health.site(db, page.site_id), signals.get(db, page.site_id)
+    if page.id in model.sources:
+        shown = [model.sources[page.id]]
+    else:
+        shown = model.covering(page.dated_by) if signals.is_coverable(page) else []
+    return [
+        report
+        for key, source in model.sources.items()
+        if any(source is each for each in shown)
+        and (report := _report(db, settings, site, key, source))
+    ]
+
+
+def _report(
+    db: Database, settings: Settings, site: SiteRow, key: int, source: Source
+) -> SignalReport | None:
+    page, mode = pages.get(db, key), signal_mode(settings, site)
+    if page is None or page.due is None:
+        return None
+    return SignalReport(
+        host=site.host,
+        url=page.url,
+        kind=source.kind,
+        mode=mode,
+        summary=f"{_NAMES[source.kind]}: {_standing(source, mode)}{_record(source)}",
+        answering=source.answering,
+        claims=round(source.claims.tries, 1),
+        true_claims=round(source.claims.hits, 1),
+        told=round(source.told.hits, 1),
+        missed=round(source.told.tries - source.told.hits, 1),
+        credence=round(source.credence(mode), 2),
+        reliance=round(source.reliance(mode), 2),
+        news_at=rfc3339(source.news_at),
+        next_poll=rfc3339(page.due),
+    )
+
+
+def _standing(source: Source, mode: Mode) -> str:
+    if not source.answering:
+        return "not answering"
+    if not (source.kind is Kind.CHANGES or source.dated or source.claims.tries):
+        return "polled for new pages"
+    if mode != "auto":
+        return "trusted, by the settings" if mode == "trust" else "ignored, by the settings"
+    if not source.credence(mode):
+        return "not believed"
+    stands_in = source.reliance(mode) and source.kind is not Kind.FEED
+    return "polled in place of its pages" if stands_in else "believed, but not relied on"
+
+
+def _record(source: Source) -> str:
+    claims, told = source.claims, source.told
+    parts = [f"{claims.hits:.0f} of {claims.tries:.0f} recent claims true"] if claims.tries else []
+    if missed := round(told.tries - told.hits):
+        parts.append(f"missed {missed} of {told.tries:.0f} recent changes")
+    return "".join(f"; {part}" for part in parts)
