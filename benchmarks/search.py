@@ -1,22 +1,30 @@
 """How fast a large store is indexed, searched and exported.
 
-python -m benchmarks.search [--pages 100000] [--store DIR]
+python -m benchmarks.search [--pages 100000] [--store DIR] [--against CHECKOUT]
 
 Pages are drawn from the sentences of public Arabic text. Queries are words of that text, picked as
 often as they occur, so they are commoner than what people look for. A --store is kept and reused.
+
+CHECKOUT is another release with its own .venv. It indexes the same pages meanwhile, and then
+answers each query in turn with this one, so that both meet the same load. Times are CPU times.
 """
 
 import argparse
+import json
 import random
+import resource
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from refreshd.daemon.api import Store, open_store
+from refreshd.daemon.api import open_store
 from refreshd.daemon.store.connection import Database
 from refreshd.daemon.store.content import search_index, versions
 from refreshd.daemon.store.crawl import pages, sites
@@ -31,6 +39,58 @@ TEXT = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "text"
 PAGE_WORDS, SITES, BATCH, QUERIES = 400, 50, 100, 60
 # The commonest words are particles, which no one looks for alone. They get a row of their own.
 PARTICLES = 40
+COMMANDS = 15
+
+# These run in either release, so they use only what both have.
+BUILD = """
+import pathlib, sys
+from benchmarks import search
+search.build(pathlib.Path(sys.argv[1]), int(sys.argv[2]), search.sentences())
+search.report_size(pathlib.Path(sys.argv[1]))
+"""
+ANSWER = """
+import json, sys, time
+from refreshd.daemon.api import open_store
+store = open_store(sys.argv[1])
+store.search("a")
+for query, filters in map(json.loads, sys.stdin):
+    began = time.process_time()
+    store.search(query, **filters)
+    print((time.process_time() - began) * 1e3, flush=True)
+"""
+LEXICON = """
+import psutil, time
+from benchmarks.search import sentences
+from refreshd.daemon.store.lexicon import analyzer
+text, process = sentences(), psutil.Process()
+began, had = time.process_time(), process.memory_info().rss
+terms = analyzer().terms
+loaded, grown = time.process_time(), process.memory_info().rss - had
+print(f"the lexicon loads in {loaded - began:.2f} s and takes {grown / 1e6:.0f} MB")
+for line in text:
+    terms(line)
+words, grown = analyzer().lemmas_in_text.cache_info().misses, process.memory_info().rss - had
+cost = (time.process_time() - loaded) / words * 1e3
+print(f"{words:,} new words take {cost:.2f} ms each, and it grows to {grown / 1e6:.0f} MB")
+"""
+
+
+class Release(NamedTuple):
+    checkout: Path
+    python: Path
+    store: Path
+
+    def start(self, code: str, *arguments: object, **options: Any) -> subprocess.Popen[str]:
+        command = [self.python, "-c", code, self.store, *map(str, arguments)]
+        return subprocess.Popen(
+            command, cwd=self.checkout, stdout=subprocess.PIPE, text=True, **options
+        )
+
+    def command_time(self, query: str) -> float:
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        command = [self.python.with_name("refreshd"), "--store", self.store, "search", "--", query]
+        subprocess.run(command, cwd=self.store, check=True, capture_output=True)
+        return (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) * 1e3
 
 
 def sentences() -> list[str]:
@@ -112,26 +172,34 @@ def workloads(text: list[str]) -> Iterator[tuple[str, list[str], dict[str, Any]]
     yield f"the {PARTICLES} commonest words", particles, {}
 
 
-def measure(store: Store, text: list[str]) -> None:
-    print(
-        f"{'ms for 20 hits with snippets':<36}{'median':>8}{'95%':>8}{'worst':>8}"
-        f"{'CPU':>7}{'CPU 95%':>9}"
+def measure(releases: list[Release], text: list[str]) -> None:
+    def ask(process: subprocess.Popen[str], query: str, filters: dict[str, Any]) -> float:
+        assert process.stdin and process.stdout
+        print(json.dumps([query, filters]), file=process.stdin, flush=True)
+        return float(process.stdout.readline())
+
+    print(f"{'ms for 20 hits with snippets':<36}{'  median     95%' * len(releases)}")
+    loads = list(workloads(text))
+    with ExitStack() as stack:
+        running = [
+            stack.enter_context(each.start(ANSWER, stdin=subprocess.PIPE)) for each in releases
+        ]
+        for name, queries, filters in loads:
+            report(name, [[ask(each, query, filters) for each in running] for query in queries])
+        for options in ({"any": True}, {"sort": "date"}):
+            report(f"five words, {options}", [[ask(running[0], q, options)] for q in loads[2][1]])
+    queries = loads[0][1][:COMMANDS]
+    report("one word, as a command", [[r.command_time(q) for r in releases] for q in queries])
+
+
+def report(name: str, times: list[list[float]]) -> None:
+    """Each row has one query's time in each release."""
+    columns = [sorted(column) for column in zip(*times, strict=True)]
+    medians = list(map(statistics.median, columns))
+    line = "".join(
+        f"{m:>8.1f}{c[int(0.95 * len(c))]:>8.1f}" for m, c in zip(medians, columns, strict=True)
     )
-    for name, queries, filters in workloads(text):
-        wall, cpu, hits = [], [], 0
-        for query in queries:
-            began = time.perf_counter(), time.process_time()
-            hits += len(store.search(query, **filters))
-            wall.append((time.perf_counter() - began[0]) * 1e3)
-            cpu.append((time.process_time() - began[1]) * 1e3)
-        high, cpu_high = (sorted(times)[int(0.95 * len(times))] for times in (wall, cpu))
-        print(
-            f"{name:<36}{statistics.median(wall):>8.1f}{high:>8.1f}{max(wall):>8.1f}"
-            f"{statistics.median(cpu):>7.1f}{cpu_high:>9.1f}   {hits / len(queries):.0f} hits each"
-        )
-    began = time.process_time()
-    count = sum(1 for _ in store.pages())
-    print(f"reading all {count:,} pages: {time.process_time() - began:.1f} s of CPU")
+    print(f"{name:<36}{line}" + (f"   {medians[0] / medians[1]:.2f} times" if medians[1:] else ""))
 
 
 def report_size(folder: Path) -> None:
@@ -145,15 +213,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=100_000)
     parser.add_argument("--store", type=Path)
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
     arguments = parser.parse_args()
     if not (text := sentences()):
         parser.error(f"no Arabic text in {TEXT}")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.store or Path(scratch)
-        build(folder, arguments.pages, text)
-        report_size(folder)
-        with open_store(folder) as store:
-            measure(store, text)
+        folder = (arguments.store or Path(scratch)).absolute()
+        releases = [Release(Path(__file__).parents[1], Path(sys.executable), folder / "this")]
+        if other := arguments.against and arguments.against.absolute():
+            releases.append(Release(other, other / ".venv/bin/python", folder / "other"))
+        building = [release.start(BUILD, arguments.pages) for release in releases]
+        for release, process in zip(releases, building, strict=True):
+            print(f"{release.store.name} release:\n{process.communicate()[0]}")
+        print(releases[0].start(LEXICON).communicate()[0])
+        measure(releases, text)
+        with open_store(releases[0].store) as store:
+            began, count = time.process_time(), sum(1 for _ in store.pages())
+        print(f"reading all {count:,} pages: {time.process_time() - began:.1f} s")
 
 
 if __name__ == "__main__":

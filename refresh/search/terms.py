@@ -94,7 +94,8 @@ class Analyzer:
     def _terms_of_chunk(self, chunk: str) -> tuple[str, str, str]:
         spelt = lemmas = others = ""
         for folded, written in spellings(chunk):
-            lemma, more = self.lemmas_in_text(written)
+            find = self.lemmas_in_text if len(written) <= _LONGEST_CACHED else self._lemmas_in_text
+            lemma, more = find(written)
             spelt += f" {folded}"
             lemmas += f" {lemma}"
             for each in more:

@@ -111,7 +111,7 @@ def _state(db: Database, page_id: int) -> tuple[int, bool] | None:
 
 
 def _remake(db: Database, page_id: int) -> _Remade:
-    """A version whose text is damaged is passed over: `check --repair` indexes what it mends."""
+    """A version whose text is damaged is passed over."""
     state, terms = _state(db, page_id), lexicon.analyzer().terms
     texts: dict[int, list[Terms]] = {}  # each title, and then its passages
     for kept in history.kept_versions(db, page_id):

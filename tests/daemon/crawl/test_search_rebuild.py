@@ -5,9 +5,9 @@ import pytest
 from refreshd.daemon.api import open_store
 from refreshd.daemon.crawl.maintenance import search_rebuild
 from refreshd.daemon.store.content import search_index
-from refreshd.daemon.store.database import writing
+from refreshd.daemon.store.database import DATABASE, writing
 from tests.daemon.stocking import Writer
-from tests.daemon.store.test_formats import SITE, unpack
+from tests.daemon.store.test_formats import SITE, serve, unpack
 
 
 @pytest.fixture
@@ -61,3 +61,23 @@ def test_an_upgraded_store_knows_where_its_pages_were(folder):
         then = {page.url.removeprefix(SITE) for page in store.pages(as_of=last_added.time)}
         assert then == {"/", "/harbour", "/library", "/brief"}
         assert [p.url for p in store.pages(as_of="2999-01-01")] == [p.url for p in store.pages()]
+
+
+def test_a_one_shot_command_rebuilds_an_upgraded_index_and_a_purge_erases_it(refreshd, server):
+    unpack(1, refreshd.store)
+    serve(refreshd, server, edition=1)
+    refreshd.recrawl("--all")
+    with open_store(refreshd.store) as store:
+        assert store.coverage().rebuilding == 0
+        assert [hit.last_version for hit in store.search("50", history=True)] == [1]
+        refreshd.run("remove", "--purge", f"{SITE}/library")
+        assert store.search("رسوم", history=True) == []
+    assert "اشتراك".encode() not in (refreshd.store / DATABASE).read_bytes()
+
+
+def test_a_daemon_rebuilds_an_upgraded_index(crawler, server):
+    unpack(1, crawler.store)
+    serve(crawler, server, edition=1)
+    with crawler.daemon() as daemon:
+        daemon.until(lambda: not crawler.sql("SELECT 1 FROM search_backlog"))
+    assert crawler.sql("SELECT 1 FROM search_past('50')")
