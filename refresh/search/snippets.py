@@ -65,17 +65,26 @@ def snip(matcher: Matcher, passage: str, terms: Terms) -> Snippet:
     before = f"{_ELLIPSIS} " if start else ""
     after = f" {_ELLIPSIS}" if end < len(passage) else ""
     shift = len(before) - start
-    highlights: list[tuple[int, int]] = []
-    for match in matches:
-        left, right = max(words[match.first].start, start), min(words[match.last].end, end)
-        if left >= right:
-            continue
-        left, right = left + shift, right + shift
-        if highlights and left <= highlights[-1][1]:
-            left, reached = highlights.pop()
-            right = max(right, reached)
-        highlights.append((left, right))
+    shown = ((max(left, start), min(right, end)) for left, right in _slices(words, matches))
+    highlights = [(left + shift, right + shift) for left, right in shown if left < right]
     return Snippet(before + passage[start:end] + after, highlights)
+
+
+def matching_slices(matcher: Matcher, passage: str, terms: Terms) -> list[tuple[int, int]]:
+    """Those of a whole passage, in order and apart."""
+    words = list(_words(passage))
+    return _slices(words, _matches(matcher, words, terms))
+
+
+def _slices(words: list[_Word], matches: list[_Match]) -> list[tuple[int, int]]:
+    found: list[tuple[int, int]] = []
+    for match in matches:
+        left, right = words[match.first].start, words[match.last].end
+        if found and left <= found[-1][1]:
+            left, reached = found.pop()
+            right = max(right, reached)
+        found.append((left, right))
+    return found
 
 
 def _sought(matcher: Matcher) -> Iterator[tuple[int, bool, bool, str]]:

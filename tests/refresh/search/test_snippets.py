@@ -35,3 +35,9 @@ def test_a_ligature_of_several_words_is_marked_whole():
 def test_text_without_spaces_is_cut_and_still_shows_the_match():
     text, marked = snip("قمح", "x" * 5000 + " قمح " + "y" * 5000)
     assert (len(text) < 700, marked) == (True, ["قمح"])
+
+
+def test_matches_that_overlap_are_one_slice_of_the_whole_passage():
+    matcher, passage = query_matcher('"سعر القمح" قمح'), "أسعار القمح" + " كلمة" * 99 + " قمح"
+    slices = snippets.matching_slices(matcher, passage, matcher.analyzer.terms(passage))
+    assert [passage[start:end] for start, end in slices] == ["أسعار القمح", "قمح"]
