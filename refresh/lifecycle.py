@@ -72,6 +72,16 @@ def next_retry(given_up: float, wanting_since: float, max_interval: float) -> fl
     return given_up + max(given_up - wanting_since, max_interval / 2)
 
 
+def confirmed_loss(status: Status, now: float, max_interval: float) -> Standing:
+    """Of a page that the user has declared lost."""
+    return Standing(status, due=now + max_interval / 4)
+
+
+def probe_time(now: float, min_interval: float, max_interval: float) -> float:
+    """When to ask similar pages, so that they have answered before a loss would be confirmed."""
+    return now + min(_CONFIRM_AFTER * min_interval, max_interval / 4) / 4
+
+
 def is_outage(missing: int, copies: int, missing_run: int) -> bool:
     """Whether so many of a site's pages are missing that the fault is likely the site's.
 

@@ -21,6 +21,7 @@ COMMANDS = {
     "remove": "Stop tracking a page or a site.",
     "pause": "Hold a host.",
     "resume": "Let a held host go on.",
+    "accept": "Take a site's new state as true, after it was held back.",
     "status": "Totals, budget, freshness and health.",
     "pages": "List known URLs, with the reason for each failed or skipped one.",
     "show": "One page: its record, visits, curve and next visit.",

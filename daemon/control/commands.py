@@ -18,6 +18,12 @@ class Pause(Struct, frozen=True, tag=True):
     paused: bool
 
 
+class Accept(Struct, frozen=True, tag=True):
+    """Take what was held back of these sites as true."""
+
+    hosts: tuple[str, ...]
+
+
 class Crawl(Struct, frozen=True, tag=True):
     seeds: tuple[str, ...]  # none stands for all that are known
     depth: int | None = None
@@ -40,7 +46,7 @@ class Repair(Struct, frozen=True, tag=True):
     page_ids: tuple[int, ...]
 
 
-Edit = Add | Remove | Pause
+Edit = Add | Remove | Pause | Accept
 Work = Crawl | Recrawl | Reindex | Repair
 Request = Edit | Work
 

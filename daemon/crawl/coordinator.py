@@ -24,6 +24,8 @@ from .corpus.failures import Failures
 from .corpus.frontier import Frontier
 from .corpus.guard import Guard
 from .corpus.hints import Hints
+from .corpus.holding.edits import SiteEdits
+from .corpus.holding.walls import Walls
 from .corpus.moves import Moves
 from .corpus.outcomes import Outcomes
 from .corpus.partition import Partition
@@ -81,6 +83,7 @@ class Coordinator:
             self._build_crawl()
             resume(db, context.now, self._sites, self._timing, self._failures, daemon)
             self._seeding.follow_settings()
+            self._site_edits.configure()
             self._maintenance.plan(daemon)
             if not daemon:
                 list(self._review.run())
@@ -103,9 +106,11 @@ class Coordinator:
         discovery = self._discovery = Discovery(*base, sites, seeding, frontier, hints, partition)
         moves = self._moves = Moves(*base, sites, seeding, copies, frontier, slots.is_held)
         outcomes = Outcomes(db, sites, timing, failures, retention, hints)
-        self._recorder = Recorder(*base, copies, capacity, discovery, moves, outcomes)
-        self._guard = Guard(db, sites, copies, seeding, frontier)
-        self._edits = Edits(db, sites, seeding, copies, retention)
+        guard = self._guard = Guard(db, sites, copies, seeding, frontier)
+        self._site_edits = SiteEdits(*base, sites, copies, guard)
+        holding = Walls(*base, sites, copies), self._site_edits
+        self._recorder = Recorder(*base, copies, capacity, discovery, moves, outcomes, *holding)
+        self._edits = Edits(*base, sites, seeding, copies, retention)
         self._review = Review(*base, frontier, seeding, discovery)
         runner = self._runner = PeriodicRunner(self._farm.wake)
         ranker = Ranker(*base, copies, capacity, timing)
@@ -131,7 +136,9 @@ class Coordinator:
         redirects = Redirects(*base, slots, seeding, frontier, self._moves)
         results = ResultHandler(*base, tasks, jobs, recorder, redirects, guard)
         updates = SiteUpdates(*base, sites, timing, self._discovery, frontier, leases)
-        self._visits = Visits(*base, dispatcher, tasks, updates, results, reindexing)
+        self._visits = Visits(
+            *base, dispatcher, tasks, updates, results, reindexing, self._site_edits
+        )
         self._losses = Losses(db, pool, tasks, jobs, reindexing, failures)
         self._reindexing, self._repairs = reindexing, Repairs(db, reindexing, jobs)
 
@@ -158,6 +165,7 @@ class Coordinator:
         with transaction(self._db):
             self._retention.configure()
             self._sites.configure()
+            self._site_edits.configure()
             self._timing.configure()
             self._capacity.forget()
             self._seeding.follow_settings()

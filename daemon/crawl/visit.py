@@ -7,7 +7,9 @@
 5. `worker.analysis` calls `page.examine`, which extracts the text and compares it with our copy.
 6. `refresh.schedule` sketches the text and fits the page's curve. The worker reports.
 7. In a later turn, `take_in` sends the visit on to another worker, or ends it.
-8. `corpus.recorder` writes the version, event, search entry, links and next visit. They commit
+8. `corpus.holding` keeps out walls and edits of the template. Where only the site's other pages
+   can tell, `results.inquiries` asks them first.
+9. `corpus.recorder` writes the version, event, search entry, links and next visit. They commit
    together, and `reading` and `sinks` see the event.
 """
 
@@ -20,6 +22,7 @@ from ..store.records import PageRow
 from ..worker.messages import Report, Result, Seen, Sketched, Unexamined
 from .context import Context
 from .corpus.frontier import is_retired
+from .corpus.holding.edits import SiteEdits
 from .dispatch.dispatcher import Dispatcher
 from .dispatch.tasks import Tasks
 from .dispatch.workers import Task, WorkerHandle
@@ -38,14 +41,21 @@ class Visits:
         updates: SiteUpdates,
         results: ResultHandler,
         reindexing: Reindexing,
+        edits: SiteEdits,
     ) -> None:
         self._db, self._context, self._dispatcher, self._tasks = db, context, dispatcher, tasks
         self._updates, self._results, self._reindexing = updates, results, reindexing
+        self._edits = edits
 
     def start(self) -> float:
         """Give out visits, and return the seconds until there may be more."""
         self._reindexing.advance()
-        return self._dispatcher.run()
+        self._results.conclude_inquiries()
+        wait = self._dispatcher.run()
+        # The dispatcher may have given a site up, and with it an inquiry's witnesses.
+        if self._results.conclude_inquiries():
+            wait = 0.0
+        return min(wait, self._edits.report())
 
     def take_in(self, worker: WorkerHandle, report: Report) -> None:
         for host, model in report.models.items():
@@ -75,10 +85,12 @@ class Visits:
         elif isinstance(outcome, Sketched):
             if whole := results.gather(task, page, outcome):
                 results.record(task, page, whole, result.time)
+        elif isinstance(outcome, Seen) and not (outcome.text and outcome.text.unsketched):
+            results.record(task, page, outcome, result.time, result.reread)
         else:
             if result.reread:
                 outcome = results.keep_reread(page, result.reread) or outcome
-            if isinstance(outcome, Seen) and outcome.text and outcome.text.unsketched:
+            if isinstance(outcome, Seen):
                 tasks.scatter(task, outcome, result.time)
             else:
                 results.record(task, page, outcome, result.time)

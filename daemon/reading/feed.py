@@ -88,7 +88,7 @@ def read_batch(
                 if len(rows) == _BATCH or size > _BATCH_BYTES:
                     reached = row.cursor
                     break
-    changes = filter(interest.mentioned_in, intact(partial(_change, own_id), rows, on_damage))
+    changes = filter(interest.mentioned_in, intact(partial(read_change, own_id), rows, on_damage))
     return Batch(list(changes), reached, own_id, reached == latest)
 
 
@@ -110,7 +110,7 @@ def newest(
     db: Database, limit: int, interest: Interest, page_id: int | None, on_damage: OnDamage
 ) -> list[Change]:
     rows = newest_events(db, limit, interest, page_id)
-    return list(intact(partial(_change, meta.store_id(db)), rows, on_damage))
+    return list(intact(partial(read_change, meta.store_id(db)), rows, on_damage))
 
 
 def _check(db: Database, since: int, latest: int) -> None:
@@ -133,7 +133,7 @@ def _check(db: Database, since: int, latest: int) -> None:
         )
 
 
-def _change(store_id: str, row: EventRow) -> Change:
+def read_change(store_id: str, row: EventRow) -> Change:
     try:
         edit = unpack(row.edit, events.Edit)
         assessed = unpack(row.assessment, Assessment) if row.assessment else _UNASSESSED
@@ -149,4 +149,5 @@ def _change(store_id: str, row: EventRow) -> Change:
         fields=dict(assessed.fields),
         edits=[each.value for each in assessed.edits],
         silent=assessed.silent,
+        site_wide_pages=edit.site_wide_pages,
     )

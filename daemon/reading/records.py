@@ -93,6 +93,7 @@ class Change(Struct, frozen=True):
     fields: dict[str, FieldChange] = {}
     edits: list[str] = []
     silent: bool = False
+    site_wide_pages: int | None = None  # so many pages had this edit, which is reported only here
 
 
 class Version(Struct, frozen=True):

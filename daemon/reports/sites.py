@@ -19,8 +19,10 @@ from ..store.queries import health
 from ..store.queries.health import Tally
 from ..store.records import Role, SiteRow
 from .coordinator import limits_in_force
+from .site_events import Held, SiteEvent, site_events
 
 _DEFAULT_DELAY = FetchSettings().delay
+_TRIED = (Status.FAILING, Status.FAILED, Status.GONE, Status.SKIPPED)
 _LEAST_GRACE = 5.0
 _LONGEST_QUIET = 7 * DAY
 
@@ -32,7 +34,8 @@ class SiteState(StrEnum):
     FAILING = "failing"
     MISSING = "missing"  # so many pages are missing that none is called gone
     STALE = "stale"  # visits are long overdue
-    EMPTY = "empty"  # all its pages were skipped
+    EMPTY = "empty"  # all its pages were skipped, or are gone
+    RESTYLED = "restyled"  # an edit of its template is held back
     SILENT = "silent"  # it answers, and has long had nothing new
     PAUSED = "paused"
     OK = "ok"
@@ -69,10 +72,11 @@ class SiteReport(Struct, frozen=True):
     succeeded_at: str | None
     changed_at: str | None
     waits_until: str | None
+    held_back: list[SiteEvent] = []
 
     @property
     def needs_attention(self) -> bool:
-        return self.state is not SiteState.OK or self.too_slow
+        return self.state is not SiteState.OK or self.too_slow or bool(self.held_back)
 
 
 def site_reports(db: Database, settings: Settings, now: float) -> list[SiteReport]:
@@ -142,19 +146,31 @@ def _report(
     late_by = now - oldest if overdue else 0.0
     quiet = (site.succeeded_at or 0) - (site.changed_at or now)
 
+    events = site_events(db, site.id, counts.pages, counts.failing, now - limits.max_interval / 2)
+    pressing = {event.kind: event.summary for event in reversed(events) if event.site_wide}
+
     state, reason = SiteState.OK, None
     if site.paused:
         state, reason = SiteState.PAUSED, "held by `refreshd pause`"
+    elif Held.WALL in pressing:
+        state, reason = SiteState.BLOCKED, pressing[Held.WALL]
     elif site.trouble:
         state, reason = SiteState(site.trouble), site.reason
+    elif Held.LOSS in pressing:
+        state, reason = SiteState.MISSING, pressing[Held.LOSS]
     elif counts.failing * 2 > counts.pages:
         state, reason = SiteState.FAILING, health.first_reason(db, site.id, Status.FAILING)
     elif counts.failed and not counts.pages:
         state, reason = SiteState.FAILING, health.first_reason(db, site.id, Status.FAILED)
-    elif counts.skipped and not (counts.pages or counts.queued):
-        state, reason = SiteState.EMPTY, health.first_reason(db, site.id, Status.SKIPPED)
+    elif (counts.skipped or counts.gone) and not counts.pages:
+        status = Status.GONE if counts.gone else Status.SKIPPED
+        state, reason = SiteState.EMPTY, health.first_reason(db, site.id, status)
+    elif not counts.pages and (unread := _unread(site, tally)):
+        state, reason = SiteState.FAILING, unread
     elif overdue:
         state, reason = SiteState.STALE, f"{overdue:,} overdue, by up to {span(late_by)}"
+    elif Held.EDIT in pressing:
+        state, reason = SiteState.RESTYLED, pressing[Held.EDIT]
     elif counts.pages and quiet > min(limits.max_interval, _LONGEST_QUIET):
         state, reason = SiteState.SILENT, f"answers, but nothing new or changed in {span(quiet)}"
 
@@ -172,4 +188,14 @@ def _report(
         succeeded_at=rfc3339(site.succeeded_at),
         changed_at=rfc3339(site.changed_at),
         waits_until=rfc3339(site.next_allowed) if site.next_allowed > now + site.delay else None,
+        held_back=events,
     )
+
+
+def _unread(site: SiteRow, tally: Tally) -> str | None:
+    """Why a site without pages has given nothing, if it has been asked."""
+    if any(count for (_, status), count in tally.items() if status == Status.STORED):
+        return None
+    if site.failures or any(tally[role, status] for role in Role for status in _TRIED):
+        return site.reason or "none of its pages, feeds or sitemaps can be read"
+    return None

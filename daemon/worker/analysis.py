@@ -23,9 +23,13 @@ from ...refresh.page.findings import (
     Verdict,
 )
 from ...refresh.page.formats.document_types import format_of
+from ...refresh.page.formats.opening import open_page
+from ...refresh.page.html.html_page import HtmlPage
 from ...refresh.page.text.passages import passage_keys
 from ...refresh.schedule.scheduler import Fit, Scheduler
 from ...refresh.schedule.sketch import sign
+from ...refresh.site.events.replacement import LONGEST_FIRST_WALL
+from ...refresh.site.events.signs import Sign, wall_signs
 from ...refresh.trust import settled
 from ...refresh.urls.novelty import gist
 from ..config.settings import Settings
@@ -36,6 +40,7 @@ from ..store.lexicon import search_terms
 from ..store.packing import UNREADABLE, compress, decompress
 from .link_filter import LinkFilter
 from .messages import (
+    Answer,
     Download,
     Examine,
     Rejected,
@@ -112,12 +117,15 @@ class Analyst:
         if response.unfinished and visit.finished:
             return Failed("the body was cut off before its closing tags", Cause.CUT_OFF, True)
 
-        finding = examine(self._for(visit, capture), *self._extractor(visit.site), visit.digests)
+        capture = self._for(visit, capture)
+        finding = examine(capture, *self._extractor(visit.site), visit.digests)
         if render and render(finding):
             return None
         if isinstance(finding, NeedsBaseline):
             return Unexamined(reply, download_of(response), needs_stored=True)
-        judged = self._judge(visit, reply, finding)
+        judged = self._judge(visit, reply, finding, capture)
+        if isinstance(judged, Rejected):
+            return self._with_answer(visit, judged, capture, lambda: download_of(response))
         if isinstance(judged, Seen) and judged.text and judged.text.passages:
             return replace(judged, download=download_of(response))
         return judged
@@ -142,7 +150,10 @@ class Analyst:
                 visit = replace(visit, history=baseline.history)
         if isinstance(finding, NeedsBaseline):
             return Result(visit.id, visit.time, Unexamined(reply, download, needs_stored=True))
-        return Result(visit.id, visit.time, self._judge(visit, reply, finding), reread=baseline)
+        judged = self._judge(visit, reply, finding, fresh)
+        if isinstance(judged, Rejected):
+            judged = self._with_answer(visit, judged, fresh, lambda: download)
+        return Result(visit.id, visit.time, judged, reread=baseline)
 
     def sketch(self, task: Sketch) -> Result:
         return Result(task.id, 0.0, Sketched(self._sign(task.passages, task.language)))
@@ -163,7 +174,9 @@ class Analyst:
         seen = Seen(reply, None, links=self._links.news(visit, found.links))
         return Result(visit.id, visit.time, seen, reread=self._reread(visit, found))
 
-    def _judge(self, visit: Visit, reply: Reply, finding: Finding) -> Seen | Rejected | Redirected:
+    def _judge(
+        self, visit: Visit, reply: Reply, finding: Finding, capture: Capture
+    ) -> Seen | Rejected | Redirected:
         if isinstance(finding, Forwarded):
             return Redirected(finding.url, permanent=True)
         if isinstance(finding, Refused):
@@ -176,11 +189,36 @@ class Analyst:
             return Seen(reply, self._fit(visit), finding.memo, links)
 
         assert isinstance(finding, Content)
-        text = self._text(finding.document, may_split=True)
+        text = self._signed(visit, self._text(finding.document, may_split=True), capture)
         links = self._links.news(visit, finding.links, text.language)
         novel = links.novel if links and visit.history else 0
         fit = None if text.unsketched else self._fit(visit, text, novel)
         return Seen(reply, fit, finding.memo, links, text, problems=finding.problems)
+
+    def _with_answer(
+        self, visit: Visit, rejected: Rejected, capture: Capture, download: Callable[[], Download]
+    ) -> Rejected:
+        """A wall in a copy's place is often short, and often asks not to be indexed."""
+        if visit.digests is None or rejected.verdict not in (Verdict.SHRUNK, Verdict.NOINDEX):
+            return rejected
+        if format_of(capture.body, capture.content_type, capture.url):
+            return rejected
+        found = reread(capture, *self._extractor(visit.site), visit.digests)
+        if isinstance(found, Refused) or found.document.kind in (Kind.FEED, Kind.SITEMAP):
+            return rejected
+        text = self._signed(visit, self._text(found.document, may_split=False), capture)
+        return replace(rejected, answer=Answer(text, download()))
+
+    def _signed(self, visit: Visit, text: Text, capture: Capture) -> Text:
+        """With the markup's signs of a wall. They cost a parse, which most new pages are spared."""
+        size = sum(map(len, text.passages))
+        if text.kind is Kind.DOCUMENT or not size:
+            return text
+        if visit.digests is None and size > LONGEST_FIRST_WALL:
+            return text
+        page = open_page(capture, reading_rules(self._settings, visit.site))
+        signs = wall_signs(page.markup) if isinstance(page, HtmlPage) else Sign(0)
+        return replace(text, signs=int(signs))
 
     def _reread(self, visit: Visit, old: Content) -> Reread:
         text = self._text(old.document, may_split=False)

@@ -114,6 +114,15 @@ class Text(Struct, frozen=True, array_like=True):
     # In place of a signature, for a page so large that several workers should sketch it.
     unsketched: tuple[str, ...] = ()
     details: Details = Details()
+    signs: int = 0  # of a wall: site.events.signs.Sign
+
+
+class Answer(Struct, frozen=True, array_like=True):
+    """All that it takes to make a response the page's copy, should it be believed later."""
+
+    text: Text
+    download: Download
+    divergence: float = 1.0
 
 
 class Links(Struct, frozen=True, array_like=True):
@@ -144,6 +153,7 @@ class Rejected(Struct, frozen=True, tag=True, omit_defaults=True):
     digests: bytes | None = None
     links: Links | None = None
     retry_after: bool = False
+    answer: Answer | None = None  # what it says, if that may be a wall
 
 
 class Unexamined(Struct, frozen=True, tag=True, omit_defaults=True):

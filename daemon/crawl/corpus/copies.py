@@ -13,7 +13,8 @@ from ...config.sites import reading_rules
 from ...store.connection import Database
 from ...store.content import duplicates, events, salvage, search_index, versions
 from ...store.content.versions import BodyRow, VersionRow
-from ...store.crawl import pages, transitions
+from ...store.crawl import held, pages, transitions
+from ...store.crawl.held import Hold
 from ...store.crawl.visits import VisitOutcome
 from ...store.maintenance import damage
 from ...store.maintenance.damage import Part
@@ -42,7 +43,13 @@ class Copies:
             return versions.get(self._db, page.id, page.version)
 
     def publish(
-        self, page: PageRow, text: Text, download: Download, time: float, divergence: float
+        self,
+        page: PageRow,
+        text: Text,
+        download: Download,
+        time: float,
+        divergence: float,
+        site_wide_pages: int | None = None,
     ) -> tuple[PageRow, VisitOutcome]:
         """Store what a visit read: as a new version, unless it is the last one again."""
         old, listed = self.current(page), page.listed
@@ -80,7 +87,9 @@ class Copies:
             versions.trim(self._db, page.id, page.version, keep.versions, keep.bodies)
         self._index(page, text)
         if old is not None and listed:
-            self._announce(EventKind.CHANGED, page, old, new, edit, divergence)
+            self._announce(
+                EventKind.CHANGED, page, old, new, edit, divergence, site_wide_pages=site_wide_pages
+            )
             return page, VisitOutcome.CHANGED
         self.count += 1
         self._announce(EventKind.ADDED, page, None, new)
@@ -132,6 +141,7 @@ class Copies:
             self.count -= 1
             search_index.unindex(self._db, page.id)
             duplicates.leave(self._db, page.id)
+            held.drop(self._db, page.id, *Hold)
             self._announce(kind, page, self.current(page), None)
 
     def retire(self, page: PageRow, status: Status, cause: Why, reason: str) -> PageRow:
@@ -169,13 +179,15 @@ class Copies:
         assessment: Assessment | None = None,
         divergence: float | None = None,
         previous_url: str | None = None,
+        site_wide_pages: int | None = None,
     ) -> None:
         edit = events.edit_between(page.id, *(each.passages if each else () for each in (old, new)))
         if old and not old.passages:  # the feed's readers still hold the text that we have lost
-            held = salvage.announced_ids(self._db, page.id) or []
-            ids = held if new is old else edit.passage_ids
-            added = [passage for passage in edit.added if passage[0] not in held]
-            edit = events.Edit(ids, added, [(id_, "") for id_ in held if id_ not in ids])
+            known = salvage.announced_ids(self._db, page.id) or []
+            ids = known if new is old else edit.passage_ids
+            added = [passage for passage in edit.added if passage[0] not in known]
+            edit = events.Edit(ids, added, [(id_, "") for id_ in known if id_ not in ids])
+        edit = replace(edit, site_wide_pages=site_wide_pages)
         latest = new or old
         title, now = latest.title if latest else None, self._context.now
         events.append(

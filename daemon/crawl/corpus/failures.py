@@ -15,12 +15,15 @@ from ....refresh.lifecycle import (
     after_failure,
     is_outage,
     next_retry,
+    probe_time,
 )
 from ....refresh.page.findings import Verdict
+from ....refresh.site.events.siblings import weigh_loss
+from ....refresh.site.events.walls import Acceptance
 from ....refresh.status import Status
 from ...fetch.records import Cause, Failed
 from ...store.connection import Database
-from ...store.crawl import pages, scans, transitions
+from ...store.crawl import job_queue, pages, scans, siblings, sites, transitions
 from ...store.crawl.visits import VisitOutcome
 from ...store.records import EventKind, Found, PageRow, Trouble, Why
 from ...worker.messages import Rejected
@@ -112,8 +115,8 @@ class Failures:
         outcome = VisitOutcome.SKIPPED if after.status is Status.SKIPPED else VisitOutcome.FAILED
         if after.status is Status.GONE:
             outcome = VisitOutcome.GONE if page.status is not Status.GONE else VisitOutcome.SKIPPED
-        if problem.cause == Verdict.EMPTY and after.status is Status.SKIPPED:
-            # An empty answer may be a slip, though it is no reason to hurry back.
+        if problem.cause in (Verdict.EMPTY, Why.WALL) and after.status is Status.SKIPPED:
+            # It may be a slip, or a wall that will fall, though that is no reason to hurry back.
             after = replace(after, missing_since=self._context.now)
         page = transitions.record_failure(self._db, page, after, problem.cause, problem.reason)
         return page, outcome
@@ -173,20 +176,36 @@ class Failures:
         )
 
     def _weigh_loss(self, page: PageRow) -> tuple[bool, bool]:
-        """Whether the whole site seems lost, and whether no other page has answered meanwhile."""
-        site = self._sites[page.site_id]
+        """Whether the site or a part of it seems lost, and whether no page can vouch for it."""
+        site, now = self._sites[page.site_id], self._context.now
+        accepted = sites.learned(self._db, site.id, Acceptance).covering(page.fetched_at or 0)
+        if "losses" not in site.rules.hold_back or accepted.losses:
+            return False, False
         row, first = site.row, page.sightings == 0
         row.missing_run += first
         self._sites.changed(site)
         missing = scans.count_missing(self._db, row.id) + first
         outage = is_outage(missing, pages.count_copies(self._db, row.id), row.missing_run)
-        alone = (row.succeeded_at or 0) <= (page.missing_since or self._context.now)
-        if outage:
+        alone = (row.succeeded_at or 0) <= (page.missing_since or now)
+        own, others = siblings.around(self._db, page)
+        own = replace(own, missing_since=page.missing_since or now)
+        # A re-crawl may come to the missing pages last in one run, and first in the next.
+        in_job = bool(job_queue.jobs_of(self._db, page.id))
+        loss = weigh_loss(own, others, in_job * self._context.settings.refresh.min_interval)
+        if (loss.outage or loss.alone) and not (first and loss.plain):
+            self._ask(loss.unasked[:_PROBES])
+        if outage := outage or loss.outage:
             row.trouble = Trouble.MISSING
             row.reason = f"{missing:,} pages are missing at once, so their copies are kept"
         elif alone and not first:
             self._probe_site(site)
-        return outage, alone
+        return outage, alone or loss.alone
+
+    def _ask(self, page_ids: list[int]) -> None:
+        refresh = self._context.settings.refresh
+        due = probe_time(self._context.now, refresh.min_interval, refresh.max_interval)
+        for other in filter(None, (pages.get(self._db, page_id) for page_id in page_ids)):
+            transitions.force_due(self._db, other, min(other.due or due, due))
 
     def _probe_site(self, site: SiteState) -> None:
         """Bring forward visits that will tell whether the rest of the site is there."""

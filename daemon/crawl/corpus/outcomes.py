@@ -5,13 +5,15 @@ import logging
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ....refresh.site.events.walls import Testimony
 from ....refresh.status import Status
 from ....refresh.trust import Form, Validators
 from ...store.connection import Database
 from ...store.crawl import pages, transitions, visits
 from ...store.crawl.visits import VisitOutcome
 from ...store.records import PageRow, Role, StateRow
-from ...worker.messages import Seen
+from ...worker.messages import Reread, Seen
+from ...worker.observation import observation
 from .failures import Failures, Problem
 from .hints import Hints
 from .retention import Retention
@@ -25,6 +27,8 @@ class Occasion(Struct, frozen=True):
     time: float
     rank: int
     form: Form | None = None  # of the conditional request
+    reread: Reread | None = None  # the stored body, read again for the sake of this answer
+    testimony: Testimony = Testimony.UNASKED
 
 
 class Outcomes:
@@ -54,7 +58,8 @@ class Outcomes:
         site, fit, reply = self._sites[page.site_id], seen.fit, seen.reply
         assert fit is not None
         changed = outcome is not VisitOutcome.UNCHANGED
-        state = self._learn_validators(page, pages.state(self._db, page.id), seen, changed, at)
+        differs = changed or seen.text is not None
+        state = self._learn_validators(page, pages.state(self._db, page.id), seen, differs, at)
         page = self._hints.note_visit(page, seen, changed, at.time)
         row = site.row
         self._failures.recover(site, at.time)
@@ -78,6 +83,15 @@ class Outcomes:
         visit = visits.VisitLogEntry(at.time, outcome, reply.status, divergence, page.version)
         self._log_visit(page, state, visit)
         return page, outcome
+
+    def unchanged(self, page: PageRow, seen: Seen, at: Occasion) -> tuple[PageRow, VisitOutcome]:
+        """The page's text differs by what is no change, which must not shorten its interval."""
+        history, rhythm = (
+            pages.state(self._db, page.id).history,
+            self._sites[page.site_id].row.rhythm,
+        )
+        fit = self._timing.scheduler.observe(history, observation(at.time, None, 0), rhythm)
+        return self.success(page, replace(seen, fit=fit), VisitOutcome.UNCHANGED, at)
 
     def _learn_validators(
         self, page: PageRow, state: StateRow, seen: Seen, changed: bool, at: Occasion

@@ -10,12 +10,14 @@ from ...store.connection import Database
 from ...store.crawl import pages, transitions
 from ...store.crawl.visits import VisitOutcome
 from ...store.records import Found, PageRow, Role, Why
-from ...worker.messages import Links, Rejected, Reread, Seen, Text
+from ...worker.messages import Answer, Links, Rejected, Reread, Seen, Text
 from ..context import Context
 from .capacity import Capacity
 from .copies import Copies
 from .discovery import Discovery, LinkSource
 from .failures import Problem, of_failure, of_rejection
+from .holding.edits import SiteEdits
+from .holding.walls import Doubt, Walls
 from .moves import Moves
 from .outcomes import Occasion, Outcomes
 
@@ -34,12 +36,14 @@ class Recorder:
         discovery: Discovery,
         moves: Moves,
         outcomes: Outcomes,
+        walls: Walls,
+        edits: SiteEdits,
     ) -> None:
         self._db, self._context, self._copies = db, context, copies
         self._capacity, self._discovery, self._moves = capacity, discovery, moves
-        self._outcomes = outcomes
+        self._outcomes, self._walls, self._edits = outcomes, walls, edits
 
-    def seen(self, page: PageRow, seen: Seen, at: Occasion) -> tuple[PageRow, VisitOutcome]:
+    def seen(self, page: PageRow, seen: Seen, at: Occasion) -> tuple[PageRow, VisitOutcome] | Doubt:
         text = seen.text
         if text and (problem := _mismatch(page, text)):
             return self.problem(page, problem, at, seen.reply.status)
@@ -54,15 +58,30 @@ class Recorder:
         else:
             self._moves.reclaim(page)
         if text is None:
+            if at.reread:
+                self.reread(page, at.reread)
+                self._edits.agree(page)
+            self._walls.lift(page)
             self._discovery.take(page, seen.links, at.rank)
             return self._outcomes.success(page, seen, VisitOutcome.UNCHANGED, at)
 
         page = transitions.set_role(self._db, page, _ROLES.get(text.kind, Role.PAGE))
         if page.role is not Role.PAGE:
+            if at.reread:
+                self.reread(page, at.reread)
             self._discovery.take(page, seen.links, at.rank)
             outcome = VisitOutcome.CHANGED if page.status.has_copy else VisitOutcome.NEW
             page = transitions.record_version(self._db, page, at.time)
             return self._outcomes.success(page, seen, outcome, at)
+        assert seen.download is not None and seen.fit is not None
+        answer = Answer(text, seen.download, seen.fit.divergence)
+        if objection := self._walls.screen(page, answer, at.testimony):
+            if isinstance(objection, Doubt):
+                return objection
+            if objection.kind is Failure.UNWANTED:  # a first sight, whose menus may be the site's
+                self._discovery.take(page, seen.links, at.rank)
+            return self.problem(page, objection, at, seen.reply.status)
+        self._walls.lift(page)
         languages = self._context.settings.crawl.languages
         if languages and text.language and text.language not in languages:
             self._discovery.take(page, seen.links, at.rank, foreign=True)
@@ -70,12 +89,13 @@ class Recorder:
             return self.problem(page, problem, at, seen.reply.status)
 
         self._discovery.take(page, seen.links, at.rank, gist=text.gist)
+        if self._is_restyled(page, answer, at.reread):
+            return self._outcomes.unchanged(page, seen, at)
         if not page.listed:
             page = self._moves.canonical(page, text)
             if page.is_alias:
                 return page, VisitOutcome.SKIPPED
             self._capacity.make_room(page)
-        assert seen.download is not None and seen.fit is not None
         page, outcome = self._copies.publish(
             page, text, seen.download, at.time, seen.fit.divergence
         )
@@ -85,6 +105,8 @@ class Recorder:
         self, page: PageRow, rejected: Rejected, at: Occasion
     ) -> tuple[PageRow, VisitOutcome]:
         problem = of_rejection(page, rejected)
+        if rejected.answer:
+            problem = self._walls.screen_refused(page, rejected.answer, problem)
         if problem.cause in _READ and page.role is Role.PAGE:
             self._discovery.take(page, rejected.links, at.rank)
         if rejected.digests and page.status.has_copy:
@@ -119,6 +141,18 @@ class Recorder:
     def relink(self, page: PageRow, found: Links, rank: int) -> None:
         """Take a stored body's links again, as the scope may have widened."""
         self._discovery.follow(LinkSource(page, Found.LINK, rank), found.new)
+
+    def _is_restyled(self, page: PageRow, answer: Answer, reread: Reread | None) -> bool:
+        """If so, a reading of our copy that only this answer suggested is not taken either."""
+        copy = reread and self._copies.current(page)
+        if reread and copy and copy.recipe != reread.text.recipe:
+            self.reread(page, reread)
+            reread = None
+        if self._edits.holds(page, answer, reread and reread.text):
+            return True
+        if reread:
+            self.reread(page, reread)
+        return False
 
     def _follow_redirect(self, page: PageRow, seen: Seen, at: Occasion) -> None:
         """Where a seed leads, or a page has given way for good, is worth having too."""

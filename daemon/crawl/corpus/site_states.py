@@ -25,6 +25,7 @@ class SiteState:
     ready_at: float  # when its worker may be given the next request
     revision: int = 0  # rises when the terms of its lease change
     model_revision: int = 0
+    cookie_epoch: int = 0  # rises when its worker is to empty the jar
     latency: float = 0.5  # a guess, until it has been contacted
     contacted: bool = False
     unreachable: bool = False
@@ -64,6 +65,13 @@ class SiteStates:
         site.row.next_allowed = max(site.row.next_allowed, until)
         site.ready_at = max(site.ready_at, until)
         self.changed(site)
+
+    def forget_cookies(self, site: SiteState) -> None:
+        """The site may have tied a choice, such as of a language, to our session."""
+        if sites.cookies(self._db, site.id):
+            sites.put_record(self._db, site.id, "cookies", self._context.now, b"")
+            site.cookie_epoch += 1
+            site.revision += 1
 
     def configure(self) -> None:
         for site in self:

@@ -188,6 +188,13 @@ class Tasks:
             self._slots.hold(slot, page.id, until)
         return has_room
 
+    def set_aside(self, page: PageRow, until: float) -> None:
+        """Let nobody visit a page whose last visit has yet to be recorded."""
+        self._slots.hold(self._slots[page.site_id], page.id, until)
+
+    def take_up(self, page: PageRow) -> None:
+        self._slots.release(self._slots[page.site_id], page.id)
+
     def release(self, worker: WorkerHandle) -> list[Task]:
         """End all of a worker's tasks and leases, and return the tasks that were unfinished."""
         busy, unfinished = set(worker.busy), []

@@ -1,4 +1,4 @@
-"""Adding seeds, removing pages and sites, and pausing hosts. None of these needs a worker."""
+"""Adding seeds, removing pages and sites, pausing and accepting hosts. None needs a worker."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from ....refresh.status import Status
 from ....refresh.urls.parsing import site_of
 from ...config.settings import Settings
 from ...config.sites import host_matches
-from ...control.commands import Add, CommandReply, Edit, Pause, Remove
+from ...control.commands import Accept, Add, CommandReply, Edit, Pause, Remove
 from ...store.connection import Database
 from ...store.content import events, search_index
 from ...store.crawl import pages, scans, sites, transitions
@@ -17,6 +17,7 @@ from ..corpus.copies import Copies
 from ..corpus.retention import Retention
 from ..corpus.seeding import Seeding
 from ..corpus.site_states import SiteState, SiteStates
+from .accepting import Accepting
 
 _STEP = 100
 
@@ -25,6 +26,7 @@ class Edits:
     def __init__(
         self,
         db: Database,
+        context: Context,
         sites: SiteStates,
         seeding: Seeding,
         copies: Copies,
@@ -32,6 +34,7 @@ class Edits:
     ) -> None:
         self._db, self._sites = db, sites
         self._seeding, self._copies, self._retention = seeding, copies, retention
+        self._accepting = Accepting(db, context, sites, copies)
 
     def apply(self, edit: Edit, answer: CommandReply) -> Iterator[None]:
         """Yields between short steps, each of which may be committed alone."""
@@ -40,6 +43,10 @@ class Edits:
                 yield from self._add(edit, answer)
             case Pause():
                 self._pause(edit, answer)
+            case Accept():
+                answer.counts = {"changed": 0, "gone": 0, "queued": 0}
+                for site in self._find(edit.hosts, answer):
+                    yield from self._accepting.run(site, answer)
             case Remove():
                 yield from self._remove(edit, answer)
         answer.done = True
@@ -137,6 +144,6 @@ def apply_alone(db: Database, settings: Settings, edit: Edit) -> CommandReply:
         retention, states = Retention(db, context), SiteStates(db, context)
         seeding, copies = Seeding(db, context, states), Copies(db, context, retention)
         seeding.follow_settings()
-        list(Edits(db, states, seeding, copies, retention).apply(edit, answer))
+        list(Edits(db, context, states, seeding, copies, retention).apply(edit, answer))
         states.save()
     return answer

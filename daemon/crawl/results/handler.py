@@ -5,20 +5,24 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from ....refresh.site.events.walls import Testimony
 from ...fetch.records import Cause, Failed, Redirected
 from ...store.connection import Database
-from ...store.crawl import transitions
+from ...store.crawl import pages, transitions
 from ...store.crawl.visits import VisitOutcome
 from ...store.records import PageRow, Role
 from ...worker.messages import Rejected, Reread, Seen, Sketched
 from ..context import Context
 from ..corpus.failures import Problem
+from ..corpus.frontier import is_retired
 from ..corpus.guard import Guard
+from ..corpus.holding.walls import Doubt
 from ..corpus.outcomes import Occasion
 from ..corpus.recorder import Recorder
 from ..dispatch.tasks import Tasks
 from ..dispatch.workers import Task
 from ..jobs.tracker import Jobs
+from .inquiries import Inquiries
 from .redirects import Redirects, arrived
 
 log = logging.getLogger(__name__)
@@ -40,6 +44,10 @@ class ResultHandler:
     ) -> None:
         self._db, self._context, self._tasks, self._jobs = db, context, tasks, jobs
         self._recorder, self._redirects, self._guard = recorder, redirects, guard
+        self._inquiries = Inquiries(db, context, tasks, jobs)
+
+    def conclude_inquiries(self) -> bool:
+        return self._inquiries.conclude()
 
     def pass_to_jobs(self, task: Task, page: PageRow) -> None:
         """Let running jobs take on the pages that the visit has queued."""
@@ -56,20 +64,39 @@ class ResultHandler:
         done = self._guard.run(page, partial(self._recorder.reread, page, reread))
         return done if isinstance(done, Failed) else None
 
-    def record(self, task: Task, page: PageRow, outcome: Ending, time: float) -> None:
+    def record(
+        self, task: Task, page: PageRow, outcome: Ending, time: float, reread: Reread | None = None
+    ) -> None:
         self._tasks.end(task)
         page = transitions.record_crashes(self._db, page, 0)
-        at = Occasion(task.split.time if task.split else time, task.rank, task.form)
-        if isinstance(outcome, Seen) and outcome.text is None and outcome.links is None:
+        at = Occasion(task.split.time if task.split else time, task.rank, task.form, reread)
+        self._record(task, page, outcome, at)
+
+    def _resume(
+        self, task: Task, doubted: PageRow, outcome: Ending, at: Occasion, testimony: Testimony
+    ) -> None:
+        page = pages.get(self._db, doubted.id)
+        assert page is not None
+        if is_retired(page) or page.version != doubted.version:
+            self._jobs.finish(page, None)
+        else:
+            self._record(task, page, outcome, replace(at, testimony=testimony))
+
+    def _record(self, task: Task, page: PageRow, outcome: Ending, at: Occasion) -> None:
+        if isinstance(outcome, Seen) and not (outcome.text or outcome.links or at.reread):
             done = self._apply(task, page, outcome, at)
         else:
             done = self._guard.run(page, partial(self._apply, task, page, outcome, at))
+        if isinstance(done, Doubt):
+            self._inquiries.doubt(done, partial(self._resume, task, done.page, outcome, at))
+            return
         after, verdict = self._recorder.failed(page, done, at) if isinstance(done, Failed) else done
         self.pass_to_jobs(task, page)
         if verdict is None:
             return
         self._context.counts[f"visits.{verdict.label}"] += after.role is Role.PAGE
         _log(after, verdict)
+        self._inquiries.hear(page, verdict in (VisitOutcome.UNCHANGED, VisitOutcome.CHANGED))
         transient = verdict is VisitOutcome.FAILED and _is_transient(outcome)
         if transient and (again := self._jobs.retry_at(after)) and self._tasks.hold(after, again):
             return
@@ -79,7 +106,7 @@ class ResultHandler:
 
     def _apply(
         self, task: Task, page: PageRow, outcome: Ending, at: Occasion
-    ) -> tuple[PageRow, VisitOutcome | None]:
+    ) -> tuple[PageRow, VisitOutcome | None] | Doubt:
         if isinstance(outcome, Failed):
             return self._recorder.failed(page, outcome, at)
         if isinstance(outcome, Rejected):

@@ -17,6 +17,7 @@ class Edit(Struct, frozen=True, array_like=True):
     passage_ids: list[str]
     added: list[tuple[str, str]]
     removed: list[tuple[str, str]]
+    site_wide_pages: int | None = None  # so many pages had this edit, which is reported only here
 
 
 def edit_between(page_id: int, old: Sequence[str], new: Sequence[str]) -> Edit:

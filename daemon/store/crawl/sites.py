@@ -1,15 +1,22 @@
 """Sites, and what has been learned about each."""
 
+from typing import TypeVar
+
 import msgspec
 
+from ....refresh.site.events.edits import EditRecord
+from ....refresh.site.events.walls import Acceptance, WallRecord
 from ..connection import Database
-from ..packing import compress, decompress
+from ..packing import UNREADABLE, compress, decompress
 from ..records import SiteRow
 from ..rows import columns, record
 
 _SELECT = f"SELECT {columns(SiteRow)} FROM sites"
 _SAVED = ", ".join(f"{name} = ?" for name in SiteRow.__struct_fields__[2:])
 _SAVE = f"UPDATE sites SET {_SAVED} WHERE id = ?"
+_LEARNED = {WallRecord: "walls", EditRecord: "edits", Acceptance: "accepted"}
+
+Learned = TypeVar("Learned", WallRecord, EditRecord, Acceptance)
 
 
 def every(db: Database) -> list[SiteRow]:
@@ -38,6 +45,26 @@ def robots(db: Database, site_id: int) -> list[tuple[str, float, bytes]]:
     query = "SELECT name, time, value FROM site_records WHERE site_id = ? AND name LIKE 'robots %'"
     rows = db.execute(query, (site_id,))
     return [(name.partition(" ")[2], time, decompress(value)) for name, time, value in rows]
+
+
+def learned(db: Database, site_id: int, kind: type[Learned]) -> Learned:
+    """A record that cannot be read is only learned again."""
+    try:
+        stored = _record(db, site_id, _LEARNED[kind])
+        return msgspec.msgpack.decode(stored, type=kind) if stored else kind()
+    except UNREADABLE:
+        return kind()
+
+
+def put_learned(
+    db: Database, site_id: int, time: float, value: WallRecord | EditRecord | Acceptance
+) -> None:
+    put_record(db, site_id, _LEARNED[type(value)], time, msgspec.msgpack.encode(value))
+
+
+def having_learned(db: Database, kind: type[Learned]) -> list[int]:
+    rows = db.execute("SELECT site_id FROM site_records WHERE name = ?", (_LEARNED[kind],))
+    return [site_id for (site_id,) in rows]
 
 
 def put_record(db: Database, site_id: int, name: str, time: float, value: bytes) -> None:

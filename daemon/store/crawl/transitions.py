@@ -86,6 +86,12 @@ def record_fetch(
     return page
 
 
+def record_accepted(db: Database, page: PageRow, now: float) -> PageRow:
+    """An answer that was held back has become the copy."""
+    good = {"status": Status.STORED, "cause": None, "reason": None}
+    return _update(db, page, **good, fetched_at=now, due=now, fixed=1, **_NO_FAILURES)
+
+
 def record_unkept(db: Database, page: PageRow, time: float) -> PageRow:
     """The page was read, and had nothing to keep."""
     return _update(db, page, fetched_at=time)
@@ -120,7 +126,7 @@ def retire(db: Database, page: PageRow, status: Status, cause: Why, reason: str)
 
 def erase(db: Database, page: PageRow) -> PageRow:
     """Delete all that was stored of a retired page, but its row and its events."""
-    for table in ("versions", "bodies", "states", "links"):
+    for table in ("versions", "bodies", "states", "links", "held"):
         db.execute(f"DELETE FROM {table} WHERE page_id = ?", (page.id,))
     return _update(db, page, version=0, outlook=None, fetched_at=None, changed_at=None)
 

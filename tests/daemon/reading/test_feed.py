@@ -37,6 +37,7 @@ def test_a_change_holds_only_the_passages_that_changed(writer, store, commands):
             "fields": {},
             "edits": [],
             "silent": False,
+            "site_wide_pages": None,
         }
     ]
 

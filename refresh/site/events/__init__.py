@@ -1,0 +1,1 @@
+"""What happens to a site as a whole: walls, mass losses and edits of its template."""
