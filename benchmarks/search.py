@@ -65,6 +65,7 @@ from refreshd.daemon.store.lexicon import analyzer
 text, process = sentences(), psutil.Process()
 began, had = time.process_time(), process.memory_info().rss
 terms = analyzer().terms
+terms(" ".join(text[:3]))
 loaded, grown = time.process_time(), process.memory_info().rss - had
 print(f"the lexicon loads in {loaded - began:.2f} s and takes {grown / 1e6:.0f} MB")
 for line in text:

@@ -25,6 +25,7 @@ _ARTICLE = araby.ALEF + araby.LAM
 # Counts for what the frequency list lacks. Its own run from 1 to 24 million.
 _RARE, _STOP_WORD = 100, 1_000_000
 _CACHED = 1 << 13
+_SCANS = 100  # cost about half as much as the table
 
 
 class Lexicon(NamedTuple):
@@ -60,25 +61,45 @@ def skeleton(word: str) -> str:
 class Dictionary:
     def __init__(self, lexicon: Lexicon) -> None:
         stop_words = (f"{word}\t{Part.PARTICLE}\t{_STOP_WORD}" for word in STOP_WORDS_AS_SPELT)
-        lines = [*lexicon.counts.split("\n"), *stop_words, *lexicon.nouns.split("\n")]
-        lines += _pairs(lexicon.plurals)
-        keys = "\n".join([line.partition("\t")[0] for line in lines])
-        for letter, usual in _CONFUSED.items():
-            keys = keys.replace(letter, usual)
+        parts = (lexicon.counts, *stop_words, lexicon.nouns, *_pairs(lexicon.plurals))
         # An entry stays a line of text until a word asks for it.
-        self._lines = table = dict[str, str]()
-        for key, line in zip(keys.split("\n"), lines, strict=True):
-            table[key] = f"{table[key]}\n{line}" if key in table else line
+        self._text = self._skeletons = "\n".join(("", *parts, ""))
+        for letter, usual in _CONFUSED.items():
+            self._skeletons = self._skeletons.replace(letter, usual)
+        self._table: dict[str, str] | None = None
+        self._scanned: dict[str, str] = {}
         self._parsed = lru_cache(_CACHED)(self._parse)
 
     def entries(self, stem: str) -> Sequence[Entry]:
         """All whose spelling differs from the stem's only in letters that people mix up."""
         key = stem.translate(_SKELETON)
-        return self._parsed(key) if key in self._lines else ()
+        known = key in self._table if self._table else self._lines(key)
+        return self._parsed(key) if known else ()
+
+    def _lines(self, key: str) -> str:
+        """One query needs few, and scanning for those is quicker than making a table of all."""
+        if self._table is None and len(self._scanned) >= _SCANS:
+            self._table = self._tabulated()
+        if self._table is not None:
+            return self._table.get(key, "")
+        if key not in self._scanned:
+            lines, end = [], 0
+            while start := self._skeletons.find(f"\n{key}\t", end) + 1:
+                end = self._text.index("\n", start)
+                lines.append(self._text[start:end])
+            self._scanned[key] = "\n".join(lines)
+        return self._scanned[key]
+
+    def _tabulated(self) -> dict[str, str]:
+        table: dict[str, str] = {}
+        keys = re.findall("\n([^\t\n]*)", self._skeletons)
+        for key, line in zip(keys, self._text[1:].split("\n"), strict=True):
+            table[key] = f"{table[key]}\n{line}" if key in table else line
+        return table
 
     def _parse(self, key: str) -> list[Entry]:
         found: list[Entry] = []
-        for line in dict.fromkeys(self._lines[key].split("\n")):
+        for line in dict.fromkeys(self._lines(key).split("\n")):
             spelling, part, *more = line.split("\t")
             if part == "plural":
                 found.append(Entry(spelling, Part.PLURAL, more[0], self._frequency(more[0])))
@@ -89,7 +110,7 @@ class Dictionary:
         return found
 
     def _frequency(self, noun: str) -> int:
-        fields = (line.split("\t") for line in self._lines.get(skeleton(noun), "").split("\n"))
+        fields = (line.split("\t") for line in self._lines(skeleton(noun)).split("\n"))
         counted = (each for each in fields if len(each) == 3 and each[0] == noun)
         return sum(int(n) for _, part, n in counted if part in ("noun", "adjective")) or _RARE
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ _WORDS = 36
 _LEAD_IN = 10
 _MOST_CHARACTERS = 600
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
+_LONGEST_CACHED = 40
+_spellings = lru_cache(1 << 14)(spellings)
 
 
 class Snippet(NamedTuple):
@@ -127,7 +130,7 @@ def _best_start(matches: list[_Match]) -> int:
 def _words(passage: str) -> Iterator[_Word]:
     """The passage's terms, as the index has them, each with the place that it came from."""
     for chunk in re.finditer(r"\S+", passage):
-        words = spellings(chunk[0])
+        words = (_spellings if len(chunk[0]) <= _LONGEST_CACHED else spellings)(chunk[0])
         if len(words) == 1 and chunk[0].isalnum():
             yield _Word(*chunk.span(), *words[0])
             continue
