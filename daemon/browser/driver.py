@@ -11,7 +11,6 @@ import shutil
 import socket
 import sys
 import threading
-import time
 from importlib.resources import files
 from multiprocessing.connection import Connection
 from typing import Any
@@ -19,7 +18,7 @@ from urllib.parse import urldefrag
 
 import psutil
 from msgspec import msgpack
-from playwright.async_api import Browser, Error, Page, Route, async_playwright
+from playwright.async_api import Browser, CDPSession, Error, Page, Route, async_playwright
 
 from .protocol import (
     Answer,
@@ -34,11 +33,14 @@ from .protocol import (
     ToDriver,
 )
 
-# A page has settled when it asks for nothing and its text has stood still for so long.
-_QUIET = 0.4
-# Text that keeps moving, and timers, are waited for only so long after the last answer.
-_RESTLESS = 4.0
+# Patience is counted in looks at an idle page, not in seconds, so it grows with the machine's load.
 _LOOK_EVERY = 0.1
+# A page has settled when it waits for nothing and its text has stood still for so many looks.
+_QUIET = 4
+# A script is compiled on another thread, during which the page seems idle.
+_QUIET_AFTER_SCRIPT = 10
+# Text that keeps moving, timers and polling are waited for only so long after the last news.
+_RESTLESS = 40
 _FETCHED = ("script", "stylesheet", "xhr", "fetch")
 _PAGE_HEADERS = {
     "content-type": "text/html; charset=utf-8",
@@ -46,7 +48,7 @@ _PAGE_HEADERS = {
     "content-security-policy": "sandbox allow-scripts allow-same-origin; form-action 'none'",
 }
 _SANDBOX_SIGNS = ("sandboxing failed", "usable sandbox", "suid sandbox", "namespace")
-_STATE = "[document.readyState, document.documentElement?.textContent.length, __refreshdTimers]"
+_LOOK = {"expression": "__refreshdLook()", "awaitPromise": True, "returnByValue": True}
 _TIMERS, _SNAPSHOT = (
     files("refreshd.daemon.browser").joinpath(name).read_text("utf-8")
     for name in ("timers.js", "snapshot.js")
@@ -101,7 +103,8 @@ class _Tab:
     def __init__(self, worker: _Worker, order: Open) -> None:
         self._worker, self._order = worker, order
         self._pending = 0
-        self._answered_at = time.monotonic()
+        self._unfinished: set[str] = set()
+        self._note_news("document")
         self._destination: str | None = None
         self._served = self._over = False
 
@@ -120,8 +123,11 @@ class _Tab:
             await context.add_init_script(_TIMERS)
             await context.route("**/*", self._route)
             page = await context.new_page()
+            # A look at a tab that has crashed would never return.
+            page.on("crash", lambda _page: os._exit(1))
+            session = await self._watch_requests(page)
             await page.goto(self._order.url, wait_until="commit", timeout=0)
-            await self._settle(page)
+            await self._settle(session)
             if self._destination:
                 return Navigated(self._destination)
             return Snapshot(str(await page.evaluate(_SNAPSHOT)).encode(errors="replace"))
@@ -129,25 +135,33 @@ class _Tab:
             self._over = True
             await context.close()
 
-    async def _settle(self, page: Page) -> None:
-        size, changed_at = None, time.monotonic()
+    async def _watch_requests(self, page: Page) -> CDPSession:
+        """Routing hears of a request late. Here it is told of before any later look returns."""
+        session = await page.context.new_cdp_session(page)
+        session.on(
+            "Network.requestWillBeSent", lambda sent: self._unfinished.add(sent["requestId"])
+        )
+        for ending in ("Network.loadingFinished", "Network.loadingFailed"):
+            session.on(ending, lambda ended: self._unfinished.discard(ended["requestId"]))
+        await session.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
+        return session
+
+    async def _settle(self, session: CDPSession) -> None:
+        size = None
         while not self._destination:
             await asyncio.sleep(_LOOK_EVERY)
-            if self._pending:
+            if self._pending or (seen := await _look(session)) is None:
                 continue
-            try:
-                state, now_size, timers = await page.evaluate(_STATE)
-            except Error as error:
-                # The page is loading itself again.
-                if "context was destroyed" in error.message:
-                    continue
-                raise
-            now = time.monotonic()
-            if now_size != size or state != "complete":
-                size, changed_at = now_size, now
-            quiet = now - max(changed_at, self._answered_at) >= _QUIET and not timers
-            if not self._pending and (quiet or now - self._answered_at >= _RESTLESS):
+            loaded, new_size, timers = seen
+            still = loaded and new_size == size and not timers and not self._unfinished
+            size, self._still = new_size, self._still + 1 if still else 0
+            self._looks += loaded
+            if not self._pending and (self._still >= self._patience or self._looks >= _RESTLESS):
                 return
+
+    def _note_news(self, kind: str) -> None:
+        self._still = self._looks = 0
+        self._patience = _QUIET if kind in ("xhr", "fetch") else _QUIET_AFTER_SCRIPT
 
     async def _route(self, route: Route) -> None:
         # The page may close while one of its requests is with the worker.
@@ -163,7 +177,8 @@ class _Tab:
         request = route.request
         if request.frame.parent_frame is None and request.method == "GET":
             if not self._served or urldefrag(request.url).url == self._order.url:
-                self._served, self._answered_at = True, time.monotonic()
+                self._served = True
+                self._note_news("document")
                 await route.fulfill(headers=_PAGE_HEADERS, body=self._order.html)
                 return
             self._destination = self._destination or request.url
@@ -179,9 +194,19 @@ class _Tab:
             else:
                 await route.fulfill(status=answer.status, headers=answer.headers, body=answer.body)
             if answer.news:
-                self._answered_at = time.monotonic()
+                self._note_news(route.request.resource_type)
         finally:
             self._pending -= 1
+
+
+async def _look(session: CDPSession) -> list[int] | None:
+    """What timers.js reports, or None while the page is loading itself again."""
+    try:
+        return (await session.send("Runtime.evaluate", _LOOK))["result"].get("value")
+    except Error as error:
+        if "context was destroyed" in error.message or "navigated" in error.message:
+            return None
+        raise
 
 
 def _flags(dead_port: int) -> list[str]:

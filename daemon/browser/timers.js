@@ -15,5 +15,10 @@
     return id;
   };
   window.clearTimeout = (id) => { waiting.delete(id); clear(id); };
-  Object.defineProperty(window, "__refreshdTimers", { get: () => waiting.size });
+  // Once the page is idle: whether it has loaded, the length of its text, and its timers.
+  const whenIdle = window.requestIdleCallback.bind(window), Later = Promise;
+  const state = () =>
+    [document.readyState === "complete", document.documentElement?.textContent.length, waiting.size];
+  const look = () => new Later((done) => whenIdle(() => done(state()), { timeout: 500 }));
+  Object.defineProperty(window, "__refreshdLook", { value: look });
 })();

@@ -149,6 +149,13 @@ def test_text_arrives_however_an_app_brings_it(worker, server, other):
     assert sum(target.startswith("/poll") for target in server.targets()) == 1
 
 
+def test_a_page_that_is_busy_for_long_is_not_read_before_its_data(worker, server):
+    server["/data"] = data(TEXT)
+    script = "for (const end = Date.now() + 4500; Date.now() < end;); load('/data')"
+    server["/"] = shell(script=f"{LOAD} onload = () => {{ {script} }}")
+    assert TEXT.encode() in worker.get(server.url()).body
+
+
 def test_a_page_is_rendered_again_only_for_a_reason(worker, server, monkeypatch):
     server["/"] = lambda _: shell("/app.js").replace("<div", f"<div data-n={len(server.log)}")
     server["/app.js"], server["/data"] = javascript(LOAD + "load('/data')"), data(TEXT)
