@@ -60,6 +60,7 @@ class _Worker:
 
     def __init__(self, pipe: Connection, folder: str) -> None:
         self._pipe, self._folder = pipe, folder
+        self._quitting = threading.Lock()
         self._ids = itertools.count()
         self._awaited: dict[int, asyncio.Future[Answer]] = {}
         self.orders: asyncio.Queue[Any] = asyncio.Queue()
@@ -82,6 +83,12 @@ class _Worker:
                 message = msgpack.decode(self._pipe.recv_bytes(), type=ToDriver)
                 loop.call_soon_threadsafe(self._take, message)
         # The worker has died, and nothing else would end Chromium.
+        self.quit()
+
+    def quit(self) -> None:
+        """End Chromium and this process, leaving no files. The worker sees a crash."""
+        # Never released: a second caller must not exit before the first has cleaned up.
+        self._quitting.acquire()
         children = psutil.Process().children(recursive=True)
         for process in children:
             with contextlib.suppress(psutil.Error):
@@ -124,7 +131,7 @@ class _Tab:
             await context.route("**/*", self._route)
             page = await context.new_page()
             # A look at a tab that has crashed would never return.
-            page.on("crash", lambda _page: os._exit(1))
+            page.on("crash", lambda _page: self._worker.quit())
             session = await self._watch_requests(page)
             await page.goto(self._order.url, wait_until="commit", timeout=0)
             await self._settle(session)
@@ -252,7 +259,7 @@ async def _serve(pipe: Connection, folder: str) -> None:
             except Error as error:
                 worker.tell(Broken(_launch_failure(error, launch.sandbox)))
                 return
-            browser.on("disconnected", lambda _browser: os._exit(1))
+            browser.on("disconnected", lambda _browser: worker.quit())
             worker.tell(Ready())
             while True:
                 try:

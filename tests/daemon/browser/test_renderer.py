@@ -1,5 +1,6 @@
 """What a page may and may not do in real Chromium. One browser serves all of these tests."""
 
+import os
 import queue
 import select
 import socket
@@ -257,9 +258,11 @@ def test_a_hung_crashed_or_swollen_browser_costs_one_visit(worker, server, monke
     assert TEXT.encode() in worker.get(server.url("/good")).body
 
 
-def test_the_browser_ends_when_its_worker_dies(worker, server):
+def test_the_browser_ends_and_leaves_no_files_when_its_worker_dies(worker, server):
     server["/"] = shell(script=FILL)
     worker.get(server.url())
     family = processes(worker)
-    worker.renderer._chromium._process._pipe.close()
+    process = worker.renderer._chromium._process
+    process._pipe.close()
     wait_until(lambda: all(map(is_gone, family)))
+    assert not os.path.exists(process._folder)
