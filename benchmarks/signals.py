@@ -31,7 +31,9 @@ def run(engine: Any, mode: str, settle: float) -> tuple[int, int, float]:
     with tempfile.TemporaryDirectory() as folder, engine(Path(folder) / "site") as site:
         refreshd = Refreshd(folder)
         refreshd.settings["refresh.signals"] = mode
-        refreshd.crawl(site.url)
+        with refreshd.start("crawl", site.url) as crawl:
+            if crawl.wait():
+                raise SystemExit(crawl.log())
         refreshd.settings |= SETTINGS
         with refreshd.daemon():
             time.sleep(settle)

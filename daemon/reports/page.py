@@ -18,6 +18,7 @@ from ..store.queries import health, history
 from ..store.queries.urls import refusal
 from ..store.records import Found, PageRow, Role
 from .schedule import NO_VISIT, NextVisit, timing
+from .signals import SignalReport, page_signals
 
 
 class UnknownUrl(RefreshdError):
@@ -69,6 +70,7 @@ class PageReport(Struct, frozen=True, kw_only=True):
     schedule: NextVisit = NO_VISIT
     visits: list[VisitReport] = []  # oldest first, as are the versions
     versions: list[VersionReport] = []
+    signals: list[SignalReport] = []  # its own record if it is polled, or those that cover it
 
 
 def page_report(
@@ -152,6 +154,7 @@ def _report(
         found_at=rfc3339(page.found_at),
         weight=weight,
         schedule=timing(db, settings, site, page, state, weight, now),
+        signals=page_signals(db, settings, page),
         visits=[
             VisitReport(
                 rfc3339(v.time), v.outcome.label, v.http_status, v.divergence, v.version or None

@@ -8,7 +8,7 @@ from math import isclose
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...refresh.schedule.budget import Budget
+from ...refresh.schedule.budget import FALL, Budget
 from ...refresh.schedule.curves import Parameters
 from ...refresh.schedule.explanation import Behaviour, Explanation, Reason, summarise
 from ...refresh.schedule.policies import POLICIES
@@ -95,6 +95,7 @@ class NextVisit(Struct, frozen=True):
     staleness: float | None = None  # the divergence to expect of the copy now
     staleness_at_visit: float | None = None
     curve: FittedCurve | None = None
+    spot_weight: float | None = None  # the share of its weight left, where signals cover it
 
 
 NO_VISIT = NextVisit(_WORDS[Override.NEVER], Override.NEVER)
@@ -121,15 +122,13 @@ def timing(
     kept = model.weight(page.dated_by, signal_mode(settings, site)) if is_coverable(page) else 1.0
     today = scheduler.explain(state.history, page.outlook, threshold, weight * kept, page.id)
     due = max(page.due, today.last_visit)
-    if override is None and page.hinted_at is not None and due < today.next_visit:
-        override = Override.HINTED
-    if (
-        override is None
-        and page.id in model.sources
-        and due < today.next_visit - 0.1 * (today.next_visit - today.last_visit)
-    ):
-        override = Override.POLLED
-    covered = _COVERED.format(kept) if kept < 1 and override is None else ""
+    if override is None and due < today.next_visit:
+        if page.hinted_at is not None or page.id in model.rechecks:
+            override = Override.HINTED
+        elif page.id in model.sources and _is_early(due, today):
+            override = Override.POLLED
+    spot_weight = kept if kept < 1 and override is None else None
+    covered = _COVERED.format(spot_weight) if spot_weight else ""
     facts = replace(
         today,
         next_visit=due,
@@ -153,7 +152,13 @@ def timing(
             sorted(facts.observed + _quiet_visits(state, facts)),
             facts.curve,
         ),
+        spot_weight=spot_weight,
     )
+
+
+def _is_early(due: float, today: Explanation) -> bool:
+    """Whether the visit is sooner than a threshold that has since risen a little would explain."""
+    return due - today.last_visit < FALL * (today.next_visit - today.last_visit)
 
 
 def _quiet_visits(state: StateRow, facts: Explanation) -> list[tuple[float, float]]:

@@ -1,8 +1,13 @@
 """Where each site tells of its news and changes, and how far each is believed."""
 
+from enum import StrEnum
+from itertools import islice
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...refresh.site.signals import Kind, Mode, Source
+from ...refresh.status import Status
 from ..config.settings import Settings
 from ..config.sites import site_settings
 from ..reading.times import rfc3339
@@ -19,15 +24,35 @@ _NAMES = {
 }
 
 
+class Standing(StrEnum):
+    NOT_ANSWERING = "not_answering"
+    NEWS_ONLY = "news_only"
+    TRUSTED = "trusted"
+    IGNORED = "ignored"
+    NOT_BELIEVED = "not_believed"
+    STANDS_IN = "stands_in"
+    BELIEVED = "believed"
+
+
+_WORDS = {
+    Standing.NOT_ANSWERING: "not answering",
+    Standing.NEWS_ONLY: "polled for new pages",
+    Standing.TRUSTED: "trusted, by the settings",
+    Standing.IGNORED: "ignored, by the settings",
+    Standing.NOT_BELIEVED: "not believed",
+    Standing.STANDS_IN: "polled in place of its pages",
+    Standing.BELIEVED: "believed, but not relied on",
+}
+
+
 class SignalReport(Struct, frozen=True):
     """The counts fade, so that the last twenty or so outcomes decide."""
 
     host: str
     url: str
     kind: Kind
-    mode: Mode
+    standing: Standing
     summary: str
-    answering: bool
     claims: float  # that a page had changed, and which a visit has checked
     true_claims: float
     told: float  # changes that it told of
@@ -42,16 +67,22 @@ def signal_mode(settings: Settings, site: SiteRow) -> Mode:
     return site_settings(settings, site.host).signals or settings.refresh.signals
 
 
-def signal_reports(db: Database, settings: Settings) -> list[SignalReport]:
-    """The feeds and sitemaps that tell of changes, or have claimed to, by host."""
-    return [
+def signal_reports(db: Database, settings: Settings, most: int = 20) -> list[SignalReport]:
+    """The first feeds and sitemaps that tell of changes, by host."""
+    found = (
         report
         for site in sites.every(db)
         if not site.removed
-        for key, source in signals.get(db, site.id).sources.items()
-        if (source.kind is Kind.CHANGES or source.dated or source.claims.tries)
-        and (report := _report(db, settings, site, key, source))
-    ]
+        for report in site_signals(db, settings, site)
+        if report.standing is not Standing.NEWS_ONLY and report.kind is not Kind.FRONT_PAGE
+    )
+    return list(islice(found, most))
+
+
+def site_signals(db: Database, settings: Settings, site: SiteRow) -> list[SignalReport]:
+    """All that is polled at a site."""
+    sources = signals.get(db, site.id).sources
+    return list(filter(None, (_report(db, settings, site, *each) for each in sources.items())))
 
 
 def page_signals(db: Database, settings: Settings, page: PageRow) -> list[SignalReport]:
@@ -75,13 +106,14 @@ def _report(
     page, mode = pages.get(db, key), signal_mode(settings, site)
     if page is None or page.due is None:
         return None
+    source = replace(source, answering=page.status is Status.STORED)
+    standing = _standing(source, mode)
     return SignalReport(
         host=site.host,
         url=page.url,
         kind=source.kind,
-        mode=mode,
-        summary=f"{_NAMES[source.kind]}: {_standing(source, mode)}{_record(source)}",
-        answering=source.answering,
+        standing=standing,
+        summary=f"{_NAMES[source.kind]}: {_WORDS[standing]}{_record(source)}",
         claims=round(source.claims.tries, 1),
         true_claims=round(source.claims.hits, 1),
         told=round(source.told.hits, 1),
@@ -93,17 +125,19 @@ def _report(
     )
 
 
-def _standing(source: Source, mode: Mode) -> str:
-    if not source.answering:
-        return "not answering"
+def _standing(source: Source, mode: Mode) -> Standing:
     if not (source.kind is Kind.CHANGES or source.dated or source.claims.tries):
-        return "polled for new pages"
-    if mode != "auto":
-        return "trusted, by the settings" if mode == "trust" else "ignored, by the settings"
+        return Standing.NEWS_ONLY if source.answering else Standing.NOT_ANSWERING
+    if mode == "off":
+        return Standing.IGNORED
+    if not source.answering:
+        return Standing.NOT_ANSWERING
+    if mode == "trust":
+        return Standing.TRUSTED
     if not source.credence(mode):
-        return "not believed"
+        return Standing.NOT_BELIEVED
     stands_in = source.reliance(mode) and source.kind is not Kind.FEED
-    return "polled in place of its pages" if stands_in else "believed, but not relied on"
+    return Standing.STANDS_IN if stands_in else Standing.BELIEVED
 
 
 def _record(source: Source) -> str:

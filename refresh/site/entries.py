@@ -15,6 +15,7 @@ from ..urls.names import decoded, is_script, split, words
 
 _MOST_FRAMES, _MOST_PARTS = 6, 8
 _LAST_NAME = re.compile(r"(.*[/=])[^/=]+?(/|\.html?)?")
+_SUFFIX = re.compile(r"\.html?$")
 _TITLE = "title of the entry"
 
 
@@ -90,8 +91,8 @@ def _adds_to(page: str, entry: str) -> bool:
     if len(more_parameters) > len(parameters):
         return True
     # Further numbers alone are more likely the date of another article with the same headline.
-    extra = set(more_segments) - set(segments)
-    return set(segments) < set(more_segments) and not all(map(str.isdigit, extra))
+    own, more = ({_SUFFIX.sub("", part) for part in parts} for parts in (segments, more_segments))
+    return own < more and not all(map(str.isdigit, more - own))
 
 
 def _framed(before: str, name: str, after: str) -> str:

@@ -20,7 +20,8 @@ from .entries import Rule
 Mode = Literal["auto", "trust", "off"]
 
 MOST_SOURCES = 32
-_MOST_UNEXPLAINED = 64
+_MOST_UNEXPLAINED, _MOST_RECHECKS = 64, 8
+_RECHECK_AFTER = 3  # minimum intervals
 # However good a signal's record, its pages keep this share of their weight, for spot checks.
 _LEAST_WEIGHT = 0.05
 # A signal that tells of fewer changes than this is no longer polled in place of its pages.
@@ -85,6 +86,9 @@ class Signals(Struct):
     # Changes that spot checks found: the time, and the sitemap that dates the page. The signals
     # may not have been polled since, so these are not yet held against them.
     unexplained: dict[int, tuple[float, int | None]] = field(default_factory=dict)
+    # Pages that were found unchanged after a good source's claim: the time, and that source. A
+    # cache may have served the old text, so each gets one more visit.
+    rechecks: dict[int, tuple[float, int]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, stored: bytes | None) -> "Signals":
@@ -105,11 +109,13 @@ class Signals(Struct):
 
     def covering(self, dated_by: int | None) -> list[Source]:
         """The signals that should tell of a change to an article."""
-        return [
-            source
-            for key, source in self.sources.items()
-            if source.answering and (source.kind is Kind.CHANGES or key == dated_by)
-        ]
+        found = [source for source in self.sources.values() if source.kind is Kind.CHANGES]
+        # WordPress's few pages say nothing of its posts, once the list of those has failed.
+        if found and not max(found, key=lambda source: source.entries).answering:
+            found = []
+        if dated_by in self.sources:
+            found.append(self.sources[dated_by])
+        return [source for source in found if source.answering]
 
     def weight(self, dated_by: int | None, mode: Mode) -> float:
         """The share of its weight that an article keeps: that of its changes which go untold."""
@@ -117,13 +123,29 @@ class Signals(Struct):
         return max(1 - relied, _LEAST_WEIGHT)
 
     def note_claim(self, key: int, page_id: int, changed: bool, time: float) -> None:
-        if source := self.sources.get(key):
-            source.claims.note(changed)
-            if changed:
-                source.told.note(True)
-                source.news_at = time
-                if source.recalled == page_id:
-                    source.kind = Kind.CHANGES
+        """A visit has checked what a source claimed."""
+        self.rechecks.pop(page_id, None)
+        if (source := self.sources.get(key)) is None:
+            return
+        believed = credence(source.claims) == 1
+        source.claims.note(changed)
+        if changed:
+            source.told.note(True)
+            source.news_at = time
+            if source.recalled == page_id:
+                source.kind = Kind.CHANGES
+        elif believed:
+            self.rechecks[page_id] = (time, key)
+            if len(self.rechecks) > _MOST_RECHECKS:
+                del self.rechecks[next(iter(self.rechecks))]
+
+    def note_recheck(self, page_id: int, changed: bool, time: float) -> None:
+        _, key = self.rechecks.pop(page_id)
+        if changed:
+            self.note_claim(key, page_id, changed, time)
+
+    def recheck_at(self, page_id: int, min_interval: float) -> float:
+        return self.rechecks.get(page_id, (math.inf,))[0] + _RECHECK_AFTER * min_interval
 
     def note_unclaimed(self, page_id: int, dated_by: int | None, time: float) -> bool:
         """A visit found a change that no signal had told of. Says whether one should have."""

@@ -28,6 +28,8 @@ NEWS_PRIORITY = 2.5
 
 # A seed with so many links of its own is a front page, whatever else it has.
 _FRONT_LINKS = 10
+# A listing that gains more pages than this at once has opened an archive.
+_MOST_NEWS = 200
 _MARK_BYTES = 5  # of each link in `Links.seen`
 
 
@@ -50,6 +52,8 @@ class Hints:
             if page.role is Role.SITEMAP:
                 dated = (address_key(link.url) for link in found.new if link.modified)
                 signals.mark_dated(db, page.id, dated)
+            if len(found.new) > _MOST_NEWS and page.fetched_at:
+                signals.demote_flood(db, last, NEWS_PRIORITY, _MOST_NEWS)
         # A section page is polled too, once it has been the first to show a new page.
         may_lead = source or page.depth == 0 or (page.depth == 1 and page.untold)
         has_news = may_lead and page.fetched_at and signals.queued_after(db, last, NEWS_PRIORITY)
@@ -68,8 +72,11 @@ class Hints:
         if page.hinted_at is not None:
             self._sites[page.site_id].trust.dates.note(changed)
             model.note_claim(page.hinted_by or 0, page.id, changed, time)
-            learned = page.hinted_by in model.sources
+            learned = bool(model.sources)
             page = transitions.set_untold(db, page, is_hub) if changed else page
+        elif page.id in model.rechecks:
+            model.note_recheck(page.id, changed, time)
+            learned = True
         elif is_hub:
             page = transitions.set_untold(db, page, True)
         elif changed and page.status is Status.STORED and signals.is_coverable(page):

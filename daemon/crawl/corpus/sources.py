@@ -63,10 +63,13 @@ class Sources:
 
     def poll_at(self, page: PageRow) -> float:
         model, site = self._models.get(page.site_id), self._sites[page.site_id]
-        if not (model and page.id in model.sources and self._polls):
+        if not (model and self._polls):
             return math.inf
+        least = self._context.settings.refresh.min_interval
+        if page.id not in model.sources:
+            return model.recheck_at(page.id, least)
         rate = min(self._level * site.rules.weight, self._rate(), _reach(site))
-        waits = model.waits(self._context.settings.refresh.min_interval, self.mode(site.id), rate)
+        waits = model.waits(least, self.mode(site.id), rate)
         return model.sources[page.id].polled_at + waits.get(page.id, math.inf)
 
     def steer(self, population: int) -> bool:

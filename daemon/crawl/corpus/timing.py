@@ -40,8 +40,11 @@ class Timing:
         meta.put(self._db, "budget", self.budget.dump())
 
     def weight(self, page: PageRow) -> float:
-        untold = self.sources.weight(page.site_id, page.dated_by) if is_coverable(page) else 1.0
-        return page.importance * self._sites[page.site_id].rules.weight * untold
+        return page.importance * self._sites[page.site_id].rules.weight * self.untold(page)
+
+    def untold(self, page: PageRow) -> float:
+        """The share of the page's changes that no signal is expected to tell of."""
+        return self.sources.weight(page.site_id, page.dated_by) if is_coverable(page) else 1.0
 
     def due(self, page: PageRow, outlook: bytes, hinted_at: float | None) -> float:
         due = min(self._planned(page, outlook), self.sources.poll_at(page))

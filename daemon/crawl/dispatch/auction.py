@@ -122,6 +122,7 @@ class Auction:
         page, weight = offer.page, slot.site.rules.weight
         if page.role is Role.PAGE and not self._picker.admits(page):
             return
+        self._picker.note_sent(slot, offer)
         is_poll = need is Need.NEWS and page.status is Status.STORED and page.hinted_at is None
         slot.since_poll = 0 if is_poll else slot.since_poll + 1
         if need is Need.BACKLOG:

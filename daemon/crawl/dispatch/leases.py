@@ -218,6 +218,7 @@ class Leases:
             ca_pem=_certificates(slot),
             cookies=sites.cookies(db, site.id),
             failures=site.failures,
+            cookie_epoch=slot.site.cookie_epoch,
         )
         # A seed may redirect out of its own path, and so move the scope.
         unsettled = scans.has_unsettled_seed(db, site.id)

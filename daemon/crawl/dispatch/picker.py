@@ -6,6 +6,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from ....refresh.status import Status
+from ...config.settings import DAY
 from ...store.connection import Database
 from ...store.crawl import pages, scans, signals, transitions
 from ...store.records import PageRow, Role
@@ -17,7 +18,10 @@ from ..corpus.timing import Timing
 from .slots import Slot, Slots
 
 _HUBS, _NEAR_A_SEED = 8, 200
+# Picks after which a due poll goes before other news.
 _RUN = 4
+# Seconds by which spot checks may catch up, since the dispatcher does not wake for each.
+_SLACK = 1.0
 
 
 class Need(Enum):
@@ -57,9 +61,34 @@ class Picker:
         first = polls[:1] if slot.since_poll >= _RUN else []
         return {
             Need.NEWS: [*first, *told, *polls[len(first) :]][:count],
-            Need.REVISIT: routine,
+            Need.REVISIT: self._paced(slot, routine),
             Need.BACKLOG: [offer for offer in found if not offer.is_news],
         }
+
+    def note_sent(self, slot: Slot, offer: Offer) -> None:
+        if self._is_spot_check(offer):
+            slot.spot_checks_at = self._next_spot_check(slot, 1)
+
+    def _paced(self, slot: Slot, routine: list[Offer]) -> list[Offer]:
+        """Spot checks are never pressing, so they do not spend the budget's savings in a rush."""
+        allowed, checks = [], 0
+        for offer in routine:
+            if self._is_spot_check(offer):
+                checks += 1
+                if (at := self._next_spot_check(slot, checks)) > self._context.now:
+                    self._slots.wake(slot, at)
+                    continue
+            allowed.append(offer)
+        return allowed
+
+    def _is_spot_check(self, offer: Offer) -> bool:
+        page = offer.page
+        routine = not (offer.is_news or page.fixed) and offer.worth < math.inf
+        return routine and page.status is Status.STORED and self._timing.untold(page) < 1
+
+    def _next_spot_check(self, slot: Slot, count: int) -> float:
+        gap = DAY / self._context.settings.refresh.fetches_per_day
+        return max(slot.spot_checks_at, self._context.now - 2 * gap - _SLACK) + count * gap
 
     def _revisits(self, slot: Slot, count: int) -> tuple[list[Offer], list[Offer]]:
         """Due pages: those that are news, and the best others. The site is woken for the next."""

@@ -38,6 +38,7 @@ class Slot:
     streak: int = 0  # the daemon's latest picks in a row: revisits if above zero, else new pages
     news_run: int = 0  # its picks of news since the last routine revisit
     since_poll: int = 0  # its picks since the last poll
+    spot_checks_at: float = -math.inf  # up to when the budget has paid for its spot checks
     redirects: deque[Redirect] = field(default_factory=deque)
     # Pages that are not to be picked before a time: for ever while they are out.
     held: dict[int, float] = field(default_factory=dict)
@@ -101,7 +102,7 @@ class Slots:
         for slot in self:
             slot.held = {page: until + seconds for page, until in slot.held.items()}
             slot.fast_pages.clear()
-            slot.hubs_found_at = -math.inf
+            slot.hubs_found_at = slot.spot_checks_at = -math.inf
 
     def wake(self, slot: Slot, at: float = 0.0) -> None:
         if at <= self._context.now:

@@ -56,6 +56,17 @@ def queued_after(db: Database, page_id: int, priority: float) -> bool:
     return db.execute(query, (page_id, priority)).fetchone() is not None
 
 
+def demote_flood(db: Database, page_id: int, priority: float, most: int) -> None:
+    """If too many pages newer than that one wait with this priority, put them all well below it."""
+    where = "WHERE id > ?1 AND status = 'queued' AND priority >= ?2"
+    values = (page_id, priority)
+    query = f"SELECT count(*), max(priority) FROM pages NOT INDEXED {where}"
+    count, top = db.execute(query, values).fetchone()
+    if count > most:
+        update = f"UPDATE pages NOT INDEXED SET priority = priority * ?3 {where}"
+        db.execute(update, (*values, priority / top / 2))
+
+
 def sample_urls(db: Database, site_id: int, count: int) -> list[str]:
     """Of pages near the site's seeds: so many that are stored, and so many that wait."""
     query = (
