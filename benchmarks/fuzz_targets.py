@@ -26,8 +26,9 @@ from refreshd.refresh.page.findings import Capture, Content, Rules, Unchanged
 from refreshd.refresh.page.formats.feeds import parse_listing
 from refreshd.refresh.schedule.trace import read_trace
 from refreshd.refresh.search.query import InvalidQuery, parse_query
+from refreshd.refresh.site.shapes import shape_of
 from refreshd.refresh.urls.parsing import InvalidUrl, parse_seed, resolve, url_key
-from refreshd.refresh.urls.traps import refusal, url_family
+from refreshd.refresh.urls.traps import refusal
 
 SITE = "https://news.example/a/b"
 _PROSE = "افتتحت البلدية، بعد عامين من العمل، جِسْراً جديدا على النهر بكلفة ٥٠ مليون دينار."
@@ -127,7 +128,7 @@ def _urls(data: bytes) -> None:
         assert url.isascii() and resolve(url) == url, "resolving is not idempotent"
         assert url_key(key := url_key(url)) == key, "the key is not idempotent"
         if refusal(url) is None:
-            url_family(url)
+            shape_of(url)
 
 
 def _feeds(data: bytes) -> None:

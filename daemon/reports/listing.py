@@ -64,13 +64,13 @@ def listing(
     """
     end = None if limit is None else offset + limit
     ids = urls.ids(db, statuses, host, end)
-    yield from (_listed(row) for row in urls.rows(db, ids[offset:]) if row.status in statuses)
+    yield from (listed_url(row) for row in urls.rows(db, ids[offset:]) if row.status in statuses)
     if Status.SKIPPED in statuses:
         left = None if end is None else end - len(ids)
         yield from islice(_refusals(db, host), max(0, offset - len(ids)), left)
 
 
-def _listed(row: urls.UrlRow) -> ListedUrl:
+def listed_url(row: urls.UrlRow) -> ListedUrl:
     return ListedUrl(
         id=row.id,
         url=row.url,

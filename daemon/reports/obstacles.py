@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from ...refresh.page.findings import Verdict
-from ...refresh.urls.traps import url_family
+from ...refresh.site.shapes import shape_of
 from ..store.connection import Database
 from ..store.queries import health
 from ..store.records import Why
@@ -36,6 +36,6 @@ def obstacles(db: Database, cause: Why | Verdict) -> Obstacles:
     for site_id, count in counts.most_common(_HOSTS_LISTED):
         host = health.site(db, site_id).host
         urls = health.latest_urls(db, cause, site_id, _URLS_READ)
-        families = Counter(map(url_family, urls)).most_common(_PATTERNS_LISTED)
-        worst.append(Obstacle(host, count, urls[0], [family for family, _ in families]))
+        shapes = Counter(host + shape_of(url).pattern for url in urls).most_common(_PATTERNS_LISTED)
+        worst.append(Obstacle(host, count, urls[0], [pattern for pattern, _ in shapes]))
     return Obstacles(counts.total(), len(counts), worst)

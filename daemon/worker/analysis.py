@@ -30,8 +30,8 @@ from ...refresh.schedule.scheduler import Fit, Scheduler
 from ...refresh.schedule.sketch import sign
 from ...refresh.site.events.replacement import LONGEST_FIRST_WALL
 from ...refresh.site.events.signs import Sign, wall_signs
+from ...refresh.site.yields import gist
 from ...refresh.trust import settled
-from ...refresh.urls.novelty import gist
 from ..config.settings import Settings
 from ..config.sites import reading_rules
 from ..documents.isolation import IsolatedReader, no_documents, without_json

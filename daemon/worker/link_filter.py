@@ -30,7 +30,7 @@ class LinkFilter:
         if link.date is not None or (visit.seen_links and not link.template):
             return True
         # The language counts because a focused crawl follows a foreign page's links less far.
-        key = hash((link.url, link.kind, language))
+        key = hash((link.url, link.kind, link.template, link.nofollow, language))
         reports, depth = self._reported.get(key, (0, visit.depth))
         if reports >= _REPORTS and depth <= visit.depth:
             return False

@@ -1,9 +1,6 @@
-"""What a URL alone says: that it is not worth a request, or which generated family it is of."""
+"""What a URL alone says about whether it is worth a request."""
 
-import re
 from collections import Counter
-
-from .parsing import url_key
 
 # An Arabic letter takes six characters once escaped, so a headline as a slug can pass 1,000.
 MAX_URL_LENGTH = 4096
@@ -22,16 +19,6 @@ _EXTENSIONS = {
 }
 _FILE_KINDS = {name: kind for kind, names in _EXTENSIONS.items() for name in names.split()}
 _READ_DOCUMENTS = frozenset(["pdf", "docx", "xlsx", "xlsm", "csv", "tsv"])
-
-_NUMBER = re.compile(r"(?:%D9%A[0-9]|%DB%B[0-9]|[0-9])+|(%[0-9A-F]{2})")
-_TOKEN = re.compile(r"(?<![%\w])(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{15,}(?!\w)", re.IGNORECASE)
-_MONTH = re.compile(
-    r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?=[-_/]?\{n\}|/|$)",
-    re.IGNORECASE,
-)
-# Parameters by which one script serves a whole site: their value is part of the route.
-_ROUTES = frozenset(["act", "action", "do", "mod", "module", "op", "option", "task", "view"])
 
 
 def is_document_url(url: str) -> bool:
@@ -78,21 +65,3 @@ def _repeats(parts: list[str]) -> bool:
         count >= (2 * MAX_REPEATS if part.isdigit() else MAX_REPEATS + (len(part) < 3))
         for part, count in Counter(parts).items()
     )
-
-
-def url_family(url: str) -> str:
-    """The pattern that a generated URL shares with its siblings: `site/calendar/{n}?day=*`."""
-    address, _, query = url_key(url).partition("?")
-    site, _, path = address.partition("//")[2].partition("/")
-    path = _NUMBER.sub(lambda number: number[1] or "{n}", _TOKEN.sub("{id}", path))
-    family = f"{site}/{_MONTH.sub('{month}', path)}"
-    if not query:
-        return family
-    return f"{family}?{'&'.join(dict.fromkeys(map(_parameter_family, query.split('&'))))}"
-
-
-def _parameter_family(parameter: str) -> str:
-    name, equals, value = parameter.partition("=")
-    if name.lower() in _ROUTES and value.replace("_", "").isalpha():
-        return parameter
-    return _NUMBER.sub(lambda number: number[1] or "{n}", name) + ("=*" if equals else "")

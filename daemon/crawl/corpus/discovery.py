@@ -6,18 +6,23 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from ....refresh.page.findings import Link, LinkKind
+from ....refresh.site.aliases import reduces_to
+from ....refresh.site.shapes import shape_of
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
+from ....refresh.urls.names import logs_out
 from ....refresh.urls.parsing import registered_domain, site_of
 from ....refresh.urls.traps import is_document_url, refusal
 from ...fetch.records import Cause
 from ...store.connection import Database
 from ...store.crawl import links, pages, scans, transitions
 from ...store.records import Found, PageRow, Role, Why
-from ...worker.messages import Links
+from ...worker.messages import Links, Text
 from ..context import Context
-from .frontier import Frontier
+from .appraisal import appraise, is_endorsed
+from .frontier import LOGS_OUT, Frontier
 from .hints import Hints
+from .learning import Learning
 from .partition import Partition
 from .priority import priority
 from .seeding import Seeding
@@ -53,6 +58,8 @@ class Discovery:
         self._db, self._context, self._sites = db, context, sites
         self._seeding, self._frontier, self._hints = seeding, frontier, hints
         self._partition = partition
+        self._learning = Learning(db, context, frontier)
+        self._led_on: int | None = None  # the page whose links last brought a likely article
         self.recount()
 
     def recount(self) -> None:
@@ -67,7 +74,8 @@ class Discovery:
         gist: bytes = b"",
     ) -> None:
         """Keep a visited page's links and follow the new ones. `gist` is of its text, if kept."""
-        repeats = bool(gist) and self._frontier.repeats_family(page, gist)
+        repeats = bool(gist) and self._learning.repeats(page, gist)
+        self._led_on = None
         if found is None:
             return
         again = page.fetched_at is not None
@@ -76,6 +84,17 @@ class Discovery:
             links.put(self._db, page.id, found.seen, found.targets)
             self._context.counts["links.updated"] += 1
             self.follow(LinkSource(page, origin, rank, foreign), new)
+
+    def learn(self, before: PageRow, after: PageRow, text: Text | None) -> None:
+        """Count what a visit gave for the patterns of its URL, once it has been recorded."""
+        self._learning.learn(before, after, text, leads=self._led_on == after.id)
+        self._led_on = None
+        # A page that has changed and names another address may have been renamed.
+        proper = text and before.listed and after.listed and text.canonical
+        if not proper or address_key(proper) == address_key(after.url):
+            return
+        if reduces_to(after.url, proper) is None and site_of(proper) == site_of(after.url):
+            self._follow(LinkSource(after, Found.NEWS, 0, depth=max(after.depth, 1)), Link(proper))
 
     def follow(self, source: LinkSource, found: Iterable[Link]) -> None:
         """The one way by which links enter the frontier."""
@@ -108,7 +127,8 @@ class Discovery:
 
         scope, site = self._seeding.scope, self._sites.find(host)
         inside = scope.covers(link.url, host) if role is Role.PAGE else scope.has_site(host)
-        if not inside or (site and site.row.removed):
+        named = not inside and self._brings_into_scope(source, role, host)
+        if not (inside or named) or (site and site.row.removed):
             return self._refuse(
                 link.url, host, Cause.OUT_OF_SCOPE, "it is outside the seeds' scope"
             )
@@ -118,6 +138,8 @@ class Discovery:
         # The former address of a page that has been lost may be in use again.
         if known and (known.status not in _LOST or address_key(known.url) == key):
             return self._meet_again(known, source, link, depth, detour) if not wall else None
+        if link.text and link.template and logs_out(link.url, link.text):
+            return self._refuse(link.url, host, Why.TRAP, LOGS_OUT)
         if reason := refusal(link.url, documents=True):
             return self._refuse(link.url, host, Why.TRAP, reason)
         most = max(_FRONTIER_FACTOR * self._context.settings.crawl.max_pages, _FRONTIER_FLOOR)
@@ -126,13 +148,17 @@ class Discovery:
 
         now = self._context.now
         age = None if link.date is None else now - link.date
+        site_id = (site or self._sites.open(host)).id
+        appraisal = appraise(self._frontier.patterns, parent, link, role, site_id)
+        unlikely = appraisal.aside and appraisal.promise < 1
+        worth = priority(Found.LINK if unlikely else source.found, role, depth, age)
         page = pages.insert(
-            *(self._db, link.url, key, (site or self._sites.open(host)).id),
+            *(self._db, link.url, key, site_id),
             role=role,
             depth=depth,
             detour=detour,
-            found=source.found,
-            priority=priority(source.found, role, depth, age),
+            found=Found.NAMED if named else Found.ASIDE if appraisal.aside else source.found,
+            priority=worth * appraisal.promise,
             now=now,
         )
         self._waiting += 1
@@ -140,18 +166,44 @@ class Discovery:
             page = transitions.set_link_text(self._db, page, link.text)
         if is_document_url(link.url):
             links.forget_refusal(self._db, link.url)
-        objection = self._frontier.objection(page)
-        if wall and not objection:
+        if wall and not self._frontier.objection(page):
             page = transitions.leave_to_finder(self._db, page, self._partition.finder(source.rank))
-            objection = Why.PARTITION, "it is in another worker's partition"
-        self._frontier.judge(page, objection)
+            self._frontier.judge(page, (Why.PARTITION, "it is in another worker's partition"))
+        else:
+            page = self._frontier.admit(page, appraisal.shape)
+        if appraisal.is_lead and page.cause != Why.SUPPRESSED:
+            self._led_on = parent.id
         return None
+
+    def _brings_into_scope(self, source: LinkSource, role: Role, host: str) -> bool:
+        """A seeded feed's entries are wanted wherever they are, and so are a site's sitemaps."""
+        parent, home = source.page, site_of(source.page.url)
+        if source.declared:
+            return self._seeding.scope.has_site(home)
+        if role is Role.SITEMAP:
+            return parent.role is Role.SITEMAP and parent.found is Found.NAMED and host == home
+        seeded = parent.found is Found.SEED and self._seeding.scope.has_site(home)
+        return role is Role.PAGE and parent.role is not Role.PAGE and seeded
+
+    def _reappraise(self, page: PageRow, source: LinkSource, link: Link) -> PageRow:
+        """Another link to a page that has not been fetched may say more of it than the first."""
+        parent = source.page
+        if parent.role is Role.SITEMAP and page.role is Role.PAGE:
+            self._frontier.patterns.note(page.site_id, shape_of(page.url), mapped=True)
+        if page.found is not Found.ASIDE or not is_endorsed(parent, link, page.role):
+            return page
+        page = transitions.set_origin(self._db, page, source.found)
+        worth = priority(source.found, page.role, page.depth, None) * page.importance
+        page = transitions.reprioritize(self._db, page, worth, page.importance)
+        return self._frontier.admit(page) if page.cause == Why.SUPPRESSED else page
 
     def _meet_again(
         self, page: PageRow, source: LinkSource, link: Link, depth: int, detour: int
     ) -> None:
         now, news = self._context.now, source.found is Found.NEWS
         page = self._frontier.approach(page, depth, detour)
+        if page.status is Status.QUEUED or page.cause == Why.SUPPRESSED:
+            page = self._reappraise(page, source, link)
         # A sitemap may have named the document first.
         if link.text and not page.link_text:
             page = transitions.set_link_text(self._db, page, link.text)
@@ -163,7 +215,8 @@ class Discovery:
                     self._db, page, max(page.priority, raised), page.importance
                 )
         elif source.declared and (page.status in _LOST or page.cause == Why.NO_SITEMAP):
-            self._ask_again(transitions.set_origin(self._db, page, Found.LINK))
+            origin = Found.LINK if page.found is Found.GUESS else page.found
+            self._ask_again(transitions.set_origin(self._db, page, origin))
         elif news and not link.template and page.status in _LOST and page.cause != Why.SET_ASIDE:
             self._ask_again(page)
 

@@ -1,28 +1,32 @@
 """Which known pages wait for their first visit, and which the settings rule out."""
 
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ....refresh.link_sets import unpack_targets
+from ....refresh.site.patterns import next_trial, on_trial
+from ....refresh.site.shapes import Shape
 from ....refresh.status import Status
-from ....refresh.urls.novelty import after_page
-from ....refresh.urls.traps import is_document_url, url_family
+from ....refresh.urls.names import logs_out
+from ....refresh.urls.traps import is_document_url
 from ....refresh.urls.wordpress import is_change_listing
 from ...config.filters import exclusion
 from ...store.connection import Database
-from ...store.crawl import families, links, pages, scans, transitions
+from ...store.crawl import links, pages, scans, transitions, url_patterns
+from ...store.crawl.url_patterns import Key, page_shape
 from ...store.format_2 import reads_documents
 from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .copies import Copies
+from .patterns import Patterns
 from .seeding import Seeding
 from .site_states import SiteStates
 
 MAX_DETOUR = 2
 MAX_SITEMAP_NESTING = 3
 _MOST_RAISED = 5000
-# One in so many new links into a suppressed family is still followed, so that it can recover.
-_PROBE = 10
+_MOST_ON_TRIAL = 1000
+LOGS_OUT = "it would end the session"
 Skip = tuple[Why, str]
 
 
@@ -32,6 +36,7 @@ class Frontier:
     ) -> None:
         self._db, self._context, self._sites = db, context, sites
         self._seeding, self._copies = seeding, copies
+        self.patterns = Patterns(db, context, sites, seeding)
         self.queued: list[PageRow] = []  # since the jobs were last told
         self.deepest = 0  # a running job may go deeper than the settings
 
@@ -42,10 +47,16 @@ class Frontier:
         self.queued.append(page := transitions.enqueue(self._db, page))
         return page
 
+    def admit(self, page: PageRow, shape: Shape | None = None) -> PageRow:
+        """Queue a page, unless the settings or what its pattern has yielded rule it out."""
+        return self.judge(page, self.objection(page) or self._suppression(page, shape))
+
     def objection(self, page: PageRow) -> Skip | None:
         settings, host = self._context.settings, self._sites[page.site_id].host
         if page.found is Found.SEED:
             return None
+        if logs_out(page.url):
+            return Why.TRAP, LOGS_OUT
         deepest = max(settings.crawl.max_depth, self.deepest)
         if page.depth > deepest:
             return Why.DEPTH, f"its depth is {page.depth}, and crawl.max_depth is {deepest}"
@@ -59,7 +70,7 @@ class Frontier:
                 return Why.DEPTH, f"sitemaps are nested more than {MAX_SITEMAP_NESTING} deep"
         elif settings.crawl.languages and page.detour > MAX_DETOUR:
             return Why.LANGUAGE, "only pages in other languages lead to it"
-        elif not self._seeding.scope.covers(page.url, host):
+        elif page.found is not Found.NAMED and not self._seeding.scope.covers(page.url, host):
             return Why.EXCLUDED, "it is outside the seeds' scope"
         elif is_document_url(page.url) and not reads_documents(self._db, settings.crawl.documents):
             return Why.EXCLUDED, "it is a document, and crawl.documents is off"
@@ -85,17 +96,55 @@ class Frontier:
                     waiting.append((child.id, depth + 1))
                     raised += 1
 
-    def reopen(self, site_id: int, cause: str, family: str | None = None) -> None:
-        """Judge again a site's pages that were skipped for this cause: all, or one URL family."""
+    def reopen(self, site_id: int, cause: str) -> None:
+        """Judge again a site's pages that were skipped for this cause."""
         for page in scans.skipped(self._db, site_id, cause):
-            if family is None or url_family(page.url) == family:
-                self.judge(page, self.objection(page))
+            self.judge(page, self.objection(page))
+
+    def lift(self, key: Key) -> None:
+        """A pattern has given something after all: judge again the pages that it held back."""
+        for page in self._suppressed(url_patterns.release(self._db, key)):
+            self.admit(page)
+
+    def try_again(self) -> Iterator[None]:
+        """Queue one URL of each worthless pattern whose time for a new trial has come."""
+        for site_id in url_patterns.worthless_sites(self._db):
+            now, longest = self._context.now, self._context.settings.refresh.max_interval
+            for key, record in url_patterns.of_site(self._db, site_id, True, _MOST_ON_TRIAL):
+                due = next_trial(record, longest) <= now
+                if due and (page := url_patterns.example(self._db, key)):
+                    self.patterns.put(key, on_trial(record, page.id, now))
+                    self.judge(page, self.objection(page))
+            yield
+
+    def drop_copies(self, key: Key, page_ids: Collection[int]) -> None:
+        """Stop tracking a worthless pattern's probes, but for those with text of their own."""
+        for page in filter(None, (pages.get(self._db, page_id) for page_id in page_ids)):
+            exempt = page.found is Found.SEED or self.patterns.overruled(page)
+            if page.status is not Status.STORED or exempt:
+                continue
+            if page.role is not Role.PAGE or not self.has_own_text(page):
+                url_patterns.pass_over(self._db, key, page.id)
+                self._copies.retire(page, Status.SKIPPED, Why.SUPPRESSED, self.patterns.reason(key))
+
+    def has_own_text(self, page: PageRow) -> bool:
+        """Whether a stored page has, or ever had, a passage that its original lacks."""
+        original = page.duplicate_of and pages.get(self._db, page.duplicate_of)
+        if not original or page.version > 1:
+            return True
+        ours, theirs = self._copies.current(page), self._copies.current(original)
+        return not (ours and theirs and ours.passages and {*ours.passages} <= {*theirs.passages})
+
+    def awaits_probes(self, page: PageRow, held: Mapping[int, float]) -> bool:
+        return self.patterns.awaits_probes(page, held)
 
     def review(self, causes: Collection[str]) -> Iterator[None]:
         """Apply new settings: to pages that wait, and to those left out for one of these causes."""
         for batch in scans.queued_or_left_out(self._db, causes):
             for page in batch:
-                if (objection := self.objection(page)) or page.status is not Status.QUEUED:
+                if page.cause == Why.SUPPRESSED and not self.patterns.overruled(page):
+                    self._file(page)
+                elif (objection := self.objection(page)) or page.status is not Status.QUEUED:
                     self.judge(page, objection)
             yield
 
@@ -123,27 +172,21 @@ class Frontier:
             self.judge(page, objection)
         return True
 
-    def repeats_family(self, page: PageRow, gist: bytes) -> bool:
-        """Count a page's first text for its family, and say whether it had nothing new."""
-        pattern = url_family(page.url)
-        if page.version or page.found is Found.SEED or not families.is_pattern(pattern):
-            return False
-        before = families.get(self._db, page.site_id, pattern)
-        after, repeats = after_page(before, page.url, gist)
-        families.put(self._db, page.site_id, pattern, after)
-        if before.suppressed and not after.suppressed:
-            self.reopen(page.site_id, Why.SUPPRESSED, pattern)
-        return repeats
+    def _suppression(self, page: PageRow, shape: Shape | None = None) -> Skip | None:
+        waits = page.status is Status.QUEUED or page.cause == Why.SUPPRESSED
+        if not waits or (key := self.patterns.ruling(page, shape)) is None:
+            return None
+        url_patterns.pass_over(self._db, key, page.id)
+        return Why.SUPPRESSED, self.patterns.reason(key)
 
-    def _suppression(self, page: PageRow) -> Skip | None:
-        if page.status is not Status.QUEUED or page.found is Found.SEED:
-            return None
-        if page.found is Found.NEWS and page.id % _PROBE == 0:
-            return None
-        pattern = url_family(page.url)
-        if families.get(self._db, page.site_id, pattern).suppressed:
-            return Why.SUPPRESSED, f"pages like {pattern} yield no new text"
-        return None
+    def _suppressed(self, ids: Iterable[int]) -> Iterator[PageRow]:
+        found = (pages.get(self._db, page_id) for page_id in ids)
+        return (page for page in found if page and page.cause == Why.SUPPRESSED)
+
+    def _file(self, page: PageRow) -> None:
+        """What an earlier release passed over comes back once its pattern proves to have text."""
+        if shape := page_shape(page):
+            url_patterns.pass_over(self._db, Key(page.site_id, shape.pattern, shape.via), page.id)
 
     def _shorten(self, page: PageRow, depth: int, detour: int) -> PageRow:
         depth, detour = min(depth, page.depth), min(detour, page.detour)

@@ -1,10 +1,10 @@
 """Which page an answer belongs to, when it came from another address or names one as canonical."""
 
-import re
 from collections.abc import Callable
 
 from ....refresh.lifecycle import Failure
 from ....refresh.page.findings import Kind, Verdict
+from ....refresh.site.aliases import may_be_one, reduces_to, same_rendition
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ....refresh.urls.parsing import site_of
@@ -23,8 +23,8 @@ from .site_states import SiteStates
 
 # Divergences under which two texts are one page, and over which they cannot be.
 _ALIKE, _UNRELATED = 0.5, 0.9
-# Such renditions are kept, as near-duplicates, though they name the article as canonical.
-_RENDITION = re.compile(r"(?<![a-z])(?:amp|print(?:able|er|view|page)?)(?![a-z])", re.IGNORECASE)
+# In characters. Shorter texts, such as a notice that a page is yet to come, are equal by chance.
+_TELLING = 150
 
 
 class Moves:
@@ -73,21 +73,34 @@ class Moves:
         return self._relocate(page, url)
 
     def reclaim(self, page: PageRow) -> None:
-        """A seed that stood for where it redirected has answered for itself."""
-        if page.found is Found.SEED and not page.status.has_copy:
+        """An address that stood for another page has answered for itself."""
+        if not page.status.has_copy and (page.found is Found.SEED or page.cause == Why.MERGED):
             pages.point(self._db, address_key(page.url), page.id)
 
     def canonical(self, page: PageRow, text: Text) -> PageRow:
-        """Make one page of a new one and those that differ from it only in their address."""
-        named = pages.find(self._db, text.canonical) if text.canonical else None
-        if named and named.id != page.id:
-            if page.found is not Found.SEED and self._is_same(page, named, text):
-                return self.merge(page, named, Why.MERGED, f"it is the same page as {named.url}")
-            return page
-        for page_id in duplicates.naming_canonical(self._db, address_key(page.url)):
-            other = pages.get(self._db, page_id)
-            if other and other.id != page.id and self._is_same(page, other, text):
-                self.merge(other, page, Why.MERGED, f"it is the same page as {page.url}")
+        """Make one page of those that have this text and differ only in their address.
+
+        The oldest keeps its id and history, at the best of the addresses. Seeds stay as they are.
+        """
+        proper = address_key(text.canonical) if text.canonical else None
+        for other_id, theirs in duplicates.equal(self._db, text.signature):
+            other = pages.get(self._db, other_id) if other_id != page.id else None
+            if other is None or Found.SEED is page.found is other.found:
+                continue
+            ours_key, other_key = address_key(page.url), address_key(other.url)
+            declared = proper == other_key or theirs == ours_key
+            declared |= (
+                proper is not None and proper == theirs and not is_home(text.canonical or "")
+            )
+            if not (declared or self._may_be_one(page, other, text)):
+                continue
+            if not self._is_same(page, other, text):
+                continue
+            url = _better_address(page, other, proper, theirs)
+            if _stays(page, other):
+                page = self._absorb(page, other, url, declared)[0]
+            else:
+                return self._absorb(other, page, url, declared)[1]
         return page
 
     def divert(self, page: PageRow, to: PageRow, permanent: bool) -> PageRow:
@@ -121,6 +134,24 @@ class Moves:
             if into.cause == Why.EXCLUDED:
                 self._frontier.judge(into, self._frontier.objection(into))
         return self._copies.retire(page, Status.SKIPPED, cause, reason)
+
+    def _absorb(
+        self, kept: PageRow, other: PageRow, url: str, declared: bool
+    ) -> tuple[PageRow, PageRow]:
+        retired = self.merge(other, kept, Why.MERGED, f"it is the same page as {url}")
+        kept = pages.get(self._db, kept.id) or kept
+        if url != kept.url and kept.found is not Found.SEED:
+            return self._relocate(kept, url), retired
+        if not declared:  # the site has not said so, and may give them different texts one day
+            retired = transitions.give_up(self._db, retired, self._context.now)
+        return kept, retired
+
+    def _may_be_one(self, page: PageRow, other: PageRow, text: Text) -> bool:
+        return (
+            sum(map(len, text.passages)) >= _TELLING
+            and may_be_one(page.url, other.url)
+            and not any(map(self._frontier.patterns.overruled, (page, other)))
+        )
 
     def _first_sight(
         self, page: PageRow, url: str, twin: PageRow | None, permanent: bool
@@ -156,10 +187,29 @@ class Moves:
     def _is_same(self, page: PageRow, other: PageRow, text: Text) -> bool:
         if not other.listed or other.site_id != page.site_id:
             return False
-        if _RENDITION.findall(page.url) != _RENDITION.findall(other.url):
+        if not same_rendition(page.url, other.url):
             return False
         version = self._copies.current(other)
         return version is not None and version.digest == text.digest
+
+
+def _stays(page: PageRow, other: PageRow) -> bool:
+    """Whether the visited page takes in a stored one: a seed does, and else the elder."""
+    if Found.SEED in (page.found, other.found):
+        return page.found is Found.SEED
+    return page.listed and page.id < other.id
+
+
+def _better_address(page: PageRow, other: PageRow, proper: int | None, theirs: int | None) -> str:
+    """A seed's, the one that the site calls canonical, the plainer, or the elder's."""
+
+    def merit(one: PageRow, rival: PageRow) -> tuple[bool, ...]:
+        key = address_key(one.url)
+        plainer = reduces_to(rival.url, one.url) is not None
+        return one.found is Found.SEED, key == proper, key == theirs, plainer
+
+    elder, younger = (page, other) if _stays(page, other) else (other, page)
+    return (younger if merit(younger, elder) > merit(elder, younger) else elder).url
 
 
 def _is_hub(text: Text | None) -> bool:

@@ -91,10 +91,10 @@ class Recorder:
         self._discovery.take(page, seen.links, at.rank, gist=text.gist)
         if self._is_restyled(page, answer, at.reread):
             return self._outcomes.unchanged(page, seen, at)
+        page = self._moves.canonical(page, text)
+        if page.is_alias:
+            return page, VisitOutcome.SKIPPED
         if not page.listed:
-            page = self._moves.canonical(page, text)
-            if page.is_alias:
-                return page, VisitOutcome.SKIPPED
             self._capacity.make_room(page)
         page, outcome = self._copies.publish(
             page, text, seen.download, at.time, seen.fit.divergence
@@ -128,6 +128,10 @@ class Recorder:
         if problem.cause in _READ and not page.version:
             page = transitions.record_unkept(self._db, page, at.time)
         return page, outcome
+
+    def learn(self, before: PageRow, after: PageRow, text: Text | None) -> None:
+        """Count what a visit gave for the pattern of its URL."""
+        self._discovery.learn(before, after, text)
 
     def reread(self, page: PageRow, reread: Reread) -> bool:
         """Take the stored body as today's extractor reads it, and say whether the text differs."""

@@ -50,6 +50,8 @@ class RequestedVisits:
             page = pages.get(self._db, page_id)
             if page is None or page_id in slot.held:
                 continue
+            if self._frontier.awaits_probes(page, slot.held):
+                return
             limit = self._jobs.max_pages(job)
             if not self._jobs.still_wants(job, page) or self._frontier.turn_away(page):
                 self._jobs.pass_over(page)

@@ -13,7 +13,7 @@ from ...control.commands import CommandReply, Crawl, Recrawl
 from ...store import meta
 from ...store.connection import Database
 from ...store.crawl import job_queue, pages
-from ...store.records import PageRow, Role, Why
+from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from ..corpus.frontier import Frontier
 from ..corpus.seeding import Seeding
@@ -65,6 +65,8 @@ class JobSelection:
         for site in self._sites:
             if scope.has_site(site.host):
                 self._crawl_site(job, site)
+            elif not crawl.seeds:
+                self._count(job, site.id, job_queue.add_named(self._db, job.id, site.id, job.depth))
 
     def recrawl(self, job: Job, recrawl: Recrawl) -> None:
         host, answer = recrawl.host, job.answer
@@ -134,7 +136,7 @@ class JobSelection:
     def _covers(self, job: Job, page: PageRow) -> bool:
         host, scope = self._sites[page.site_id].host, self._scope(job)
         inside = scope.covers(page.url, host) if page.role is Role.PAGE else scope.has_site(host)
-        return inside and page.depth <= job.depth
+        return (inside or page.found is Found.NAMED) and page.depth <= job.depth
 
     def _scope(self, job: Job) -> Scope:
         if job.scope is None or job.scope[0] != self._seeding.revision:

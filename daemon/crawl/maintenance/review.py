@@ -41,6 +41,7 @@ class Review:
             yield from self._frontier.exclude_stored()
             for cause, mark in marks.items():
                 meta.put(self._db, f"judged {cause}", mark)
+        yield from self._frontier.try_again()
 
     @property
     def _documents(self) -> bool:
@@ -53,9 +54,19 @@ class Review:
         seeds = sorted(self._seeding.remembered())
         documents = self._documents
         rendered = [site for site in settings.sites if site.render or site.render_hosts]
+        signals = settings.refresh.signals, [(s.host, s.signals) for s in settings.sites]
         bases = {
             Why.DEPTH: crawl.max_depth,
-            Why.EXCLUDED: (crawl.scope, crawl.sitemaps, crawl.feeds, patterns, seeds, documents),
+            Why.EXCLUDED: (
+                crawl.scope,
+                crawl.sitemaps,
+                crawl.feeds,
+                patterns,
+                seeds,
+                documents,
+                signals,
+            ),
+            Why.SUPPRESSED: [(s.host, s.always_fetch) for s in settings.sites if s.always_fetch],
             Why.LANGUAGE: crawl.languages,
             Why.PARTITION: (farm.assignment, farm.mode),
             Cause.ADDRESS_REFUSED: fetch.allow_networks,

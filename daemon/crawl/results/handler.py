@@ -91,6 +91,11 @@ class ResultHandler:
             self._inquiries.doubt(done, partial(self._resume, task, done.page, outcome, at))
             return
         after, verdict = self._recorder.failed(page, done, at) if isinstance(done, Failed) else done
+        if verdict is not None and (
+            verdict is not VisitOutcome.UNCHANGED or page.role is Role.FEED
+        ):
+            text = outcome.text if isinstance(outcome, Seen) else None
+            self._guard.run(page, partial(self._recorder.learn, page, after, text))
         self.pass_to_jobs(task, page)
         if verdict is None:
             return

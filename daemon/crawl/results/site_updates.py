@@ -82,9 +82,8 @@ class SiteUpdates:
     def _find_sitemaps(self, page: PageRow, host: HostReport, rank: int) -> None:
         if not self._context.settings.crawl.sitemaps:
             return
-        urls = host.sitemaps or [f"{host.robots[0].origin}/sitemap.xml"]
-        declared = bool(host.sitemaps)
-        source = LinkSource(
-            page, Found.LINK if declared else Found.GUESS, rank, depth=1, declared=declared
-        )
-        self._discovery.follow(source, [Link(url, LinkKind.SITEMAP) for url in urls])
+        declared = LinkSource(page, Found.LINK, rank, depth=1, declared=True)
+        self._discovery.follow(declared, [Link(url, LinkKind.SITEMAP) for url in host.sitemaps])
+        # Those that robots.txt names may hold only the day's news.
+        usual = Link(f"{host.robots[0].origin}/sitemap.xml", LinkKind.SITEMAP)
+        self._discovery.follow(LinkSource(page, Found.GUESS, rank, depth=1), [usual])

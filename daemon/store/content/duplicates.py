@@ -9,6 +9,7 @@ from ..connection import Database
 _ALIKE = 0.75
 # Boilerplate can put many pages in one band; comparing with a few is enough.
 _PER_BAND = 8
+_MOST_EQUAL = 24
 
 
 def enter(db: Database, page_id: int, signature: bytes, canonical: int | None) -> None:
@@ -30,10 +31,13 @@ def leave(db: Database, page_id: int) -> None:
     _regroup(db, followers)
 
 
-def naming_canonical(db: Database, key: int) -> list[int]:
-    """Some pages that name this address as their canonical one."""
-    query = "SELECT page_id FROM fingerprints WHERE canonical = ? LIMIT 50"
-    return [page_id for (page_id,) in db.execute(query, (key,))]
+def equal(db: Database, signature: bytes) -> list[tuple[int, int | None]]:
+    """Some pages whose text may be this one, each with the address that it names as canonical."""
+    query = (
+        "SELECT page_id, canonical FROM fingerprints"
+        " WHERE substr(fingerprint, 1, 16) = substr(?1, 1, 16) AND fingerprint = ?1 LIMIT ?2"
+    )
+    return db.execute(query, (fingerprint(signature), _MOST_EQUAL)).fetchall()
 
 
 def _read(db: Database, page_id: int) -> tuple[bytes, list[int]] | None:

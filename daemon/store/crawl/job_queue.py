@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..connection import Database
-from ..records import PageRow, Why
+from ..records import Found, PageRow, Why
 from ..rows import record
 from .pages import SELECT
 
@@ -13,6 +13,8 @@ _UNFETCHED = (
     "site_id = ? AND status IN ('queued', 'failed') AND depth <= ?"
     f" AND (status = 'queued' OR (due IS NOT NULL AND cause != '{Why.SET_ASIDE}'))"
 )
+# Links that are unlikely to be articles come after all others.
+_LEVEL = f"depth + 1000 * (found = '{Found.ASIDE}' AND priority < 0.2 AND version = 0)"
 
 
 def unfetched(db: Database, site_id: int, depth: int) -> Iterator[PageRow]:
@@ -23,6 +25,10 @@ def unfetched(db: Database, site_id: int, depth: int) -> Iterator[PageRow]:
 def add_unfetched(db: Database, job: int, site_id: int, depth: int) -> int:
     """Like each `add_`, it returns how many of the pages the job did not have."""
     return _add(db, job, site_id, _UNFETCHED, depth)
+
+
+def add_named(db: Database, job: int, site_id: int, depth: int) -> int:
+    return _add(db, job, site_id, f"{_UNFETCHED} AND found = '{Found.NAMED}'", depth)
 
 
 def add_page(db: Database, job: int, page: PageRow, if_queued: bool = False) -> int:
@@ -74,7 +80,7 @@ def clear(db: Database) -> None:
 
 
 def _add(db: Database, job: int, site_id: int, where: str, *values: object) -> int:
-    query = "INSERT OR IGNORE INTO errands SELECT site_id, depth, -priority, id, ? FROM pages"
+    query = f"INSERT OR IGNORE INTO errands SELECT site_id, {_LEVEL}, -priority, id, ? FROM pages"
     if added := db.execute(f"{query} WHERE {where}", (job, site_id, *values)).rowcount:
         db.notes.add(site_id)
     return added

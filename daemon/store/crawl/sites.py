@@ -79,7 +79,7 @@ def _record(db: Database, site_id: int, name: str) -> bytes | None:
 
 
 def drop_records(db: Database, site_id: int) -> None:
-    for table in ("site_records", "families"):
+    for table in ("site_records", "url_patterns", "passed_over"):
         db.execute(f"DELETE FROM {table} WHERE site_id = ?", (site_id,))
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from refreshd.refresh.urls.parsing import resolve
-from refreshd.refresh.urls.traps import is_document_url, refusal, url_family
+from refreshd.refresh.urls.traps import is_document_url, refusal
 
 SITE = "https://news.example"
 
@@ -38,20 +38,6 @@ def test_a_url_that_cannot_be_a_page_is_refused_with_its_reason(reference, reaso
 )
 def test_an_unusual_page_is_not_refused(reference):
     assert refusal(resolve(reference, SITE)) is None
-
-
-@pytest.mark.parametrize(
-    ("references", "family"),
-    [
-        (["/cal/2024/03?day=1", "/cal/٢٠٣١/١٢?day=30&utm_source=x"], "/cal/{n}/{n}?day=*"),
-        (["/events/march-2024", "/events/Dec-2031"], "/events/{month}-{n}"),
-        (["/s/0123456789abcdef01", "/s/fedcba9876543210ab"], "/s/{id}"),
-        (["/?action=calendar&m=1", "/?m=2&action=calendar"], "/?action=calendar&m=*"),
-        (["/م/1", "/م/22"], "/%D9%85/{n}"),
-    ],
-)
-def test_generated_urls_share_a_family(references, family):
-    assert {url_family(resolve(each, SITE)) for each in references} == {f"news.example{family}"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,188 @@
+"""The patterns that a URL shares with its siblings, from its path's shape and its parameters."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import lru_cache
+
+from msgspec import Struct
+
+from ..urls.names import decoded, is_script, page_name, split, words
+from ..urls.tracking import without_tracking
+
+_ANY, _NUMBER, _EVERY = "*", "{n}", "/**"
+_FIGURES = re.compile(r"\d+(?:[-_.]\d+)*")
+_WORDS = re.compile(r"[^\W\d_]{1,24}(?:[-_][^\W\d_]{1,16})?(?:\.[a-z]{3,4})?")
+_NAMESPACE = re.compile(r"([^\W\d]+):(.+)")
+_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?")
+_MONTH = re.compile(
+    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+# A value that may choose what a script does, as in do=edit or task=user.login.
+_ROUTE = re.compile(r"[A-Za-z][A-Za-z_.-]{0,23}")
+_MOST_VARIANTS = 4
+# These only make the model slower to give a pattern up.
+PAGING = frozenset(
+    ("page", "paged", "pg", "pageno", "pagenum", "start", "offset", "limitstart", "pagefrom")
+)
+# The first page of a list is a copy of the list, and says nothing of the second.
+_FIRST = ("0", "1")
+
+
+class Via(StrEnum):
+    """How a URL was linked. Each way keeps its own evidence, so junk cannot taint plain links."""
+
+    LINK = "link"
+    ASIDE = "aside"  # with `nofollow`, or as another view of the linking page
+    FEED = "feed"
+
+
+class Shape(Struct, frozen=True):
+    via: Via
+    pattern: str
+    """Such as `/tag/*`, `/{n}/{n}` or `/doku.php?do=*&id=*`."""
+    variants: tuple[str, ...] = ()
+    """The pattern with one parameter's value kept, for each value that is a word."""
+    broad: str | None = None
+    """What it has in common with patterns of other parameters."""
+    paging: bool = False
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        """From the narrowest on. A URL that can have no siblings has none."""
+        if self.broad:
+            return (*self.variants, self.pattern, self.broad)
+        open_ended = _ANY in self.pattern or _NUMBER in self.pattern
+        return (*self.variants, self.pattern) if open_ended else ()
+
+
+def shape_of(url: str, via: Via = Via.LINK) -> Shape:
+    address, _, query = url.partition("?")
+    segments = [_segment(part) for part in address.split("/")[3:] if part]
+    path, paging = _path(tuple(segments), via is not Via.LINK)
+    if paging and address.rstrip("/").endswith("/1"):
+        path, paging = path.removesuffix(_NUMBER) + "1", False
+    parameters = dict(split(without_tracking(url))[1]) if query else {}
+    if not parameters:
+        return Shape(via, path, broad=_EVERY if via is Via.FEED else None, paging=paging)
+
+    general = {name: value if value in _FIRST else _ANY for name, value in parameters.items()}
+    paging |= any(name.lower() in PAGING and _is_later(v) for name, v in parameters.items())
+    routes = sorted(name for name, value in parameters.items() if _ROUTE.fullmatch(value))
+    variants = tuple(
+        _with_query(path, general | {name: parameters[name]}) for name in routes[:_MOST_VARIANTS]
+    )
+    broad = _EVERY if via is Via.FEED else None if paging else f"{path}?{_ANY}"
+    return Shape(via, _with_query(path, general), variants, broad, paging)
+
+
+def first_page(url: str) -> str:
+    """The list of which a URL that is `paging` is a later page."""
+    address = re.sub(rf"/(?:{'|'.join(PAGING)})/\d+/?$", "/", url.partition("?")[0])
+    names = (name for name, _ in split(url)[1] if name.lower() not in PAGING)
+    return keeping(address + url[len(url.partition("?")[0]) :], names)
+
+
+def keeping(url: str, names: Iterable[str]) -> str:
+    """The URL with only the parameters of these names."""
+    address, _, query = url.partition("?")
+    wanted = set(names)
+    kept = [each for each in query.split("&") if decoded(each.partition("=")[0]) in wanted]
+    return f"{address}?{'&'.join(kept)}" if kept else address
+
+
+class LinkingPage:
+    """Tells the links that a page has for itself: to edit, print, cite or reply to it."""
+
+    def __init__(self, url: str) -> None:
+        self._url, self._name = url, page_name(url)
+        self._segments, parameters = split(without_tracking(url))
+        self._parameters = set(parameters)
+
+    def has_view(self, url: str, template: bool) -> bool:
+        """Whether the URL is built on this page's. A number is too weak a sign in its own text."""
+        name = self._name
+        named = len(name) > 2 and not name.isdecimal()
+        if not name or not (named or template):
+            return False
+        if "?" not in url and not template:
+            return False
+        segments, parameters = split(without_tracking(url))
+        if segments[:-1] == self._segments:
+            built_on = segments[-1].isascii() and segments[-1].isalpha()
+        elif segments == self._segments and self._parameters < set(parameters):
+            built_on = template or "?" in self._url
+        else:
+            parts = [value for _, value in parameters]
+            parts += segments[-1:] if segments != self._segments else ()
+            built_on = any(name in (words(part), words(part.partition(":")[2])) for part in parts)
+        if not built_on:
+            return False
+        shape = shape_of(url)
+        return not shape.paging and shape.pattern != shape_of(self._url).pattern
+
+    def has_feed(self, url: str) -> bool:
+        """Whether a feed is this page's own, such as that of its comments."""
+        address = first_page(self._url).partition("?")[0].rstrip("/")
+        below = url.startswith(f"{address}/") and address.count("/") > 2
+        return bool(self._name) and (below or self.has_view(url, True))
+
+
+def _is_later(value: str) -> bool:
+    return value not in _FIRST and not _ROUTE.fullmatch(value)
+
+
+def _with_query(path: str, values: dict[str, str]) -> str:
+    parts = {f"{_FIGURES.sub(_NUMBER, name[:40])}={value}" for name, value in values.items()}
+    return f"{path}?{'&'.join(sorted(parts))}"
+
+
+def _segment(part: str) -> str:
+    """A segment in lower case if it may be part of a route, else a wildcard."""
+    if part.count("-") > 2 and ":" not in part and not part[-1].isdigit():
+        return _ANY  # a slug, as most are
+    text = decoded(part).partition(";")[0].lower()
+    if _FIGURES.fullmatch(text):
+        return _NUMBER
+    if is_script(text):
+        return _FIGURES.sub(_NUMBER, text) if len(text) < 32 else _ANY
+    if _NAMESPACE.fullmatch(text) or _WORDS.fullmatch(text):
+        return text
+    return _ANY
+
+
+@lru_cache(maxsize=4096)
+def _path(segments: tuple[str, ...], of_a_view: bool) -> tuple[str, bool]:
+    """The path's pattern, and whether it numbers a page of a list.
+
+    A word is kept where it is likely to be a route: first, before a number, or after a wildcard.
+    """
+    root = 0
+    while root < len(segments) and (
+        is_script(segments[root]) or (root == 0 and _LANGUAGE.fullmatch(segments[0]))
+    ):
+        root += 1
+    shaped, rest = list(segments[:root]), segments[root:]
+    for place, segment in enumerate(rest):
+        following = rest[place + 1] if place + 1 < len(rest) else None
+        if segment in (_ANY, _NUMBER) or is_script(segment):
+            shaped.append(segment)
+        elif namespace := _NAMESPACE.fullmatch(segment):
+            routed = not any(":" in each or each == _ANY for each in shaped)
+            shaped.append((segment if following else f"{namespace[1]}:{_ANY}") if routed else _ANY)
+        elif place and rest[place - 1] == _NUMBER and _MONTH.fullmatch(segment):
+            shaped.append(_NUMBER)
+        elif place == 0:
+            # It may name a page instead: alone after a script, or in a link to that page's view.
+            scripted = root > 0 and is_script(segments[root - 1])
+            slug = of_a_view and not (segment.isascii() and segment.isalpha())
+            named = (scripted or slug) if following is None else slug and len(rest) == 2
+            named = named and following not in (_ANY, _NUMBER)
+            shaped.append(_ANY if named else segment)
+        else:
+            ends = not following and shaped[-1] in (_ANY, _NUMBER)
+            numbered = following == _NUMBER and (len(rest) == place + 2)
+            shaped.append(segment if ends or numbered else _ANY)
+    paging = len(rest) > 1 and rest[-1] == _NUMBER and rest[-2] in PAGING
+    return "/" + "/".join(shaped), paging
