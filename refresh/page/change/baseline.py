@@ -11,6 +11,7 @@ from ...urls.scope import is_home
 from ..content.extract import Extract, read
 from ..content.masking import passages_of
 from ..content.peripheral import Turnover, turnovers
+from ..content.plan import text_key
 from ..content.site_model import SiteModel
 from ..findings import Kind
 from ..formats.plain_page import PlainPage
@@ -61,6 +62,7 @@ def weigh(
             )
         old = alike
 
+    old, new = _with_edited_blocks(old, new)
     replacements, rotating = {}, set[int]()
     for slot, turnover in turnovers(old.passages, new.passages).items():
         if turnover is Turnover.EDITED:
@@ -76,6 +78,18 @@ def weigh(
         old, new = old.replanned(plan), new.replanned(plan)
     is_same = old.digest == new.digest or _only_drifted(old, new)
     return Weighed(Difference.SAME if is_same else Difference.CHANGED, old, new, replacements)
+
+
+def _with_edited_blocks(old: Extract, new: Extract) -> tuple[Extract, Extract]:
+    """Where a skipped block was edited, both of its texts are read, so that they can be weighed."""
+    had = {block.text for block in old.blocks}
+    edited = {block.slot for block in new.blocks if block.text not in had}
+    gone = {key for key in new.plan.skipped if key[0] in edited}
+    gone -= {(block.slot, text_key(block)) for block in new.zoning.blocks if block.slot in edited}
+    if not gone:
+        return old, new
+    plan = replace(new.plan, skipped=new.plan.skipped - gone)
+    return read(old.page, plan) or old, new.replanned(plan)
 
 
 def _passages(side: Extract | PlainPage) -> list[PassageForms]:

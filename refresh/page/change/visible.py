@@ -20,35 +20,36 @@ _TELLING = (
     rb"|meta\s[^<>]*(?:robots|refresh|:title|:image|author|publish|date)"
 )
 _LINKED_DATA = rb"[^<>]*ld\+json"
-# Looks ahead from the start of a tag, in strides, for the signs that keep an element from view.
-_HIDING = (
-    rb"(?:[^<>hHnN]*+[hHnN])+?(?i:(?<=\sh)idden[\s=/>]|(?<=:n)one|(?<=: n)one|(?<=:h)idden"
-    rb"|(?<=: h)idden)"
-)
 _KEPT = b"|".join(
-    [
-        _raw_text(b"title"),
-        _raw_text(b"script"),
-        rb"(?:(?i:%b)|(?=%b)[a-zA-Z])%b" % (_TELLING, _HIDING, _REST_OF_TAG),
-    ]
+    [_raw_text(b"title"), _raw_text(b"script"), rb"(?i:%b)%b" % (_TELLING, _REST_OF_TAG)]
 )
 _SILENT = b"|".join(
     [
         # The commonest tags first, which spares them the tests below.
         rb"/[a-z0-9]+>",
-        rb"(?:div|li|span|ul|p|i|path)(?:>| (?!%b)%b)" % (_HIDING, _REST_OF_TAG),
+        rb"(?:div|li|span|ul|p|i|path)(?:>| %b)" % _REST_OF_TAG,
         _COMMENT,
-        rb"(?!%b)%b" % (_LINKED_DATA, _raw_text(b"script")),
+        rb"(?=[sS])(?!%b)%b" % (_LINKED_DATA, _raw_text(b"script")),
         *map(_raw_text, (b"style", b"textarea")),
-        rb"(?!(?i:%b|title[\s>]|script%b)|%b)[a-zA-Z/]%b"
-        % (_TELLING, _LINKED_DATA, _HIDING, _REST_OF_TAG),
+        rb"(?!(?i:%b|title[\s>]|script%b))[a-zA-Z/]%b" % (_TELLING, _LINKED_DATA, _REST_OF_TAG),
     ]
 )
 _MARKUP = re.compile(rb"<(?:(?:%b)\s*(?:<(?:%b)\s*){0,100}|(%b))" % (_SILENT, _SILENT, _KEPT))
 _MOST_TAGS = 200_000
+# A sign that keeps an element from view, and the first text after it. Each pattern starts with a
+# literal, which the engine finds quickly.
+_NEXT_TEXT = (
+    rb"(?=[^<>]{0,300}+>(?:\s{0,200}+<(?!script)[^<>]{0,300}+>){0,10}+\s{0,200}+([^<]{0,40}))"
+)
+_HIDDEN = [
+    re.compile(rb"hidden(?<=[\s:]hidden)" + _NEXT_TEXT),
+    re.compile(rb"none(?:(?<=y:none)|(?<=[y ]: none)|(?<= :none))" + _NEXT_TEXT),
+]
 
 
 def visible_digest(body: bytes) -> int:
     """Equal for two bodies that differ only in scripts, styles, comments and idle attributes."""
     pieces = filter(None, _MARKUP.split(body, _MOST_TAGS))
-    return xxh3_64_intdigest(b"\0".join(pieces).rstrip(b"\0 \r\n"))
+    lowered = body.lower()
+    hidden = b"\0".join(text for sign in _HIDDEN for text in sign.findall(lowered))
+    return xxh3_64_intdigest(b"\0".join(pieces).rstrip(b"\0 \r\n"), xxh3_64_intdigest(hidden))

@@ -8,11 +8,10 @@ from zlib import crc32
 
 from ..html.outline import SENTENCE
 from .extract import Extract
-from .masking import masked_form
+from .plan import text_key
 
 # In characters. Above the content only sentences are watched: that is where the clocks are.
 _SHORTEST = 8
-_LONGEST_NOISE = 100
 _MOST_SLOTS = 200
 
 
@@ -54,8 +53,7 @@ def _texts(extract: Extract) -> dict[int, int]:
         if (
             block.unlinked >= (_SHORTEST if index > start else SENTENCE)
             and block.slot not in cleared
+            and (key := text_key(block))
         ):
-            text = block.text if block.unlinked > _LONGEST_NOISE else masked_form(block, block.text)
-            if text:
-                digests[block.slot] = crc32(text.encode(), digests[block.slot])
+            digests[block.slot] = crc32(key.to_bytes(4), digests[block.slot])
     return {slot: digest & 0xFFFF for slot, digest in islice(digests.items(), _MOST_SLOTS)}

@@ -18,6 +18,7 @@ _HEADLINE = 15
 _BRIEF = 250
 _LONGEST_SUMMARY = 700
 _FEWEST_TEASERS = 3
+_APP_ROOT = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [ng-app], [ng-view]"
 
 
 class _Run(NamedTuple):
@@ -26,6 +27,11 @@ class _Run(NamedTuple):
     size: int
     leader: TextBlock | None
     """The link that it follows; None under the page's own headline, or at the top."""
+
+
+def is_app(markup: Markup) -> bool:
+    """Whether it has an empty element of the kind that a script draws the whole page in."""
+    return markup.has_scripts and any(not n.text(strip=True) for n in markup.tree.css(_APP_ROOT))
 
 
 def is_hub(

@@ -1,54 +1,142 @@
 """Making a plan for a page that has none: is it a hub, and where is its content?"""
 
-from collections import Counter
-from collections.abc import Set
-from itertools import accumulate
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence, Set
 
+import numpy as np
 from msgspec.structs import replace
 
 from ...urls.scope import is_home
 from ..html.html_page import HtmlPage
-from ..html.outline import SENTENCE, Box, TextBlock, enclosing_article
+from ..html.metadata import declares_article
+from ..html.outline import SENTENCE, TextBlock
 from ..html.zones import Zone
 from ..html.zoning import Zoning
+from .choice import UNLIKELY, likely_blocks, plan_for, unnamed_boxes
 from .comments import misnamed_comments
 from .excluded_text import unfamiliar
 from .extract import Extract, read
-from .hubs import is_hub
+from .facts import BRIEF, boxes_of_facts, facts_near
+from .features import BlockFeatures, Floats, PageView
+from .hubs import is_app, is_hub
 from .plan import Plan, SelectedBlocks
 from .site_model import SiteModel
 from .trafilatura_check import FEWEST_CHARACTERS, slots_kept
 
-_BRIEF = 600
-# How many blocks away from the region a price or a table of figures still belongs to it.
-_NEARBY = 12
-_CONTAINERS = frozenset(("div", "section", "article", "main", "td", "form", "center", "body"))
+# In characters: the least text for which the classifier may overrule a box's name.
+_MISNAMED = 300
+_FEWEST_LISTED = 8
 
 
 def locate(page: HtmlPage, model: SiteModel, muted: frozenset[int] | None = None) -> Extract:
-    markup, opened = page.markup, page.zoning.misnamed()
-    opened |= misnamed_comments(page, opened)
-    zoning = page.zoning_for(opened)
-    zones = zoning.zones(opened)
-    if not any(zone <= Zone.TEASERS for zone in zones):
-        # Nothing but chrome, as in a bare list of links: then that is the content.
-        zoning = page.full_zoning
-        marked = (mark.box for mark in zoning.marks)
-        opened = frozenset(box.path for box in marked if box.tag != "noscript")
-        return _read(page, Plan(True, opened=opened))
-    headline = page.headline(opened)
-    if is_hub(markup, zoning.blocks, zones, headline, page.url):
-        return _read(page, Plan(True, opened=opened))
+    opened = first_opened(page)
+    view, zoning = view_of(page, opened), page.zoning_for(opened)
+    blocks = zoning.blocks
+    if not blocks or (view.is_hub and is_home(page.url)):
+        return _as_hub(page, opened)
 
-    region = _region(zoning, zones)
-    added = _head_matter(zoning, zones, headline, region) | _figures(
-        zoning, zones, headline, region
+    chances = model.classifier.chances(BlockFeatures(view))
+    wanted = likely_blocks(blocks, view.zones, chances)
+    if misnamed := _misnamed(zoning, view.zones, wanted):
+        opened |= misnamed
+        view = view_of(page, opened)
+    if view.is_hub or (not view.is_article and _is_listing(blocks, view.zones, wanted)):
+        return _as_hub(page, opened)
+    wanted = {index for index in wanted if view.zones[index] <= Zone.DOUBTFUL}
+    if view.headline is not None:
+        wanted.add(view.headline)
+    if not wanted:
+        return _as_hub(page, opened)
+
+    text = range(min(wanted), max(wanted) + 1)
+    wanted |= unnamed_boxes(blocks, view.zones, text, model.classifier.names)
+    wanted |= facts_near(zoning, view.zones, text)
+    if "article:published_time" not in page.markup.meta:
+        for box in boxes_of_facts(zoning, view.zones, text):
+            held = range(box.start, box.end)
+            opened |= _marks_over(zoning, held)
+            wanted.update(index for index in held if not blocks[index].is_link)
+    plan = plan_for(zoning, opened, wanted, chances)
+    if unsure := _unsure(blocks, view.zones, wanted, chances):
+        kept = _decided(page, blocks, unsure, plan.region, model)
+        if more := {index for index in unsure if blocks[index].slot in kept}:
+            plan = plan_for(zoning, opened, wanted | more, chances)
+    extract = _read(page, replace(plan, muted=muted or frozenset()))
+    return extract if extract.blocks else _as_hub(page, opened)
+
+
+def first_opened(page: HtmlPage) -> frozenset[int]:
+    """The boxes that plainly hold the content, in spite of their names."""
+    opened = page.zoning.misnamed()
+    return opened | misnamed_comments(page, opened)
+
+
+def view_of(page: HtmlPage, opened: frozenset[int]) -> PageView:
+    zoning, headline, meta = page.zoning_for(opened), page.headline(opened), page.markup.meta
+    zones = zoning.zones(opened)
+    return PageView(
+        zoning.outline,
+        zones,
+        headline,
+        _is_all_chrome(zones) or is_hub(page.markup, zoning.blocks, zones, headline, page.url),
+        declares_article(page.markup),
+        meta.get("og:description") or meta.get("description", ""),
     )
-    extract = _read(page, Plan(False, region.path, opened, added, muted or frozenset()))
-    if _in_doubt(zoning.blocks, extract.selection, region):
-        doubted = {zoning.blocks[index].slot for index in extract.selection.doubtful}
-        extract = _read(page, replace(extract.plan, added=added | _kept(extract, doubted, model)))
-    return extract if extract.blocks else _read(page, Plan(True, opened=opened))
+
+
+def _is_all_chrome(zones: Sequence[Zone]) -> bool:
+    return not any(zone <= Zone.TEASERS for zone in zones)
+
+
+def _as_hub(page: HtmlPage, opened: frozenset[int]) -> Extract:
+    if _is_all_chrome(page.zoning_for(opened).zones(opened)) and not is_app(page.markup):
+        # As in a bare list of links: then that is the content.
+        marked = (mark.box for mark in page.full_zoning.marks)
+        opened = frozenset(box.path for box in marked if box.tag != "noscript")
+    return _read(page, Plan(True, opened=opened))
+
+
+def _is_listing(blocks: Sequence[TextBlock], zones: Sequence[Zone], wanted: Set[int]) -> bool:
+    """Whether much of what the classifier takes is links, as under a section's long introduction."""
+    held = [index for index in wanted if zones[index] <= Zone.TEASERS]
+    links = [blocks[index].linked for index in held if blocks[index].is_link]
+    size = sum(len(blocks[index].text) for index in held)
+    return len(links) >= _FEWEST_LISTED and sum(links) > 0.3 * size
+
+
+def _unsure(
+    blocks: Sequence[TextBlock], zones: Sequence[Zone], wanted: Set[int], chances: Floats
+) -> list[int]:
+    """The prose that is left out on no strong grounds, if it is worth trafilatura's time."""
+    unsure = [
+        index
+        for index in np.flatnonzero(chances > UNLIKELY).tolist()
+        if index not in wanted and zones[index] <= Zone.DOUBTFUL
+        if blocks[index].unlinked > SENTENCE / 2
+    ]
+    size = sum(len(blocks[index].text) for index in wanted)
+    doubted = sum(blocks[index].unlinked for index in unsure)
+    return unsure if size > FEWEST_CHARACTERS and doubted > max(2 * SENTENCE, size / 10) else []
+
+
+def _misnamed(zoning: Zoning, zones: Sequence[Zone], wanted: Set[int]) -> frozenset[int]:
+    """The marked boxes in which the classifier finds a good part of the text."""
+    sizes = {index: zoning.blocks[index].unlinked for index in wanted}
+    marked = [index for index in wanted if zones[index] > Zone.DOUBTFUL]
+    if sum(map(sizes.__getitem__, marked)) < max(_MISNAMED, sum(sizes.values()) / 4):
+        return frozenset()
+    return _marks_over(zoning, marked)
+
+
+def _marks_over(zoning: Zoning, indexes: Iterable[int]) -> frozenset[int]:
+    ordered = sorted(indexes)
+    return frozenset(
+        box.path
+        for start, end, zone, box in zoning.marks
+        if bisect_left(ordered, start) < bisect_left(ordered, end)
+        and (box.zone is zone or box.tag == "header")
+        and box.path not in zoning.outline.skimmed
+    )
 
 
 def review(extract: Extract, excluded: bytes, model: SiteModel) -> Extract:
@@ -56,7 +144,7 @@ def review(extract: Extract, excluded: bytes, model: SiteModel) -> Extract:
     page, plan = extract.page, extract.plan
     if plan.is_hub:
         return extract
-    if sum(block.unlinked for block in extract.blocks) < _BRIEF or is_home(page.url):
+    if sum(block.unlinked for block in extract.blocks) < BRIEF or is_home(page.url):
         # A new section may have had too few headlines to be known for a hub.
         zones = extract.zoning.zones(plan.opened)
         if is_hub(page.markup, extract.zoning.blocks, zones, extract.headline, page.url):
@@ -74,7 +162,7 @@ def _read(page: HtmlPage, plan: Plan) -> Extract:
 
 
 def _kept(extract: Extract, slots: Set[int], model: SiteModel) -> frozenset[int]:
-    """Those of the slots that trafilatura takes for content, here or on a page of this layout."""
+    """Those of the slots, whose prose is new to the page, that are content after all."""
     page, region = extract.page, extract.plan.region
     blocks, doubtful = extract.zoning.blocks, extract.selection.doubtful
     if (
@@ -83,90 +171,17 @@ def _kept(extract: Extract, slots: Set[int], model: SiteModel) -> frozenset[int]
     ):
         zones = extract.zoning.zones(extract.plan.opened)
         return frozenset(slots & {blocks[i].slot for i in doubtful if not zones[i]})
+    return _decided(page, blocks, [i for i in doubtful if blocks[i].slot in slots], region, model)
+
+
+def _decided(
+    page: HtmlPage, blocks: Sequence[TextBlock], asked: Sequence[int], region: int, model: SiteModel
+) -> frozenset[int]:
+    """The slots of the `asked` blocks that trafilatura keeps, here or on a page of this layout."""
+    slots = {blocks[index].slot for index in asked}
     decisions = model.recall(region, slots)
     if len(decisions) < len(slots):
-        kept = slots_kept(page.markup, blocks, doubtful)
-        decisions = {blocks[index].slot: blocks[index].slot in kept for index in doubtful}
+        kept = slots_kept(page.markup, blocks, asked)
+        decisions = {slot: slot in kept for slot in slots}
         model.remember(region, decisions)
     return frozenset(slot for slot in slots if decisions[slot])
-
-
-def _region(zoning: Zoning, zones: list[Zone]) -> Box:
-    """The element that says it holds the content and does, or else the least one that does."""
-    weights = [
-        0 if zone or block.is_link else block.unlinked * (3 if block.unlinked >= SENTENCE else 1)
-        for block, zone in zip(zoning.blocks, zones, strict=True)
-    ]
-    before = [0, *accumulate(weights)]
-    boxes = zoning.outline.boxes
-    held: Counter[int] = Counter()
-    for box in boxes:
-        held[box.path] += before[box.end] - before[box.start]
-    total = before[-1]
-    for box in boxes:
-        if _is_declared(box) and before[box.end] - before[box.start] > 0.4 * total:
-            return box
-    return next(
-        (box for box in boxes if box.tag in _CONTAINERS and held[box.path] > 0.85 * total),
-        boxes[-1],
-    )
-
-
-def _is_declared(box: Box) -> bool:
-    return box.tag in _CONTAINERS and (box.is_content or box.tag in ("article", "main"))
-
-
-def _head_matter(
-    zoning: Zoning, zones: list[Zone], headline: int | None, region: Box
-) -> frozenset[int]:
-    """The slots of the headline, of what lies between it and the text, and of `<article>`s."""
-    indexes: list[int] = []
-    if headline is not None and 0 < region.start - headline < 12:
-        indexes += range(headline, region.start)
-    if outer := enclosing_article(region.parent):
-        indexes += (*range(outer.start, region.start), *range(region.end, outer.end))
-    blocks = zoning.blocks
-    if region.tag == "article":
-        for box in zoning.outline.boxes:
-            is_sequel = (
-                box.tag == "article" and box.parent is region.parent and box.path != region.path
-            )
-            if is_sequel and not any(block.is_link for block in blocks[box.start : box.end]):
-                indexes += range(box.start, box.end)
-    slots = {blocks[i].slot for i in indexes if not zones[i] and not blocks[i].is_link}
-    if headline is not None:
-        slots.add(blocks[headline].slot)
-    return frozenset(slots)
-
-
-def _figures(
-    zoning: Zoning, zones: list[Zone], headline: int | None, region: Box
-) -> frozenset[int]:
-    """The slots of prices and tables near the text: too short to weigh, but its point."""
-    start = max(region.start - _NEARBY, 0) if headline is None else min(headline, region.start)
-    blocks = zoning.blocks
-    is_brief = sum(b.unlinked for b in blocks if b.unlinked >= SENTENCE) < _BRIEF
-    # A thread's region is each of its posts.
-    end = max(box.end for box in zoning.outline.boxes if box.path == region.path)
-    slots = set[int]()
-    for index in range(start, min(end + _NEARBY, len(blocks))):
-        block, zone = blocks[index], zones[index]
-        is_row = block.box.tag == "tr" and len(block.parts) > 1
-        if zone is Zone.DOUBTFUL:
-            # A price stands in its order form, and a page of rates has little but its widget.
-            wanted = (is_row and is_brief) or (block.is_figure and index < region.end)
-        else:
-            wanted = (
-                not zone and (is_row or block.is_figure) and not region.start <= index < region.end
-            )
-        if wanted and not block.linked and any(map(str.isdigit, block.text)):
-            slots.add(block.slot)
-    return frozenset(slots)
-
-
-def _in_doubt(blocks: list[TextBlock], selection: SelectedBlocks, region: Box) -> bool:
-    """Whether enough is left out to be worth trafilatura's time."""
-    sizes = (blocks[index].unlinked for index in selection.doubtful)
-    excluded = sum(size for size in sizes if size >= SENTENCE / 2)
-    content = sum(len(blocks[index].text) for index in selection.content)
-    return excluded > max(SENTENCE, (0.25 if _is_declared(region) else 0.1) * content)

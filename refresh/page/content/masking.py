@@ -36,7 +36,7 @@ def passages_of(
     masked = list(map(masked_form, blocks, texts, ["", *labels]))
     for index, moments in _timetables(blocks, texts, masked).items():
         masked[index] = " ".join([masked[index], *moments]).lstrip()
-    for index in (*_split_counters(blocks), *_masthead_dates(blocks[:above])):
+    for index in (*split_counters(blocks), *_masthead_dates(blocks[:above])):
         masked[index] = ""
 
     passages = []
@@ -133,7 +133,7 @@ def _timetables(
     return {index: moments for index, moments in lost.items() if is_content(blocks[index], moments)}
 
 
-def _split_counters(blocks: Sequence[TextBlock]) -> set[int]:
+def split_counters(blocks: Sequence[TextBlock]) -> set[int]:
     """Counts whose label, such as "views", is a block of its own beside them."""
     found = set()
     for index, block in enumerate(blocks):

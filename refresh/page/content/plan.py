@@ -1,20 +1,24 @@
 """A page's plan: the few choices that turn its blocks into its content, the same on every visit."""
 
 import re
+from functools import lru_cache
+from zlib import crc32
 
 from msgspec import Struct
 
 from ..html.outline import SENTENCE, Box, TextBlock
 from ..html.zones import Zone
 from ..html.zoning import Zoning
+from ..metadata.dates import is_stamp_line
 from ..text.phrases import phrases, plain
+from .masking import masked_form, split_counters
 
 _FIGURE = re.compile(r"\W*\d[\d.,٫٬]*\W*")
+_LONGEST_NOISE = 100
 _JSON = ('{"', '{ "', '[{"')
 _LISTS = frozenset(("ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "thead", "tr"))
-_WRITING = frozenset(
-    ("p", "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "figure", "figcaption")
-)
+WRITING = frozenset(("p", "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "figure", "figcaption"))
+_is_stamp_line = lru_cache(maxsize=1024)(is_stamp_line)
 
 
 class Plan(Struct, frozen=True, array_like=True):
@@ -31,6 +35,10 @@ class Plan(Struct, frozen=True, array_like=True):
     """Slots of the content that proved to rotate. They are kept, but not compared."""
     cleared: frozenset[int] = frozenset()
     """Slots outside the content whose prose has changed, and proved to be no content."""
+    dropped: frozenset[int] = frozenset()
+    """Slots that are no content, though they lie in the region."""
+    skipped: frozenset[tuple[int, int]] = frozenset()
+    """Single blocks that are no content, by slot and `text_key`: so an edit there is still seen."""
 
 
 class SelectedBlocks(Struct, frozen=True):
@@ -60,8 +68,11 @@ def select(zoning: Zoning, plan: Plan) -> SelectedBlocks | None:
     content, doubtful = [], []
     limit = Zone.TEASERS if plan.is_hub else Zone.DOUBTFUL
     link_lists = set[int]() if plan.is_hub else _link_lists(blocks, zones)
+    skipping = {slot for slot, _ in plan.skipped}
     for index, (block, zone) in enumerate(zip(blocks, zones, strict=True)):
         slot = block.box.path
+        if slot in skipping and (slot, text_key(block)) in plan.skipped:
+            continue
         if zone > limit:
             if slot in plan.added and block.box.tag == "h1" and zone is not Zone.IGNORED:
                 content.append(index)
@@ -69,6 +80,8 @@ def select(zoning: Zoning, plan: Plan) -> SelectedBlocks | None:
             content.append(index)
         elif index in link_lists or (block.text.startswith(_JSON) and block.box.tag != "pre"):
             continue
+        elif slot in plan.dropped:
+            doubtful.append(index)
         elif zone is Zone.BODY and (
             inside[index]
             or _is_loose_paragraph(block, around)
@@ -77,7 +90,26 @@ def select(zoning: Zoning, plan: Plan) -> SelectedBlocks | None:
             content.append(index)
         else:
             doubtful.append(index)
+    if not plan.is_hub:
+        counts = split_counters(blocks)
+        content = [i for i in content if i not in counts and not _is_stamp(blocks[i])]
     return SelectedBlocks(content, doubtful)
+
+
+def text_key(block: TextBlock) -> int:
+    """The same for two texts that differ only in noise."""
+    is_short = block.unlinked <= _LONGEST_NOISE
+    return crc32((masked_form(block, block.text) if is_short else block.text).encode())
+
+
+def _is_stamp(block: TextBlock) -> bool:
+    """A line that says when the page was published or last edited is metadata."""
+    return (
+        block.box.tag != "tr"
+        and not block.is_heading
+        and len(block.text) < 2 * SENTENCE
+        and _is_stamp_line(block.text)
+    )
 
 
 def _paths_around(region: Box) -> set[int]:
@@ -98,9 +130,9 @@ def _is_loose_paragraph(block: TextBlock, around: set[int]) -> bool:
 def _is_postscript(block: TextBlock, around: set[int]) -> bool:
     """A list, a caption, a quotation or a last word after the region, in no box of its own."""
     box: Box | None = block.box
-    if block.linked or block.box.tag not in _WRITING:
+    if block.linked or block.box.tag not in WRITING:
         return False
-    while box and box.tag in _WRITING:
+    while box and box.tag in WRITING:
         box = box.parent
     return box is not None and box.path in around
 
@@ -141,5 +173,9 @@ def _is_data(block: TextBlock) -> bool:
 
 
 def _is_appendix(blocks: list[TextBlock], box: Box) -> bool:
-    labels = (b.text for b in blocks[max(box.start - 1, 0) : box.start + 1] if b.is_heading)
-    return any(phrases("appendices").match(plain(label)) for label in labels)
+    return any(map(heads_appendix, blocks[max(box.start - 1, 0) : box.start + 1]))
+
+
+def heads_appendix(block: TextBlock) -> bool:
+    is_label = block.is_heading and len(block.text) < SENTENCE
+    return is_label and phrases("appendices").match(plain(block.text)) is not None

@@ -9,6 +9,7 @@ from typing import Self
 from msgspec import DecodeError, msgpack
 
 from ..version import reader_version
+from .classifier import BlockClassifier, shipped_classifier
 
 # Pages with nothing else in common that must share a slot's text before it counts as template.
 _WITNESSES = 3
@@ -20,13 +21,18 @@ _Stored = tuple[int, dict[int, bool], set[int]]
 
 
 class SiteModel:
-    def __init__(self) -> None:
+    def __init__(self, classifier: BlockClassifier | None = None) -> None:
+        self._classifier = classifier
         self.revision = 0
         """Rises when `dump` would give something new."""
         self.template: set[int] = set()
         """Slots that hold the same text on different pages."""
         self._decisions: dict[int, bool] = {}
         self._sightings: dict[tuple[int, int], list[Set[int]]] = {}
+
+    @property
+    def classifier(self) -> BlockClassifier:
+        return self._classifier or shipped_classifier()
 
     @classmethod
     def load(cls, stored: bytes | None) -> Self:

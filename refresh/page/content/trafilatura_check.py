@@ -5,6 +5,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from types import ModuleType
 
@@ -21,7 +22,9 @@ _NOT_LETTERS = re.compile(r"\W+")
 _PROBE = 60
 
 
-def slots_kept(markup: Markup, blocks: list[TextBlock], doubtful: list[int]) -> frozenset[int]:
+def slots_kept(
+    markup: Markup, blocks: Sequence[TextBlock], doubtful: Sequence[int]
+) -> frozenset[int]:
     """The slots of the doubtful blocks that trafilatura takes for content."""
     tree = markup.tree.clone()
     tree.strip_tags(["script", "style", "svg"])
@@ -29,7 +32,7 @@ def slots_kept(markup: Markup, blocks: list[TextBlock], doubtful: list[int]) -> 
     if len(html) > MAX_CHARACTERS or html.count("<") > MAX_TAGS:
         return frozenset(blocks[index].slot for index in doubtful)
 
-    text = _trafilatura().extract(html) or ""
+    text = _trafilatura().extract(html, fast=True, include_comments=False) or ""
     lines = {_letters(line) for line in text.splitlines()}
     running = _letters(text)
     balance: Counter[int] = Counter()

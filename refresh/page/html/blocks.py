@@ -36,6 +36,8 @@ _PASSED: dict[str | None, int] = {
     "svg": ICON,
 }
 
+_TARGETS = ("target", "controls", "href", "commandfor", "-open", "-modal")
+
 # Marks the edge of an inline element among a block's pieces. The parser never yields it.
 _SEAM = "\0"
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -74,7 +76,7 @@ def outline(
 
 class _Walk:
     def __init__(self, chosen: Set[int], ignored: Set[int], vital: Set[int] | None) -> None:
-        self.found = Outline([], [], [], [], set(), [])
+        self.found = Outline([], [], [], [], set(), [], [])
         self._chosen, self._ignored, self._vital = chosen, ignored, vital
         self._selected = chosen | ignored
         self._in_link = self._in_pre = self._in_figure = False
@@ -141,6 +143,8 @@ class _Walk:
                 self.flush(box)
             elif kind == _SILENT:
                 self._passed |= _PASSED.get(tag, 0)
+                if tag == "button":
+                    self._note_control(node.attributes, box)
             node = node.next
 
     def _text(self, text: str, box: Box, is_inline: bool) -> None:
@@ -171,6 +175,8 @@ class _Walk:
         if tag == "a" and (href := attributes.get("href")) and href[0] != "#":
             self.found.anchors.append((href, len(self.found.blocks)))
             self._in_link = not href.startswith(("javascript:", "mailto:", "tel:"))
+        elif tag == "a":
+            self._note_control(attributes, box)
         role = role_of(tag, attributes)
         if self._selected and node.mem_id in self._selected:
             if node.mem_id not in self._ignored:
@@ -221,6 +227,7 @@ class _Walk:
         )
         if attributes:
             box.is_content = role.is_content or attributes.get("itemprop") == "articleBody"
+            box.is_panel = role.is_panel or attributes.get("role") == "tabpanel"
             if role.needs_links and node.css_first("a, button") is None:
                 box.zone = Zone.BODY
             if aria_role := attributes.get("role"):
@@ -263,6 +270,8 @@ class _Walk:
         anchors = node.css("a") if words else []
         if len(anchors) < _FEWEST_MENU_LINKS or len(words) > _MOST_WORDS_A_MENU_LINK * len(anchors):
             return False
+        if node.css_first("dl") is not None:
+            return False
         self._note_anchors(anchors)
         self.found.skimmed.add(box.path)
         if text := " ".join(words):
@@ -279,6 +288,11 @@ class _Walk:
         index = len(self.found.blocks)
         references = (anchor.attrs.get("href") for anchor in anchors)
         self.found.anchors.extend((href, index) for href in references if href and href[0] != "#")
+
+    def _note_control(self, attributes: dict[str, str | None], box: Box) -> None:
+        for name, value in attributes.items():
+            if value and name.endswith(_TARGETS) and len(value) > 1:
+                self.found.controls.append((value.removeprefix("#"), box, len(self.found.blocks)))
 
     def _is_count(self, node: LexborNode) -> bool:
         text = " ".join(self._peek(node))

@@ -5,7 +5,10 @@ from functools import cached_property
 from ..findings import Capture, Rules
 from .links import LinkResolver, directives
 from .markup import Markup
-from .metadata import headline_index
+from .metadata import declared_title, headline_index
+from .outline import SENTENCE, TextBlock
+from .shown_media import shows_media
+from .zones import Zone
 from .zoning import Zoning
 
 
@@ -26,7 +29,16 @@ class HtmlPage:
     @cached_property
     def zoning(self) -> Zoning:
         """With the menus skimmed."""
-        return Zoning(self.markup.outline(skim=True))
+        zoning = Zoning(outline := self.markup.outline(skim=True))
+        pairs = zip(zoning.blocks, zoning.zones(frozenset()), strict=True)
+        is_wordless = all(zone > Zone.TEASERS and b.unlinked < 2 * SENTENCE for b, zone in pairs)
+        if is_wordless and (title := declared_title(self.markup)) and shows_media(self.markup):
+            # A photo or a video with no words of its own is stored as its title.
+            body = outline.boxes[-1]
+            outline.blocks.append(TextBlock(title, body, 0, len(title)))
+            body.end += 1
+            return Zoning(outline)
+        return zoning
 
     @cached_property
     def full_zoning(self) -> Zoning:

@@ -24,6 +24,8 @@ class Box(Struct, gc=False):
     end: int = 0
     zone: Zone = Zone.BODY
     is_content: bool = False
+    is_panel: bool = False
+    """Whether it is what a tab or an accordion shows."""
 
 
 class TextBlock(Struct, gc=False):
@@ -72,6 +74,8 @@ class Outline(Struct, frozen=True):
     """The paths of the menus that were taken as one block each."""
     counters: list[str]
     """The text of elements named as counters or clocks, which is in no block."""
+    controls: list[tuple[str, Box, int]]
+    """The id that a button or a link opens, the box that it is in, and the next block."""
 
 
 def enclosing_article(box: Box | None) -> Box | None:

@@ -37,6 +37,7 @@ class ElementRole(NamedTuple):
     is_caption: bool = False
     words: tuple[str, ...] = ()
     """Its tag in angle brackets, and the words of its names."""
+    is_panel: bool = False
 
 
 def _names(*alternatives: str) -> re.Pattern[str]:
@@ -70,6 +71,7 @@ _CONTENT = _names(
     "(?:article|entry|post|story|news|blog)-?(?:body|content|text|details?)|parser-output",
     "body-?text|full-?text|main-?content|content-(?:main|body)",
 )
+_PANEL = _names("tab-?(?:pane|panel|content)|tabs-panel|accordion-(?:body|content|panel)|collapse")
 _AMBIGUOUS = _names("(?<!most-)popular|menu|recommend[a-z]*|suggest[a-z]*|similar")
 _NOTE = _names("corrections?|errat(?:um|a)|footnotes?|notes?|update|fact-?box|callout|warning")
 _COLUMN = _names("ticker|share|social|popular")
@@ -90,6 +92,8 @@ _INCIDENTAL = re.compile(
     r"|elementor|layout|template)-|[^ ]*(?:-(?:has|with|no|and)-|[:\[]))[^ ]*"
 )
 _GENERATED = re.compile(r"\d|^(?:active|current|selected|first|last|odd|even|clearfix)$")
+# Hexadecimal may spell `ad`.
+_HASH = re.compile(r"(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{4,}(?![a-z0-9])")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_+")
 
 _ZONE_OF_TAG = {
@@ -136,7 +140,7 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
             is_caption="caption" in tag,
             words=(f"<{tag}>",),
         )
-    names = _INCIDENTAL.sub("", _HUMP.sub("-", written).lower())
+    names = _INCIDENTAL.sub("", _HUMP.sub("-", _HASH.sub("", written)).lower())
     is_content = bool(_CONTENT.search(names))
     zone = _zone(tag, names)
     # Editors give an article's paragraphs ids of their own, which would each make a slot.
@@ -154,6 +158,7 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
         zone >= Zone.TEASERS and _zone(tag, _AMBIGUOUS.sub("", names)) is Zone.BODY,
         "caption" in tag or "caption" in names,
         tuple(dict.fromkeys([f"<{tag}>", *_WORD.findall(names)[:_MOST_WORDS]])),
+        bool(_PANEL.search(names)),
     )
 
 

@@ -15,6 +15,10 @@ _LANDMARKS = frozenset(("nav", "aside", "footer", "marquee", "menu", "dialog", "
 _ZONE_OF_LABELS = {"chrome": Zone.CHROME, "rankings": Zone.CHROME, "teasers": Zone.TEASERS}
 _LONGEST_LABEL = 40
 _LABEL_END = re.compile(r"\s*[:|»–—]| - ")
+_SHARING = re.compile(r"(?:/shar(?:e|er|eArticle)|/intent/\w+|/send|/pin/create)[\w./]*\?")
+_ROOT = re.compile(r"(?:https?://[^/]+)?(?:/[a-z]{2})?/?(?:index\.\w+)?")
+_STEP = re.compile(r"(?:^|\s)[»«›‹>/←→]\s")
+_WARNING = re.compile(r"(?:Notice|Warning|Deprecated|Strict Standards) ?: .+ on line \d+")
 _YEAR = re.compile(r"\d{4}")
 _SPLIT_SECOND = re.compile(r"\d[.,٫]\d+ ?(?:s|secs?|seconds?|ms|ثانية|ثوان|ثواني)\b")
 # How many blocks at the end of a page may be a footer without the name.
@@ -42,6 +46,7 @@ class Zoning:
         self._zones: dict[frozenset[int], list[Zone]] = {}
         self.marks += self._page_header()
         self.marks += list(self._labelled_boxes())
+        self.marks += self._bars()
         self._zones.clear()
 
     def zones(self, opened: frozenset[int]) -> list[Zone]:
@@ -129,6 +134,15 @@ class Zoning:
             if outer is None and not first.zone and not has_lead:
                 yield Mark(first.start, first.end, Zone.CHROME, first)
 
+    def _bars(self) -> Iterator[Mark]:
+        """Share bars and breadcrumb trails, known by where their links lead."""
+        blocks = self.blocks
+        for href, index in self.outline.anchors:
+            if index < len(blocks) and (block := blocks[index]).linked and not block.is_heading:
+                is_bar = block.unlinked <= _LONGEST_LABEL and "=" in href and _SHARING.search(href)
+                if is_bar or (len(href) < 60 and _ROOT.fullmatch(href) and _is_trail(block)):
+                    yield Mark(index, index + 1, Zone.CHROME, block.box)
+
     def _labelled_boxes(self) -> Iterator[Mark]:
         blocks = self.blocks
         marked = self.zones(frozenset())
@@ -139,6 +153,9 @@ class Zoning:
             if block.box.tag == "h1" or (marked[index] >= Zone.CHROME and block.linked):
                 continue
             if index >= len(blocks) - _CLOSING and _is_imprint(block.text):
+                yield Mark(index, index + 1, Zone.CHROME, block.box)
+                continue
+            if " on line " in block.text and _is_server_warning(block):
                 yield Mark(index, index + 1, Zone.CHROME, block.box)
                 continue
             if block.is_heading and index > headline + 1 and (mark := self._comments_under(index)):
@@ -208,6 +225,20 @@ def _opening_label(block: TextBlock, is_above_headline: bool) -> Zone | None:
         return None
     zone, needs_links = label
     return zone if is_link or is_above_headline or not needs_links else None
+
+
+def _is_server_warning(block: TextBlock) -> bool:
+    """PHP writes these bare, wherever it has got to. A text that quotes one sets it off."""
+    is_quoted = block.box.tag in ("p", "pre", "blockquote", "li")
+    return not is_quoted and _WARNING.fullmatch(block.text) is not None
+
+
+def _is_trail(block: TextBlock) -> bool:
+    return (
+        len(block.text) <= _PARAGRAPH
+        and not block.text.endswith(".")
+        and _STEP.search(block.text, 0, 2 * _LONGEST_LABEL) is not None
+    )
 
 
 def _is_imprint(text: str) -> bool:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..content.hubs import is_app
 from ..findings import Refused, Verdict
 from ..html.markup import Markup
 from ..html.metadata import TITLE_SEPARATOR, declares_article
@@ -33,7 +34,6 @@ _CHALLENGE = re.compile(
     rb"|anubis_challenge|slowAES\.decrypt|sec-if-cpt-container"
 )
 _CAPTCHA = re.compile(rb"class=.(?:g-recaptcha|h-captcha|cf-turnstile)")
-_APP_ROOT = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [ng-app], [ng-view]"
 
 
 class NoticeText(NamedTuple):
@@ -70,17 +70,19 @@ def is_shell(wording: NoticeText, markup: Markup) -> bool:
     """Whether scripts are meant to fill the page, which has next to nothing without them."""
     if not markup.has_scripts or wording.prose > _AROUND_CLAUSE or wording.headlines > 2:
         return False
-    said = [text for text in wording.passages if not _is_waiting(plain(text))]
+    said = [text for text in wording.passages if not is_waiting(text)]
     if not said:
         return True
     if sum(map(len, said)) > _BARE:
         return False
-    if any(not root.text(strip=True) for root in markup.tree.css(_APP_ROOT)):
+    if is_app(markup):
         return True
     return len(said) < len(wording.passages) and all(text in wording.headings for text in said)
 
 
-def _is_waiting(words: str) -> bool:
+def is_waiting(text: str) -> bool:
+    """Whether it asks for scripts, or says that the page is loading."""
+    words = plain(text)
     if phrases("javascript").search(words):
         return phrases("enabling").search(words) is not None
     return len(words.split()) <= 6 and phrases("loading").search(words) is not None

@@ -3,10 +3,12 @@
 from ...urls.parsing import url_key
 from ..content.extract import Extract
 from ..findings import Forwarded, Refused, Verdict
+from ..html.html_page import HtmlPage
 from ..html.links import meta_refresh
 from ..html.outline import SENTENCE
+from ..html.shown_media import shows_media
 from ..html.zones import Zone
-from .notices import NoticeText, is_shell, notice
+from .notices import NoticeText, is_shell, is_waiting, notice
 
 # A page that waits longer than this before it moves on is meant to be read.
 _LONGEST_FORWARDING_DELAY = 10
@@ -25,12 +27,16 @@ def rejection(extract: Extract) -> Refused | Forwarded | None:
             return Forwarded(url)
     if "noindex" in page.directives and page.rules.obey_noindex:
         return Refused(Verdict.NOINDEX, "the page asks not to be indexed", extract.links)
-    if is_shell(wording, page.markup):
+    if is_shell(wording, page.markup) and not (extract.blocks and _is_media_page(wording, page)):
         reason = "the page needs JavaScript: it is a shell that scripts fill"
         return Refused(Verdict.NEEDS_JAVASCRIPT, reason, extract.links)
     if wording.prose <= SENTENCE and not extract.passages:
         return Refused(Verdict.EMPTY, "the page has no text", extract.links)
     return None
+
+
+def _is_media_page(wording: NoticeText, page: HtmlPage) -> bool:
+    return not any(map(is_waiting, wording.passages)) and shows_media(page.markup)
 
 
 def _wording(extract: Extract) -> NoticeText:

@@ -87,9 +87,9 @@ def test_a_row_is_a_passage():
 
 def test_inline_markup_neither_splits_words_nor_joins_them():
     html = (
-        '<h1><span>ال</span><span>ميناء</span></h1><div><a href="/a">سالم</a><a href="/b">بحر</a>'
+        '<h1><span>ال</span><span>ميناء</span></h1><p><b class="a">سالم</b><b class="b">بحر</b>'
     )
-    assert read(f"{html}</div><p>{STORY[0]}</p>").passages[:2] == ("الميناء", "سالم بحر")
+    assert read(f"{html}</p><p>{STORY[0]}</p>").passages[:2] == ("الميناء", "سالم بحر")
 
 
 @pytest.mark.parametrize("content_type", ["text/plain", None])
