@@ -11,6 +11,8 @@ from ..arabic.fold import fold_for_comparison, tidy
 from ..arabic.noise import mask_noise
 from .content.locate import locate
 from .content.site_model import SiteModel
+from .edits.fields import changed_fields
+from .edits.records import Reading
 from .examine import reexamine
 from .findings import Capture, Content, Document, Forwarded, Link, Refused, Rules, Unchanged
 from .formats.opening import open_page
@@ -99,9 +101,17 @@ def compare(old: Capture, new: Capture, rules: Rules | None = None) -> Compariso
     links = finding.links if isinstance(finding, Content | Unchanged) else None
     new_links = tuple(link.url for link in links or () if link.url not in known)
     after = finding.document if isinstance(finding, Content) else None
+    if before and after and not _differ(before, after):
+        after = None
     added, removed = _edit(before, after) if after else ((), ())
     masked = _masked(_lines(old, rules), _lines(new, rules), {*added, *removed})
     return Comparison(bool(after), added, removed, masked, new_links, None, before, after)
+
+
+def _differ(old: Document, new: Document) -> bool:
+    """A field that only one of them has is no change."""
+    was, now = (Reading(None, each.published, (), each.details) for each in (old, new))
+    return old.digest != new.digest or bool(changed_fields(was, now))
 
 
 def _edit(old: Document | None, new: Document) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -181,11 +181,13 @@ def _needs_both_texts(found: Extract | PlainPage, known: PageDigests) -> bool:
 
 
 def _was_corrected(old: Extract | PlainPage, new: Extract | PlainPage) -> bool:
-    return (
-        isinstance(old, Extract)
-        and isinstance(new, Extract)
-        and new.fields.changed_from(old.fields)
-    )
+    if not (isinstance(old, Extract) and isinstance(new, Extract)):
+        return False
+    # A field's first value is no change, but it must be stored for its correction to be one.
+    was, now = old.fields.details, new.fields.details
+    pairs = ((was.author, now.author), (was.image, now.image), (was.attachments, now.attachments))
+    has_gained = old.digest == new.digest and any(after and not before for before, after in pairs)
+    return has_gained or new.fields.changed_from(old.fields)
 
 
 def _teach(model: SiteModel, found: Extract | PlainPage) -> None:

@@ -121,7 +121,7 @@ def _home(box: Box) -> Box:
 
 
 def plan_for(zoning: Zoning, opened: frozenset[int], wanted: Set[int], chances: Floats) -> Plan:
-    """A plan that selects the `wanted` blocks, and on later visits whatever is written among them."""
+    """A plan that selects the `wanted` blocks, and whatever is later written among them."""
     blocks, zones = zoning.blocks, zoning.zones(opened)
     plan = Plan(False, _region(zoning, wanted).path, opened)
     selection = select(zoning, plan) or SelectedBlocks([], [])

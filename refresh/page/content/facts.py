@@ -14,7 +14,6 @@ BRIEF = 600
 _NEARBY = 12
 _LONGEST_FACT = 80
 _LARGEST_CARD = 40
-_SIDE_WORDS = frozenset(("<aside>", "aside", "side", "sidebar", "widget", "rail"))
 _DIGIT = re.compile(r"\d")
 
 
@@ -54,7 +53,7 @@ def boxes_of_facts(zoning: Zoning, zones: Sequence[Zone], text: range) -> Iterat
         if opened and box.node.id in opened:
             if _is_plain(held) and box.node.css_first("input, textarea") is None:
                 yield box
-        elif _SIDE_WORDS.intersection(box.role.words) and _is_beside(box, text):
+        elif box.role.is_side and _is_beside(box, text):
             yield from _cards(held[:_LARGEST_CARD], box)
 
 
@@ -76,7 +75,8 @@ def _is_plain(blocks: Sequence[TextBlock]) -> bool:
 
 
 def _is_in_body(box: Box | None, zones: Sequence[Zone]) -> bool:
-    while box and box.start == box.end or (box and not box.end):
+    # A box with no text, such as a bar of buttons, has no range of blocks.
+    while box and not box.end:
         if box.zone:
             return False
         box = box.parent

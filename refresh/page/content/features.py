@@ -1,18 +1,22 @@
-"""What the block classifier sees of a page: numbers that mean the same in any language."""
+"""What the block classifier sees of a page: numbers that mean the same in any language.
+
+The columns are the classifier's inputs, in order: after any change here, train it again.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..html.outline import CONTROL, ICON, MEDIA, SENTENCE, Box, Outline, TextBlock
 from ..html.zones import Zone
 
 Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
+Column = NDArray[Any]
 
 _TAG_GROUPS = ("p", "h1", "h2", "h3 h4", "h5 h6", "li", "tr td th", "dd dt", "div", "pre")
 _GROUP_OF_TAG = {tag: n for n, group in enumerate(_TAG_GROUPS) for tag in group.split()}
@@ -26,6 +30,7 @@ _ENDINGS = {
     ":": 4,
     "…": 5,
 }
+_STYLES = {"<em>": 1, "<i>": 1, "<small>": 1, "<b>": 2, "<strong>": 2}
 _DIGITS = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W\d]+|[©|@/]")
 _OPENING = 70
@@ -201,7 +206,7 @@ class BlockFeatures:
     def _ranges(self) -> list[tuple[Indexes, Indexes]]:
         return [(self._place[:, 2 * n + 2], self._place[:, 2 * n + 3]) for n in range(_LEVELS)]
 
-    def _standing(self, weight: Floats) -> list[NDArray[np.generic]]:
+    def _standing(self, weight: Column) -> list[Column]:
         """How each block lies towards the bulk of the page's `weight`."""
         share = (weight + 1e-6) / (weight + 1e-6).sum()
         before, index = np.cumsum(share) - share, np.arange(self._count)
@@ -224,11 +229,8 @@ class BlockFeatures:
             columns += [index < start, index >= end]
         return columns
 
-    def _by_slot(self, values: NDArray[np.generic]) -> NDArray[np.float64]:
+    def _by_slot(self, values: Column) -> Column:
         return np.bincount(self._slot, values.astype(np.float64))[self._slot].astype(np.float64)
-
-
-_STYLES = {"<em>": 1, "<i>": 1, "<small>": 1, "<b>": 2, "<strong>": 2}
 
 
 def opening_words(block: TextBlock) -> list[str]:
@@ -247,17 +249,17 @@ def _outermost_first(blocks: Sequence[TextBlock]) -> list[Box]:
     return list(boxes.values())
 
 
-def _log(values):
+def _log(values: ArrayLike) -> Column:
     return np.log1p(values)
 
 
-def _within(values, start: Indexes, end: Indexes) -> NDArray[np.float64]:
+def _within(values: Column, start: Indexes, end: Indexes) -> Column:
     before = np.zeros(len(values) + 1)
     np.cumsum(values, out=before[1:])
     return before[end] - before[start]
 
 
-def _shifted(values, step: int):
+def _shifted(values: Column, step: int) -> Column:
     """Each block's neighbour's value, and zero past the page's ends."""
     moved = np.zeros_like(values)
     if step > 0:
@@ -267,5 +269,5 @@ def _shifted(values, step: int):
     return moved
 
 
-def _stacked(columns) -> Floats:
+def _stacked(columns: Sequence[Column]) -> Floats:
     return np.array(columns, np.float32).T

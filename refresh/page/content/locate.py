@@ -97,7 +97,7 @@ def _as_hub(page: HtmlPage, opened: frozenset[int]) -> Extract:
 
 
 def _is_listing(blocks: Sequence[TextBlock], zones: Sequence[Zone], wanted: Set[int]) -> bool:
-    """Whether much of what the classifier takes is links, as under a section's long introduction."""
+    """Whether much of what the classifier takes is links, as under a long introduction."""
     held = [index for index in wanted if zones[index] <= Zone.TEASERS]
     links = [blocks[index].linked for index in held if blocks[index].is_link]
     size = sum(len(blocks[index].text) for index in held)

@@ -9,6 +9,7 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
+from ..text.phrases import phrases, plain
 from .outline import CONTROL, ICON, MEDIA, Box, Outline, TextBlock
 from .rows import Row, align_columns, read_row
 from .zones import ZONE_OF_ARIA_ROLE, ElementRole, Zone, role_of
@@ -225,9 +226,10 @@ class _Walk:
         box = Box(
             tag, node, role, crc32(role.label, parent.path), parent, len(blocks), 0, role.zone
         )
+        box.is_panel = role.is_panel
         if attributes:
             box.is_content = role.is_content or attributes.get("itemprop") == "articleBody"
-            box.is_panel = role.is_panel or attributes.get("role") == "tabpanel"
+            box.is_panel |= attributes.get("role") == "tabpanel"
             if role.needs_links and node.css_first("a, button") is None:
                 box.zone = Zone.BODY
             if aria_role := attributes.get("role"):
@@ -270,7 +272,7 @@ class _Walk:
         anchors = node.css("a") if words else []
         if len(anchors) < _FEWEST_MENU_LINKS or len(words) > _MOST_WORDS_A_MENU_LINK * len(anchors):
             return False
-        if node.css_first("dl") is not None:
+        if box.role.is_side and phrases("fact_labels").search(plain(" ".join(words[:60]))):
             return False
         self._note_anchors(anchors)
         self.found.skimmed.add(box.path)
@@ -291,8 +293,8 @@ class _Walk:
 
     def _note_control(self, attributes: dict[str, str | None], box: Box) -> None:
         for name, value in attributes.items():
-            if value and name.endswith(_TARGETS) and len(value) > 1:
-                self.found.controls.append((value.removeprefix("#"), box, len(self.found.blocks)))
+            if name.endswith(_TARGETS) and (target := (value or "").removeprefix("#")):
+                self.found.controls.append((target, box, len(self.found.blocks)))
 
     def _is_count(self, node: LexborNode) -> bool:
         text = " ".join(self._peek(node))

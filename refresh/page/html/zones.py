@@ -39,6 +39,10 @@ class ElementRole(NamedTuple):
     """Its tag in angle brackets, and the words of its names."""
     is_panel: bool = False
 
+    @property
+    def is_side(self) -> bool:
+        return not _SIDE_WORDS.isdisjoint(self.words)
+
 
 def _names(*alternatives: str) -> re.Pattern[str]:
     """Matches whole parts of a name: `ad` in `top-ad` and `topAd`, but not in `header`."""
@@ -117,6 +121,7 @@ ZONE_OF_ARIA_ROLE = {
     "timer": Zone.CHROME,
 }
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+_SIDE_WORDS = frozenset(("<aside>", "aside", "side", "sidebar", "widget", "rail"))
 _LONGEST_NAMES = 400
 _MOST_WORDS = 12
 _WORD = re.compile(r"[a-z]{2,}")
@@ -139,6 +144,7 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
             is_stamp=tag == "time",
             is_caption="caption" in tag,
             words=(f"<{tag}>",),
+            is_panel=tag == "details",
         )
     names = _INCIDENTAL.sub("", _HUMP.sub("-", _HASH.sub("", written)).lower())
     is_content = bool(_CONTENT.search(names))
@@ -158,7 +164,7 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
         zone >= Zone.TEASERS and _zone(tag, _AMBIGUOUS.sub("", names)) is Zone.BODY,
         "caption" in tag or "caption" in names,
         tuple(dict.fromkeys([f"<{tag}>", *_WORD.findall(names)[:_MOST_WORDS]])),
-        bool(_PANEL.search(names)),
+        tag == "details" or bool(_PANEL.search(names)),
     )
 
 

@@ -46,6 +46,8 @@ class NoticeText(NamedTuple):
     """Characters outside links and headings."""
     headlines: int = 0
     """How many of its passages are links."""
+    is_dated: bool = False
+    """Whether it has a post's date line."""
 
 
 def notice(wording: NoticeText, markup: Markup | None, failed: bool) -> Refused | None:
@@ -54,7 +56,7 @@ def notice(wording: NoticeText, markup: Markup | None, failed: bool) -> Refused 
         return None
     if markup and wording.headlines < 5 and _CHALLENGE.search(markup.html):
         return Refused(Verdict.BLOCKED, _REASONS[Verdict.BLOCKED])
-    is_article = markup is not None and "article:published_time" in markup.meta
+    is_article = wording.is_dated or bool(markup and "article:published_time" in markup.meta)
     if is_article and wording.prose > _AROUND_CLAUSE / 2:
         return None
     for clause in _clauses(wording):

@@ -1,11 +1,13 @@
 """The reasons for which an HTML page that has been read is still not taken as content."""
 
+from ...arabic.dates import parse_date
 from ...urls.parsing import url_key
 from ..content.extract import Extract
 from ..findings import Forwarded, Refused, Verdict
 from ..html.html_page import HtmlPage
 from ..html.links import meta_refresh
-from ..html.outline import SENTENCE
+from ..html.metadata import declares_article
+from ..html.outline import SENTENCE, enclosing_article
 from ..html.shown_media import shows_media
 from ..html.zones import Zone
 from .notices import NoticeText, is_shell, is_waiting, notice
@@ -51,4 +53,16 @@ def _wording(extract: Extract) -> NoticeText:
         if block.is_heading and not block.is_link:
             headings.append(block.text)
     passages = [block.text for block in own[:40] if not block.is_link]
-    return NoticeText(headings, passages, prose, sum(block.is_link for block in extract.blocks))
+    links = sum(block.is_link for block in extract.blocks)
+    return NoticeText(headings, passages, prose, links, _is_dated_post(extract))
+
+
+def _is_dated_post(extract: Extract) -> bool:
+    """A notice may tell a time too, but it has no headline with a date under it in an article."""
+    if (headline := extract.headline) is None:
+        return False
+    blocks = extract.zoning.blocks
+    if not (declares_article(extract.page.markup) or enclosing_article(blocks[headline].box)):
+        return False
+    lines = (block for block in blocks[headline + 1 : headline + 4] if block.text[-1] != ".")
+    return any(len(b.text) < 2 * SENTENCE and (b.datetime or parse_date(b.text)) for b in lines)
