@@ -101,14 +101,14 @@ def compare(old: Capture, new: Capture, rules: Rules | None = None) -> Compariso
     links = finding.links if isinstance(finding, Content | Unchanged) else None
     new_links = tuple(link.url for link in links or () if link.url not in known)
     after = finding.document if isinstance(finding, Content) else None
-    if before and after and not _differ(before, after):
+    if before and after and not differ(before, after):
         after = None
     added, removed = _edit(before, after) if after else ((), ())
     masked = _masked(_lines(old, rules), _lines(new, rules), {*added, *removed})
     return Comparison(bool(after), added, removed, masked, new_links, None, before, after)
 
 
-def _differ(old: Document, new: Document) -> bool:
+def differ(old: Document, new: Document) -> bool:
     """A field that only one of them has is no change."""
     was, now = (Reading(None, each.published, (), each.details) for each in (old, new))
     return old.digest != new.digest or bool(changed_fields(was, now))

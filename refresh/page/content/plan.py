@@ -167,6 +167,8 @@ def _link_lists(blocks: list[TextBlock], zones: list[Zone]) -> set[int]:
 
 def _is_data(block: TextBlock) -> bool:
     """A row is data, though its name be a link, if it has a figure or much else beside that."""
+    if block.box.tag in ("li", "dt", "dd"):
+        return not block.linked and block.text.count(" ") > 0
     return block.box.tag == "tr" and (
         not block.is_link or any(map(_FIGURE.fullmatch, block.parts[1:]))
     )

@@ -1,5 +1,6 @@
 """Pages to test on, and a stand-in for the store that visits them as a worker does."""
 
+from refreshd.refresh.page.comparison import differ
 from refreshd.refresh.page.content.site_model import SiteModel
 from refreshd.refresh.page.examine import examine, reexamine
 from refreshd.refresh.page.findings import Capture, Content, NeedsBaseline, Rules
@@ -85,7 +86,7 @@ class Watched:
     def __init__(self, html, url=URL, rules=None, model=None, content_type="text/html"):
         self.url, self.content_type = url, content_type
         self.rules, self.model = rules or Rules(), model or SiteModel()
-        self.digests = self.stored = self.document = None
+        self.digests = self.stored = self.document = self.replaced = None
         self.baselines = 0
         assert self.changes_to(html)
 
@@ -98,12 +99,12 @@ class Watched:
             self.document, self.digests = old.document, old.memo
         self.digests = getattr(found, "memo", None) or self.digests
         if isinstance(found, Content):
+            self.replaced = self.document
             self.stored, self.document = fresh, found.document
         return found
 
     def changes_to(self, html):
-        """Readers' comments alone amend the copy, and are no change."""
-        before, baselines = self.document, self.baselines
+        """Readers' comments and a field's first value amend the copy, and are no change."""
         if not isinstance(self.visit(html), Content):
             return False
-        return not before or self.baselines > baselines or before.digest != self.document.digest
+        return self.replaced is None or differ(self.replaced, self.document)

@@ -32,7 +32,7 @@ FEES = {
     ),
     "card": "<aside><h2>الخدمة</h2><dl><dt>رسوم الخدمة<dd>{} ريال<dt>الفئة<dd>الأفراد</dl></aside>",
     "card above links": (
-        '<div class="sidebar"><ul class="facts"><li>التكلفة: {} ريال<li>المدة: يومان<li>للأفراد</ul>'
+        '<div class="sidebar"><ul class="facts"><li>التكلفة: {} ريال<li>المدة: يومان<li>للكل</ul>'
         f"{link_list(range(6))}</div>"
     ),
 }
