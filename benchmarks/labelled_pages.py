@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import click
 
 from refreshd.refresh.page.findings import Capture
+from refreshd.refresh.urls.parsing import InvalidUrl, parse_seed
 
 from .corpus_pages import CORPUS
 
@@ -29,7 +30,10 @@ def labels() -> list[Label]:
 
 def capture_of(label: Label) -> Capture:
     body = gzip.decompress((FOLDER / "pages" / f"{label['id']}.html.gz").read_bytes())
-    return Capture(label["url"] or "http://page.invalid/page", body, "text/html")
+    try:
+        return Capture(parse_seed(label["url"] or ""), body, "text/html")
+    except InvalidUrl:
+        return Capture("http://page.invalid/saved", body, "text/html")
 
 
 def site_of(label: Label) -> str:

@@ -233,9 +233,13 @@ def held_out_figures(pages: Sequence[Example], trained: Sequence[BlockClassifier
     for page in pages:
         extract = locate(page.page, SiteModel(trained[page.fold]))
         text = "\n".join(passage.text for passage in extract.passages)
-        results[page.label["id"]] = {"text": text, "title": extract.title}
-    found = figures(labels(), results)
-    return json.dumps({k: v for k, v in found.items() if k.startswith(("sni", "art", "kinds"))})
+        results[page.label["id"]] = {
+            "text": text,
+            "title": extract.title,
+            "published": extract.fields.published,
+            "author": extract.fields.details.author,
+        }
+    return json.dumps(figures(labels(), results))
 
 
 @click.command()

@@ -86,9 +86,7 @@ def test_a_row_is_a_passage():
 
 
 def test_inline_markup_neither_splits_words_nor_joins_them():
-    html = (
-        '<h1><span>ال</span><span>ميناء</span></h1><p><b class="a">سالم</b><b class="b">بحر</b>'
-    )
+    html = '<h1><span>ال</span><span>ميناء</span></h1><p><b class="a">سالم</b><b class="b">بحر</b>'
     assert read(f"{html}</p><p>{STORY[0]}</p>").passages[:2] == ("الميناء", "سالم بحر")
 
 
