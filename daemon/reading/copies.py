@@ -80,5 +80,10 @@ def _details(row: CopyRow) -> dict[str, Any]:
         details = unpack(row.details, Details) if row.details else Details()
     except UNREADABLE as error:
         raise DamagedPage(row.id, row.url, "its record of fields") from error
+    return detail_fields(row.kind, details)
+
+
+def detail_fields(kind: str | None, details: Details) -> dict[str, Any]:
+    """The arguments for `PageDetails`."""
     named = asdict(details).items()
-    return {name: list(v) if type(v) is tuple else v for name, v in named} | {"kind": row.kind}
+    return {name: list(v) if type(v) is tuple else v for name, v in named} | {"kind": kind}

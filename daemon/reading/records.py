@@ -7,7 +7,7 @@ from ...refresh.page.findings import Attachment, Block
 from ...refresh.word_diff import Span
 
 
-class _Details(Struct, frozen=True, kw_only=True):
+class PageDetails(Struct, frozen=True, kw_only=True):
     """Keyword-only, so that they come after the fields of every kind of page record."""
 
     kind: str | None = None
@@ -26,7 +26,7 @@ class _Details(Struct, frozen=True, kw_only=True):
     opt_outs: list[str] = []
 
 
-class Page(_Details, frozen=True):
+class Page(PageDetails, frozen=True):
     id: int
     url: str
     title: str | None

@@ -2,13 +2,16 @@
 
 from msgspec import Struct
 
+from ...refresh.page.findings import Details
 from ...refresh.page.text.passages import passage_ids
 from ...refresh.status import Status
 from ...refresh.urls.parsing import InvalidUrl, parse_seed
 from ..config.settings import Settings
 from ..config.sites import site_settings
 from ..errors import RefreshdError, UsageError
+from ..reading.copies import detail_fields
 from ..reading.damage import DamagedPage, OnDamage, log_damage, unpacking
+from ..reading.records import PageDetails
 from ..reading.times import rfc3339
 from ..store.connection import Database
 from ..store.content import versions
@@ -19,6 +22,7 @@ from ..store.queries.urls import refusal
 from ..store.records import Found, PageRow, Role
 from .schedule import NO_VISIT, NextVisit, timing
 from .signals import SignalReport, page_signals
+from .site_events import held_back_of
 
 
 class UnknownUrl(RefreshdError):
@@ -40,7 +44,7 @@ class VersionReport(Struct, frozen=True):
     divergence: float | None
 
 
-class PageReport(Struct, frozen=True, kw_only=True):
+class PageReport(PageDetails, frozen=True, kw_only=True):
     """The fields of an exported page, then the rest."""
 
     id: int | None = None  # None for a link that was never admitted
@@ -70,6 +74,7 @@ class PageReport(Struct, frozen=True, kw_only=True):
     schedule: NextVisit = NO_VISIT
     visits: list[VisitReport] = []  # oldest first, as are the versions
     versions: list[VersionReport] = []
+    held_back: str | None = None
     signals: list[SignalReport] = []  # its own record if it is polled, or those that cover it
 
 
@@ -153,6 +158,8 @@ def _report(
         found=page.found,
         found_at=rfc3339(page.found_at),
         weight=weight,
+        held_back=held_back_of(db, page.id, page.site_id),
+        **(detail_fields(copy.kind, copy.details or Details()) if copy else {}),
         schedule=timing(db, settings, site, page, state, weight, now),
         signals=page_signals(db, settings, page),
         visits=[

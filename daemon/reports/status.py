@@ -23,6 +23,7 @@ from ..store.records import Why
 from .budget import BudgetReport, Freshness, budget_report, freshness
 from .coordinator import CoordinatorReport, CoordinatorState, coordinator_report, limits_in_force
 from .obstacles import Obstacles, obstacles
+from .signals import SignalReport, signal_reports
 from .sites import Counts, SiteReport, SiteState, count_states, site_reports, span, total_counts
 
 _LISTED = 20
@@ -69,6 +70,7 @@ class StatusReport(Struct, frozen=True):
     needs_javascript: Obstacles
     disk: Disk
     counters: dict[str, int]
+    signals: list[SignalReport]  # the first few that tell of changes
 
 
 def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
@@ -103,6 +105,7 @@ def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
             needs_javascript=obstacles(db, Verdict.NEEDS_JAVASCRIPT),
             disk=disk,
             counters=counters.read(db),
+            signals=signal_reports(db, settings)[:_LISTED],
         )
 
 

@@ -76,12 +76,14 @@ def _show(page: PageReport, now: float) -> None:
             "Moved from": page.previous_urls,
             "Title": [page.title] if page.title else [],
             "Status": [page.status + (f": {page.reason}" if page.reason else "")],
+            "Held back": [page.held_back] if page.held_back else [],
             "Copy": _copy(page),
             "Found": _found(page, now),
             "Fetched": [_moment(page.fetched_at, now)] if page.fetched_at else [],
             "Changed": [_moment(page.changed_at, now)] if page.changed_at else [],
             "Next visit": [_moment(page.next_visit, now)] if page.next_visit else [],
             "Why": textwrap.wrap(page.schedule.summary, 86, break_on_hyphens=False),
+            "Signals": _signals(page),
             "Curve": _curve(page),
             "Visits": _visits(page),
         }
@@ -99,6 +101,8 @@ def _copy(page: PageReport) -> Iterator[str]:
     if page.text is not None:
         facts = {
             "version": page.version,
+            "kind": page.kind,
+            "author": page.author,
             "language": page.language,
             "published": page.published,
             "words": f"{len(page.text.split()):,}",
@@ -108,6 +112,13 @@ def _copy(page: PageReport) -> Iterator[str]:
             yield f"expected to be {page.schedule.staleness:.1%} out of date now"
     if page.duplicate_of_url:
         yield f"a near-duplicate of {page.duplicate_of_url}"
+
+
+def _signals(page: PageReport) -> Iterator[str]:
+    for signal in page.signals:
+        if signal.url != page.url:
+            yield signal.url
+        yield signal.summary
 
 
 def _found(page: PageReport, now: float) -> Iterator[str]:

@@ -36,6 +36,7 @@ def command(invocation: Invocation) -> None:
         "Staleness": _staleness(report),
         "Workers": _workers(report),
         "Hosts": _hosts(report),
+        "Signals": _signals(report),
         "Webhooks": _webhooks(report),
         "Suppressed": _suppressed(report),
         "JavaScript": _scripted(report),
@@ -132,9 +133,18 @@ def _hosts(report: StatusReport) -> Iterator[str]:
     for site in report.sites:
         why = site.reason or ("its delay is too long for max_interval" if site.too_slow else "")
         stored = f"{site.counts.pages:>7,} stored"
-        yield f"{site.host:<{width}}  {site.state:<7} {stored}  {why}".rstrip()
+        yield f"{site.host:<{width}}  {site.state:<8} {stored}  {why}".rstrip()
+        yield from (f"  {e.summary}" for e in site.held_back if e.summary != site.reason)
+    if any(site.held_back for site in report.sites):
+        yield "`refreshd accept HOST` takes what is held back as true"
     if report.sites and len(report.sites) < sum(report.site_states.values()):
         yield "the dashboard lists every host: `refreshd serve`"
+
+
+def _signals(report: StatusReport) -> Iterator[str]:
+    for signal in report.signals:
+        yield signal.url
+        yield f"  {signal.summary}"
 
 
 def _webhooks(report: StatusReport) -> Iterator[str]:
