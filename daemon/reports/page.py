@@ -20,6 +20,7 @@ from ..store.database import snapshot
 from ..store.queries import health, history
 from ..store.queries.urls import refusal
 from ..store.records import Found, PageRow, Role
+from .patterns import PatternReport, page_pattern
 from .schedule import NO_VISIT, NextVisit, timing
 from .signals import SignalReport, page_signals
 from .site_events import held_back_of
@@ -44,7 +45,7 @@ class VersionReport(Struct, frozen=True):
     divergence: float | None
 
 
-class PageReport(PageDetails, frozen=True, kw_only=True):
+class PageReport(PageDetails, Struct, frozen=True, kw_only=True):
     """The fields of an exported page, then the rest."""
 
     id: int | None = None  # None for a link that was never admitted
@@ -75,6 +76,7 @@ class PageReport(PageDetails, frozen=True, kw_only=True):
     visits: list[VisitReport] = []  # oldest first, as are the versions
     versions: list[VersionReport] = []
     held_back: str | None = None
+    pattern: PatternReport | None = None  # what URLs like it have yielded
     signals: list[SignalReport] = []  # its own record if it is polled, or those that cover it
 
 
@@ -158,6 +160,7 @@ def _report(
         found=page.found,
         found_at=rfc3339(page.found_at),
         weight=weight,
+        pattern=page_pattern(db, settings, page),
         held_back=held_back_of(db, page.id, page.site_id),
         **(detail_fields(copy.kind, copy.details or Details()) if copy else {}),
         schedule=timing(db, settings, site, page, state, weight, now),

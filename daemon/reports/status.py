@@ -23,6 +23,7 @@ from ..store.records import Why
 from .budget import BudgetReport, Freshness, budget_report, freshness
 from .coordinator import CoordinatorReport, CoordinatorState, coordinator_report, limits_in_force
 from .obstacles import Obstacles, obstacles
+from .patterns import PatternReport, worthless_patterns
 from .signals import SignalReport, signal_reports
 from .sites import Counts, SiteReport, SiteState, count_states, site_reports, span, total_counts
 
@@ -70,6 +71,7 @@ class StatusReport(Struct, frozen=True):
     needs_javascript: Obstacles
     disk: Disk
     counters: dict[str, int]
+    patterns: list[PatternReport]  # the worthless ones that hold back most
     signals: list[SignalReport]  # the first few that tell of changes
 
 
@@ -105,6 +107,7 @@ def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
             needs_javascript=obstacles(db, Verdict.NEEDS_JAVASCRIPT),
             disk=disk,
             counters=counters.read(db),
+            patterns=worthless_patterns(db, settings),
             signals=signal_reports(db, settings)[:_LISTED],
         )
 

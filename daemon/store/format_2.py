@@ -16,6 +16,7 @@ _STATEMENTS = (
     "ALTER TABLE versions ADD COLUMN details BLOB",
     "ALTER TABLE events ADD COLUMN page_kind TEXT",
     "ALTER TABLE events ADD COLUMN assessment BLOB",
+    "DROP TABLE families",
     "CREATE TABLE url_patterns (site_id INTEGER NOT NULL, pattern TEXT NOT NULL, via TEXT NOT NULL,"
     " worthless INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (site_id, pattern, via))"
     " WITHOUT ROWID",

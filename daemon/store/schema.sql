@@ -197,15 +197,6 @@ CREATE TABLE bands (
     PRIMARY KEY (band, page_id)
 ) WITHOUT ROWID;
 
--- URLs of one pattern, and whether they still yield new text.
-CREATE TABLE families (
-    site_id INTEGER NOT NULL,
-    pattern TEXT NOT NULL,
-    barrenness INTEGER NOT NULL,
-    gists BLOB NOT NULL,
-    PRIMARY KEY (site_id, pattern)
-);
-
 -- What the URLs of each pattern have yielded.
 CREATE TABLE url_patterns (
     site_id INTEGER NOT NULL,

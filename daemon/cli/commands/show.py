@@ -26,6 +26,8 @@ _FOUND = {
     Found.LINK: "by a link",
     Found.NEWS: "by a new link on a known page",
     Found.NO_NEW_TEXT: "by a link on a page that had no new text",
+    Found.ASIDE: "by a link that says nofollow, or leads to another view of its page",
+    Found.NAMED: "in robots.txt, or in a feed or sitemap that is a seed",
     Found.GUESS: "at the usual place of a sitemap",
 }
 
@@ -79,6 +81,7 @@ def _show(page: PageReport, now: float) -> None:
             "Held back": [page.held_back] if page.held_back else [],
             "Copy": _copy(page),
             "Found": _found(page, now),
+            "Pattern": _pattern(page),
             "Fetched": [_moment(page.fetched_at, now)] if page.fetched_at else [],
             "Changed": [_moment(page.changed_at, now)] if page.changed_at else [],
             "Next visit": [_moment(page.next_visit, now)] if page.next_visit else [],
@@ -112,6 +115,15 @@ def _copy(page: PageReport) -> Iterator[str]:
             yield f"expected to be {page.schedule.staleness:.1%} out of date now"
     if page.duplicate_of_url:
         yield f"a near-duplicate of {page.duplicate_of_url}"
+
+
+def _pattern(page: PageReport) -> Iterator[str]:
+    if learned := page.pattern:
+        yield f"{learned.pattern}: {learned.summary}"
+        if learned.worthless:
+            trial = learned.next_trial and f", and one is tried from {learned.next_trial[:10]}"
+            yield f"found worthless: {learned.skipped:,} URLs are skipped{trial or ''}"
+            yield "always_fetch in [[sites]] overrules that"
 
 
 def _signals(page: PageReport) -> Iterator[str]:

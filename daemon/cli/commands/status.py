@@ -156,9 +156,15 @@ def _webhooks(report: StatusReport) -> Iterator[str]:
 
 def _suppressed(report: StatusReport) -> Iterator[str]:
     if report.starved.urls:
-        yield f"URLs skipped because their family yields no new text: {report.starved.urls:,}"
+        yield f"URLs skipped because their pattern yields no new text: {report.starved.urls:,}"
+    for each in report.patterns:
+        yield f"{each.skipped:,} like {each.pattern}: {each.summary}"
+    explained = {each.host for each in report.patterns}
     for site in report.starved.worst:
-        yield f"{site.urls:,} like {', '.join(site.patterns)}"
+        if site.host not in explained:
+            yield f"{site.urls:,} like {', '.join(site.patterns)}"
+    if report.patterns:
+        yield "always_fetch in [[sites]] overrules a pattern"
 
 
 def _scripted(report: StatusReport) -> Iterator[str]:

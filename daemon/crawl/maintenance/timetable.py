@@ -57,6 +57,7 @@ class Maintenance:
         runner.call("reconsider", self._failures.reconsider)
         runner.every("heap", _TRIM_EVERY, trim_heap)
         runner.every("reconsider", settings.refresh.max_interval / 4, self._failures.reconsider)
+        runner.every("trials", settings.refresh.max_interval / 4, self._review.run)
         runner.every("prune", min(max(retention.keep.events / 4, 1), 3600), retention.prune)
         for number, entry in enumerate(settings.recrawls):
             runner.at(f"recrawl {number}", cron_trigger(entry), partial(self._recrawl, entry))
