@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import unquote
 
 from markupsafe import Markup
 
+from ...refresh.urls.display import display_host, display_url
+
 # Controls, and the bidi embeddings, overrides and isolates that could reach past their element.
 _DISRUPTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_ESCAPED_TEXT = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
 
 
 def plain(text: str) -> str:
@@ -32,17 +32,19 @@ def is_web_address(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 
 
+def readable_host(host: str | None) -> Markup:
+    return _left_to_right(display_host(host or ""), "host")
+
+
 def readable_url(url: str) -> Markup:
-    """With its Arabic unescaped. Each such run is isolated, so the segments keep their order."""
-    parts, end = [], 0
-    for run in _ESCAPED_TEXT.finditer(url):
-        text = unquote(run[0])
-        if text.isprintable() and "\N{REPLACEMENT CHARACTER}" not in text:
-            parts += [url[end : run.start()], text]
-            end = run.end()
-    segments = re.split("([/?&=])", "".join(parts) + url[end:])
+    return _left_to_right(display_url(url), "url")
+
+
+def _left_to_right(address: str, role: str) -> Markup:
+    """Each segment in Arabic is isolated, so that the segments keep their order."""
+    segments = re.split("([/?&=:])", address)
     shown = Markup().join(plain(part) if part.isascii() else isolated(part) for part in segments)
-    return Markup('<bdi dir="ltr" class="url">{}</bdi>').format(shown)
+    return Markup('<bdi dir="ltr" class="{}">{}</bdi>').format(role, shown)
 
 
 def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> Markup:

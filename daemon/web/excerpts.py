@@ -2,49 +2,70 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
-from ...refresh.word_diff import diff_words
+from ...refresh.word_diff import diff_passages, diff_words
 from ..api import Change, Span
 
-_MOST_LINES = 400
-_EXCERPT_WORDS = 24
+_PASSAGES_COMPARED = 12
+_EXCERPT_LINES = 2
+_EXCERPT_WORDS = 36
 _CONTEXT_WORDS = 6
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 
 
-def folded(passages: Sequence[list[Span]]) -> list[list[Span] | int]:
-    """Changed passages and their neighbours. A number stands for so many that are left out."""
-    edited = [i for i, spans in enumerate(passages) if any(s.kind != "same" for s in spans)]
-    near = {i + step for i in edited[:_MOST_LINES] for step in (-1, 0, 1)}
-    lines: list[list[Span] | int] = []
+class Stretch(NamedTuple):
+    passages: list[list[Span]]
+    folded: bool
+
+
+class Excerpt(NamedTuple):
+    headline: list[Span]  # empty unless it changed
+    lines: list[list[Span]]
+    more: bool  # something else changed in the text
+
+
+def is_edited(spans: Sequence[Span]) -> bool:
+    return any(span.kind != "same" for span in spans)
+
+
+def stretches(passages: Sequence[list[Span]]) -> Iterator[Stretch]:
+    """Every passage. Those that neither changed nor stand next to a change are folded."""
+    near = {i + step for i, spans in enumerate(passages) if is_edited(spans) for step in (-1, 0, 1)}
     for shown, run in groupby(range(len(passages)), near.__contains__):
-        indexes = list(run)
-        lines += [passages[i] for i in indexes] if shown or len(indexes) == 1 else [len(indexes)]
-    return lines
+        lines = [passages[i] for i in run]
+        yield Stretch(lines, not shown and len(lines) > 1)
 
 
-def excerpt(change: Change) -> list[Span]:
-    """The first thing that an edit did, in a line."""
+def excerpt(change: Change) -> Excerpt:
+    """The first things that an edit did, in a line each."""
     if change.kind != "changed":
-        return []
-    old, new = (each[0].text if each else "" for each in (change.removed, change.added))
-    before, after = set(old.split()), set(new.split())
-    if old and new and 2 * len(before & after) >= len(after):
-        spans = diff_words(old, new)
-    else:
-        spans = [Span("added", new) if new else Span("removed", old)]
-    return list(_opening(spans))
+        return Excerpt([], [], False)
+    title = change.fields.get("title")
+    headline = diff_words(str(title.old or ""), str(title.new or "")) if title else []
+    old, new = ([each.text for each in side] for side in (change.removed, change.added))
+    lines = diff_passages(old[:_PASSAGES_COMPARED], new[:_PASSAGES_COMPARED])
+    # The headline is often the text's first passage too.
+    lines = [line for line in lines if is_edited(line) and line != headline]
+    more = len(lines) > _EXCERPT_LINES or max(len(old), len(new)) > _PASSAGES_COMPARED
+    shortened = [_shortened(line) for line in lines[:_EXCERPT_LINES]]
+    more = more or any(cut for _, cut in shortened)
+    return Excerpt(headline, [line for line, _ in shortened], more)
 
 
-def _opening(spans: list[Span]) -> Iterator[Span]:
-    left = _EXCERPT_WORDS
+def _shortened(spans: list[Span]) -> tuple[list[Span], bool]:
+    """The changed words with a few around them, and whether any changed words were cut off."""
+    shown, left = [], _EXCERPT_WORDS
     for index, span in enumerate(spans):
         words = span.text.split()
-        if index == 0 and span.kind == "same" and len(words) > _CONTEXT_WORDS:
-            words = [_ELLIPSIS, *words[-_CONTEXT_WORDS:]]
+        if span.kind == "same":
+            head = words[:_CONTEXT_WORDS] if index else []
+            tail = words[-_CONTEXT_WORDS:] if index < len(spans) - 1 else []
+            if len(head) + len(tail) < len(words):
+                words = [*head, _ELLIPSIS, *tail]
         if words[:left]:
-            yield Span(span.kind, " ".join(words[:left]))
+            shown.append(Span(span.kind, " ".join(words[:left])))
         left -= len(words)
         if left < 0:
-            yield Span("same", _ELLIPSIS)
-            return
+            return [*shown, Span("same", _ELLIPSIS)], is_edited(spans[index:])
+    return shown, False

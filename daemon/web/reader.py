@@ -2,20 +2,30 @@
 
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from flask import g, request
 
+from ...refresh.page.edits.records import EditKind
+from ...refresh.status import Status
 from ..api import DamagedPage, Hit, Store, open_store
 from ..config.settings import Settings
 from ..errors import UsageError
-from ..reading.selection import names
-from ..reports.listing import ListedUrl, host_named, listing, statuses_named
+from ..reading.feed import Interest
+from ..reading.matching import query_matcher
+from ..reading.selection import names, page_filter
+from ..reports.listing import ListedUrl, host_named, listed_url, listing, statuses_named
 from ..reports.page import PageReport, page_report
+from ..reports.site_model import SiteModel, site_model
 from ..reports.sites import SiteReport, SiteState, site_reports
 from ..reports.status import StatusReport, status_report
+from ..reports.timeline import Timeline, Wanted, timeline
 from ..store.connection import Database
 from ..store.database import connect_reader, snapshot
+from ..store.queries import urls
+from ..store.queries.history import EventWindow
 
 LARGEST = 10**18
 _DEEPEST_HIT = 10_000
@@ -55,6 +65,9 @@ class Reader:
         with snapshot(self.db):
             return site_reports(self.db, self.settings, self.now)
 
+    def site(self, host: str) -> SiteModel:
+        return site_model(self.db, self.settings, host, self.now)
+
     def page(self, page_id: int | None) -> PageReport:
         """The page with this id, or else at the request's `url`."""
         wanted = text("url") if page_id is None else page_id
@@ -67,17 +80,27 @@ class Reader:
         site = None if host is None else host_named(host)
         return list(listing(self.db, statuses, site, offset(), limit))
 
-    def hits(self, limit: int) -> list[Hit]:
+    def counted_pages(self, limit: int) -> list[ListedUrl]:
+        """Just the URLs that a count stands for. A failing page keeps its copy, so it is stored."""
+        statuses, host = statuses_named(several("status")), text("host")
+        statuses |= {Status.FAILING} if Status.STORED in statuses else set()
+        ids = urls.counted_ids(self.db, statuses, host and host_named(host), offset(), limit)
+        return list(map(listed_url, urls.rows(self.db, ids)))
+
+    def hits(self, limit: int, any_word: bool = False) -> list[Hit]:
         return self.store.search(
             request.args.get("q", ""),
-            host=several("host"),
-            language=several("language"),
-            since=text("since"),
-            until=text("until"),
-            duplicates=bool(number("duplicates", 1)),
+            **page_filters(),
+            any=any_word or flag("any"),
+            history=flag("history"),
+            sort=text("sort") or "relevance",
+            duplicates=flag("duplicates"),
             limit=limit,
             offset=number("offset", _DEEPEST_HIT) or 0,
         )
+
+    def timeline(self, wanted: Wanted, size: int, fold: bool = True) -> Timeline:
+        return timeline(self.db, wanted, size, self.damaged.append, fold=fold)
 
 
 def reader() -> Reader:
@@ -101,6 +124,38 @@ def number(name: str, most: int = LARGEST, least: int = 0) -> int | None:
         bounds = f"of {least} or more" if most == LARGEST else f"from {least} to {most}"
         raise UsageError(f"{name} must be a whole number {bounds}, not {typed[:40]!r}")
     return int(typed)
+
+
+def flag(name: str) -> bool:
+    typed = (text(name) or "0").lower()
+    if typed not in ("0", "1", "false", "true"):
+        raise UsageError(f"{name} must be 1 or 0, not {typed[:40]!r}")
+    return typed in ("1", "true")
+
+
+def page_filters() -> dict[str, Any]:
+    """The arguments that `Store.search` and `Store.pages` share."""
+    lists = {name: several(name) for name in ("host", "language", "kind", "author", "section")}
+    return lists | {name: text(name) for name in ("since", "until", "changed_since")}
+
+
+def wanted_changes() -> Wanted:
+    days = page_filter(since=text("since"), until=text("until"), kind=several("page_kind"))
+    interest = Interest.parse(several("host"), several("kind"))
+    if query := text("q"):
+        interest = replace(interest, keywords=query_matcher(query))
+    window = EventWindow(
+        *(number("before"), number("after"), days.first_day, days.last_day),
+        page_id=number("page"),
+        page_kinds=days.kinds,
+    )
+    return Wanted(interest, window, edit_kinds(several("edit")), flag("silent"))
+
+
+def edit_kinds(typed: tuple[str, ...]) -> tuple[EditKind, ...]:
+    if unknown := [name for name in typed if name not in tuple(EditKind)]:
+        raise UsageError(f"no edit is of kind {unknown[0]!r}; use {', '.join(EditKind)}")
+    return tuple(map(EditKind, typed))
 
 
 def offset() -> int:

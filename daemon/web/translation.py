@@ -2,23 +2,24 @@
 
 from markupsafe import Markup
 
+from ...refresh.urls.display import display_host
 from ..reports.budget import BudgetReport
 from ..reports.schedule import NextVisit
 from ..reports.sites import SiteReport, SiteState
 from ..reports.status import Concern, Notice
-from .crawled import isolated, quoted
+from .crawled import quoted, readable_host
 from .wording import Wording
 
 
 def notice(t: Wording, said: Notice, budget: BudgetReport) -> Markup:
     key, amount = f"notice.{said.kind}", said.amount or 0
     if not t.has(key):
-        return quoted(said.message)
+        return quoted(display_host(said.message))
     shown = {Concern.STALLED: t.span, Concern.DELAY: t.span, Concern.DISK: t.size}
     return t(
         key,
         amount=shown.get(said.kind, t.number)(amount),
-        host=isolated(said.host),
+        host=readable_host(said.host),
         longest=t.span(budget.max_interval),
         budget=t.number(budget.fetches_per_day),
     )
@@ -29,7 +30,7 @@ def site_reason(t: Wording, site: SiteReport) -> Markup:
     if not t.has(key):
         return quoted(site.reason)
     words = t(key, count=t.number(site.overdue), late=t.span(site.late_by))
-    ours = site.state in (SiteState.STALE, SiteState.SILENT, SiteState.PAUSED)
+    ours = site.state in (SiteState.STALE, SiteState.SILENT, SiteState.PAUSED, SiteState.RESTYLED)
     return words if ours else _with_detail(words, site.reason)
 
 
@@ -59,6 +60,8 @@ def why(t: Wording, timing: NextVisit) -> Markup:
             sentences.append(t("why.links", boost=t.number(curve.link_boost)))
     wait, expected = t.span(timing.interval or 0), t.percent(timing.staleness_at_visit)
     sentences.append(t(f"why.{timing.reason}", wait=wait, expected=expected))
+    if timing.spot_weight:
+        sentences.append(t("why.covered", share=t.percent(timing.spot_weight)))
     if timing.hold:
         sentences.append(t(f"why.{timing.hold}"))
     return Markup(" ").join(sentences)

@@ -6,21 +6,28 @@ from urllib.parse import urlencode
 
 from flask import Blueprint, render_template, request, url_for
 
-from ..api import DamagedPage
+from ...refresh.page.edits.records import EditKind
 from ..errors import UsageError
+from ..reading.feed import Interest
+from ..reading.matching import query_matcher
 from ..reports.budget import activity
+from ..reports.page import UnknownUrl
 from ..reports.sites import count_states
+from ..reports.timeline import Run, Wanted
+from ..reports.unreachable import DOWN, fresh_share, unreachable_pages
+from ..store.queries.history import EventWindow
 from ..store.records import EventKind
-from . import crawled, excerpts, translation
+from . import crawled, excerpts, forms, translation
+from .page_versions import shown_of
 from .plot import plot
-from .reader import LARGEST, in_wanted_state, number, offset, reader, several, text
+from .reader import LARGEST, flag, in_wanted_state, offset, reader, text, wanted_changes
 from .wording import LANGUAGES, Wording
 
 views = Blueprint("views", __name__)
 
 _ROWS, _HITS = 50, 20
-_LATEST_SHOWN, _LATEST_READ = 8, 100
-_SITES_DOING = [kind for kind in EventKind if kind is not EventKind.REINDEXED]
+_LATEST_SHOWN = 8
+_SITES_DOING = tuple(kind for kind in EventKind if kind is not EventKind.REINDEXED)
 
 
 class Slice(NamedTuple):
@@ -40,6 +47,7 @@ def render(template: str, **values: Any) -> str:
         here=_here,
         crawled=crawled,
         excerpts=excerpts,
+        fits_date_field=forms.fits_date_field,
         notice=partial(translation.notice, t),
         site_reason=partial(translation.site_reason, t),
         page_reason=partial(translation.page_reason, t),
@@ -51,15 +59,16 @@ def render(template: str, **values: Any) -> str:
 @views.get("/")
 def overview() -> str:
     read = reader()
-    # A front page changes all the time, and would crowd out the rest.
-    latest = {}
-    for change in read.store.latest_changes(_LATEST_READ, kind=_SITES_DOING):
-        latest.setdefault(change.page_id, change)
+    status = read.status()
     return render(
         "overview.html",
-        status=read.status(),
+        status=status,
+        down=sum(status.site_states[state] for state in DOWN),
+        down_states=DOWN,
+        unreachable=(unreachable := unreachable_pages(read.sites())),
+        fresh_share=partial(fresh_share, unreachable=unreachable, pages=status.totals.pages),
         activity=activity(read.db, read.now),
-        changes=list(latest.values())[:_LATEST_SHOWN],
+        runs=_latest(),
     )
 
 
@@ -70,42 +79,77 @@ def sites() -> str:
     return render("sites.html", states=count_states(every), sites=_slice(wanted, _ROWS))
 
 
+@views.get("/sites/<host>")
+def site(host: str) -> str:
+    model = reader().site(host)
+    return render("site.html", model=model, runs=_latest(model.site.host))
+
+
 @views.get("/pages")
-def pages() -> str:
-    return render("pages.html", pages=_slice(reader().urls(_ROWS + 1), _ROWS))
+def pages() -> tuple[str, int]:
+    if problems := forms.problems("host", "status"):
+        return _form("pages.html", problems, pages=None)
+    listed = reader().counted_pages if text("role") == "page" else reader().urls
+    return _form("pages.html", {}, pages=_slice(listed(_ROWS + 1), _ROWS))
 
 
 @views.get("/changes")
-def changes() -> str:
-    latest = reader().store.latest_changes(_ROWS, host=several("host"), kind=several("kind"))
-    return render("changes.html", changes=latest, kinds=list(EventKind))
+def changes() -> tuple[str, int]:
+    fields = ("q", "host", "since", "until", "page_kind", "edit")
+    problems = forms.problems(*fields)
+    found = None if problems else reader().timeline(wanted_changes(), _ROWS, not text("page"))
+    used = {name: request.args.getlist(name) for name in (*fields, "kind", "silent") if text(name)}
+    choices = {"kinds": list(EventKind), "edits": list(EditKind)}
+    return _form("changes.html", problems, timeline=found, filters=used, **choices)
 
 
 @views.get("/page")
 @views.get(f"/pages/<int(max={LARGEST}):page_id>")
-def page(page_id: int | None = None) -> str:
-    report, diff = reader().page(page_id), None
-    kept = [version.version for version in report.versions]
-    old, new = number("old"), number("new")
-    if report.id is not None and len(kept) > 1:
-        # Retention may have dropped the version that a link names, or the one before it.
-        new = max(new or kept[-1], kept[1] if old is None else kept[0])
-        try:
-            diff = reader().store.diff(report.id, old, new)
-        except DamagedPage as damage:
-            reader().damaged.append(damage)
-    timing = report.schedule
+def page(page_id: int | None = None) -> tuple[str, int]:
+    try:
+        report = reader().page(page_id)
+    except (UsageError, UnknownUrl) as error:
+        if page_id is not None:
+            raise
+        unknown = isinstance(error, UnknownUrl)
+        problem = {"url": "problem.unknown_url" if unknown else "problem.url"}
+        return _form("pages.html", problem, pages=None)[0], 404 if unknown else 400
+    shown, timing = shown_of(report), report.schedule
     drawn = plot(timing.curve, timing.interval or 0) if timing.curve else None
-    return render("page.html", page=report, diff=diff, plot=drawn)
+    status = 404 if shown.absent is not None else 200
+    return render("page.html", page=report, shown=shown, plot=drawn), status
 
 
 @views.get("/search")
 def search() -> tuple[str, int]:
-    try:
-        hits = _slice(reader().hits(_HITS + 1), _HITS) if text("q") else None
-    except UsageError as error:
-        return render("search.html", hits=None, problem=str(error)), 400
-    return render("search.html", hits=hits, problem=None), 200
+    fields = ("q", "host", "language", "since", "until", "kind", "author", "section", "sort")
+    problems = forms.problems(*fields)
+    if problems or not (query := text("q")):
+        return _form("search.html", problems, hits=None)
+    hits, any_word = reader().hits(_HITS + 1), flag("any")
+    fell_back = False
+    if not (hits or any_word or offset()) and len(query_matcher(query).groups) > 1:
+        hits = reader().hits(_HITS + 1, any_word=True)
+        fell_back = bool(hits)
+    return _form(
+        "search.html",
+        {},
+        hits=_slice(hits, _HITS),
+        fell_back=fell_back,
+        any_word=any_word or fell_back,
+        history=flag("history"),
+        coverage=reader().store.coverage(),
+    )
+
+
+def _form(template: str, problems: dict[str, str], **values: Any) -> tuple[str, int]:
+    choices = {"hosts": forms.hosts(), "page_kinds": forms.PAGE_KINDS}
+    return render(template, problems=problems, **choices, **values), 400 if problems else 200
+
+
+def _latest(*hosts: str) -> list[Run]:
+    wanted = Wanted(Interest(hosts, _SITES_DOING), EventWindow())
+    return reader().timeline(wanted, _LATEST_SHOWN).runs
 
 
 def _slice(rows: list[Any], size: int) -> Slice:

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 LANGUAGES = ("en", "ar")
 UNKNOWN = "\N{EN DASH}"
@@ -78,6 +78,18 @@ class Wording:
         else:
             words = self("time.ahead" if ahead > 0 else "time.ago", span=self.span(abs(ahead)))
         return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(time, words)
+
+    def moment(self, time: str | None) -> Markup:
+        """An RFC 3339 time in UTC, as a date and a time of day."""
+        if time is None:
+            return Markup(UNKNOWN)
+        shown = Markup('<time datetime="{0}" title="{0}" dir="ltr">{1} {2} UTC</time>')
+        return shown.format(time, time[:10], time[11:16])
+
+    def name(self, section: str, name: str) -> Markup:
+        """The word for a value of the store's, or the value itself if it has none."""
+        key = f"{section}.{name}"
+        return self(key) if self.has(key) else escape(name)
 
     def _plural(self, count: float) -> str:
         """The plural category, by the rules of Unicode CLDR."""

@@ -16,6 +16,15 @@ def site(db: Database, site_id: int) -> SiteRow:
     return record(SiteRow, db.execute(query, (site_id,)).fetchone())
 
 
+def site_at(db: Database, host: str) -> SiteRow | None:
+    row = db.execute(f"SELECT {columns(SiteRow)} FROM sites WHERE host = ?", (host,)).fetchone()
+    return row and record(SiteRow, row)
+
+
+def hosts(db: Database) -> list[str]:
+    return [host for (host,) in db.execute("SELECT host FROM sites ORDER BY host")]
+
+
 def total_tally(db: Database) -> Tally:
     rows = db.execute("SELECT role, status, sum(count) FROM tallies GROUP BY role, status")
     return Counter({(role, status): count for role, status, count in rows})

@@ -35,6 +35,18 @@ class VersionSummary(NamedTuple):
     divergence: float | None
 
 
+class EventWindow(Struct, frozen=True):
+    """A part of the feed. Cursors are left out of it, and days, which are in UTC, are not."""
+
+    before: int | None = None
+    after: int | None = None
+    first_day: str | None = None
+    last_day: str | None = None
+    page_id: int | None = None
+    version: int | None = None
+    page_kinds: tuple[str, ...] = ()
+
+
 _EVENTS = f"SELECT {columns(EventRow)} FROM events"
 
 
@@ -50,6 +62,33 @@ def newest_events(
     page = "" if page_id is None else f" AND page_id = {page_id:d}"
     query = f"{_EVENTS} WHERE {event_condition(db, wanted)}{page} ORDER BY cursor DESC LIMIT ?"
     return list(starmap(EventRow, db.execute(query, (limit,))))
+
+
+def events_in(
+    db: Database, window: EventWindow, wanted: EventFilter
+) -> Generator[EventRow, None, None]:
+    """Newest first."""
+    bounds = {
+        "cursor < ?": window.before,
+        "cursor > ?": window.after,
+        "date(time, 'unixepoch') >= ?": window.first_day,
+        "date(time, 'unixepoch') <= ?": window.last_day,
+        "page_id = ?": window.page_id,
+        "version = ?": window.version,
+    }
+    given = {term: value for term, value in bounds.items() if value is not None}
+    terms = [event_condition(db, wanted), *given]
+    if window.page_kinds:
+        terms.append(f"page_kind IN ({', '.join('?' * len(window.page_kinds))})")
+    query = f"{_EVENTS} WHERE {' AND '.join(terms)} ORDER BY cursor DESC"
+    with closing(db.execute(query, (*given.values(), *window.page_kinds))) as rows:
+        yield from starmap(EventRow, rows)
+
+
+def title_of(db: Database, page_id: int, version: int) -> str | None:
+    query = "SELECT title FROM versions WHERE page_id = ? AND version = ?"
+    row = db.execute(query, (page_id, version)).fetchone()
+    return row and row[0]
 
 
 def kept_versions(db: Database, page_id: int) -> list[VersionSummary]:

@@ -53,6 +53,17 @@ def ids(
     return array("q", (row[0] for row in db.execute(query, (-1 if limit is None else limit,))))
 
 
+def counted_ids(
+    db: Database, statuses: Iterable[Status], site: str | None, offset: int, limit: int
+) -> list[int]:
+    """The pages that the reports count: no feed or sitemap, and no other port of the site."""
+    wanted = f"role = 'page' AND status IN ({', '.join(repr(s.value) for s in statuses)})"
+    if site is not None:
+        wanted += " AND site_id = (SELECT id FROM sites WHERE host = :site)"
+    query = f"SELECT id FROM pages WHERE {wanted} ORDER BY id LIMIT :limit OFFSET :offset"
+    return [row[0] for row in db.execute(query, {"site": site, "limit": limit, "offset": offset})]
+
+
 def rows(db: Database, page_ids: Sequence[int]) -> Iterator[UrlRow]:
     """No read stays open while the caller is busy."""
     for start in range(0, len(page_ids), _STEP):

@@ -10,6 +10,9 @@ from refreshd.daemon.store.crawl import visits as visit_log
 from refreshd.daemon.store.crawl.visits import VisitLogEntry, VisitOutcome
 from refreshd.daemon.store.lexicon import search_terms
 from refreshd.daemon.store.records import EventKind, Found, Role, Trouble
+from refreshd.refresh.page.edits.describe import describe_edit
+from refreshd.refresh.page.edits.records import Reading
+from refreshd.refresh.page.findings import Details
 from refreshd.refresh.schedule.budget import Budget
 from refreshd.refresh.schedule.scheduler import Observation, Scheduler
 from refreshd.refresh.schedule.sketch import sign
@@ -50,6 +53,26 @@ class Filler:
             page = self._visit(page, time, title, language, before, passages)
             before = passages
         return set_columns(self.db, page, **columns)
+
+    def revise(self, page, *passages, title="عنوان", time=None, kind="article", **details):
+        """One more version, with its fields, and its edit assessed as a coordinator would."""
+        db, time = self.db, time or self.now
+        old = version_rows.get(db, page.id, page.version)
+        new = Reading(title, details.pop("published", None), list(passages), Details(**details))
+        page = set_columns(
+            db, page, status=Status.STORED, version=page.version + 1, changed_at=time
+        )
+        row = (page.id, page.version, time, page.url, title, "ar", new.published, None, "recipe")
+        version_rows.put(
+            db, version_rows.VersionRow(*row, b"", new.passages, b"", kind, new.details)
+        )
+        search_index.index(db, page.id, search_terms(title, passages))
+        before = old and Reading(old.title, old.published, old.passages, old.details)
+        assessment = before and describe_edit(before, new, kind)
+        edit = events.edit_between(page.id, old.passages if old else [], passages)
+        event = EventKind.CHANGED if old else EventKind.ADDED
+        events.append(db, event, page, title, edit, time, page_kind=kind, assessment=assessment)
+        return page
 
     def move(self, page, url):
         pages.point(self.db, address_key(url), page.id)
@@ -141,11 +164,15 @@ VIEWS = [
     "/",
     "/?live=1",
     "/sites",
+    "/sites/news.example",
+    "/sites/blocked.example",
     "/pages",
     "/pages?host=news.example&status=stored",
     "/changes",
     "/search",
     "/search?q=كتاب",
+    "/pages/3?q=كتاب",
+    "/pages/3?version=1",
     "/page?url=javascript:alert(1)",
     *(f"/pages/{page_id}" for page_id in range(1, 11)),
 ]

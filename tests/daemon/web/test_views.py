@@ -7,10 +7,10 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from refreshd.daemon.config.settings import Settings
-from refreshd.daemon.store.content import versions
 from refreshd.daemon.store.database import DATABASE, writing
 from refreshd.daemon.web.app import create_app
-from tests.daemon.web.stores import MARKUP, VIEWS, Filler, furnish, scrolling
+from tests.daemon.web.reading import get, in_language, words
+from tests.daemon.web.stores import MARKUP, VIEWS, Filler, furnish
 
 
 @pytest.fixture(scope="module")
@@ -20,20 +20,6 @@ def site(tmp_path_factory):
         fill = Filler(db, time.time())
         furnish(fill)
         yield create_app(Settings(store=str(folder))).test_client()
-
-
-def get(client, path, status=200, **options):
-    response = client.get(path, **options)
-    assert response.status_code == status, path
-    return LexborHTMLParser(response.text)
-
-
-def words(tree, selector):
-    return [" ".join(node.text().split()) for node in tree.css(selector)]
-
-
-def in_language(path, language):
-    return f"{path}{'&' if '?' in path else '?'}lang={language}"
 
 
 def test_the_overview_has_freshness_budget_workers_and_changes_by_title(site):
@@ -65,11 +51,6 @@ def test_a_diff_marks_the_words_and_folds_the_rest(site):
     assert words(backwards, "#diff ins") == ["50"]
 
 
-def test_a_link_to_a_version_that_retention_dropped_shows_the_oldest_diff(fill, client):
-    versions.trim(fill.db, fill.page("http://a.example/", *scrolling(6)).id, 6, 3, 3)
-    assert words(get(client, "/pages/1?new=2"), "#diff option[selected]") == ["4", "5"]
-
-
 def test_the_plot_puts_observations_and_the_next_visit_on_its_axes(site):
     tree, schedule = get(site, "/pages/1"), site.get("/api/pages/1").json["schedule"]
     labels = words(tree, ".plot text")
@@ -98,16 +79,11 @@ def test_search_marks_hits_in_their_own_spelling_and_pages_on(fill, client):
     assert (len(second.css(".hit")), second.css("[rel=next]")) == (5, [])
 
 
-def test_a_bad_filter_keeps_the_form(site):
-    tree = get(site, "/search?q=كتاب&since=never", 400)
-    assert "is not a date" in words(tree, ".notice")[0]
-    assert tree.css_first("[name=q]").attributes["value"] == "كتاب"
-
-
 @pytest.mark.parametrize("language", ["en", "ar"])
 def test_crawled_markup_stays_text(site, language):
     typed = quote(MARKUP)
     reflected = [f"/search?q={typed}&host={typed}", f"/pages?host={typed}", f"/?{typed}={typed}"]
+    reflected += [f"/changes?q={typed}&since={typed}&edit={typed}", f"/page?url={typed}"]
     shown = 0
     for path in VIEWS + reflected:
         response = site.get(in_language(path, language))
@@ -175,14 +151,17 @@ def test_odd_input_never_gives_a_server_error(site):
     ]
     escaped = [quote(value) for value in values] + ["%ff%fe", "%ed%a0%80", "%"]
     paths = {
-        "/search?q=كتاب": "q host language since until offset duplicates lang",
+        "/search?q=كتاب": "q host language since until offset duplicates lang kind author sort any",
         "/api/search?q=كتاب": "q limit",
+        "/pages?role=page": "host status offset",
         "/pages?": "host status offset",
         "/api/pages?": "limit offset",
         "/sites?": "state offset",
-        "/changes?": "host kind",
+        "/changes?": "host kind q since until edit page_kind silent before after page",
+        "/api/export?": "as_of section",
+        "/api/pages/1?": "version",
         "/page?": "url",
-        "/pages/1?": "old new",
+        "/pages/1?": "old new version q",
         "/api/pages/1/diff?": "old new",
         "/api/changes?": "since store_id keyword",
         "/api/changes/latest?": "limit",
@@ -196,6 +175,7 @@ def test_odd_input_never_gives_a_server_error(site):
                 assert site.get(target).status_code < 500, target[:100]
     for value in escaped:
         assert site.get(f"/pages/{value}").status_code < 500, value[:100]
+        assert site.get(f"/sites/{value}").status_code < 500, value[:100]
 
 
 @pytest.mark.parametrize("damage", ["absent", "overwritten", "cut"])

@@ -4,13 +4,20 @@ import pytest
 
 from refreshd.daemon.fetch.records import Cause
 from refreshd.daemon.reports.schedule import Hold, Override
+from refreshd.daemon.reports.signals import Standing
+from refreshd.daemon.reports.site_events import Held
 from refreshd.daemon.reports.sites import SiteState
 from refreshd.daemon.store.crawl.visits import VisitOutcome
 from refreshd.daemon.store.records import EventKind, Why
 from refreshd.daemon.web.crawled import readable_url
+from refreshd.daemon.web.forms import PAGE_KINDS
 from refreshd.daemon.web.wording import Wording, catalogue
+from refreshd.refresh.page.edits.records import EditKind
 from refreshd.refresh.page.findings import Verdict
 from refreshd.refresh.schedule.explanation import Behaviour, Reason
+from refreshd.refresh.site import signals
+from refreshd.refresh.site.shapes import Via
+from refreshd.refresh.site.yields import Yield
 from refreshd.refresh.status import Status
 
 
@@ -34,6 +41,13 @@ def test_every_english_message_has_an_arabic_one_with_the_same_fields():
         ("status", Status),
         ("event", EventKind),
         ("outcome", [outcome.label for outcome in VisitOutcome]),
+        ("edit", EditKind),
+        ("kind", PAGE_KINDS),
+        ("held", Held),
+        ("signal", signals.Kind),
+        ("standing", Standing),
+        ("via", Via),
+        ("yield", Yield),
         ("behaviour", Behaviour),
         ("why", [*Reason, *Override, *Hold]),
         ("cause", [*Cause, *Verdict, *Why]),
