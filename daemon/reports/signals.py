@@ -16,8 +16,10 @@ from ..store.crawl import pages, signals, sites
 from ..store.queries import health
 from ..store.records import PageRow, SiteRow
 
+_PAGES = (Kind.FRONT_PAGE, Kind.SECTION)
 _NAMES = {
     Kind.FRONT_PAGE: "front page",
+    Kind.SECTION: "section",
     Kind.FEED: "feed",
     Kind.CHANGES: "list of changes",
     Kind.SITEMAP: "sitemap",
@@ -74,7 +76,7 @@ def signal_reports(db: Database, settings: Settings, most: int = 20) -> list[Sig
         for site in sites.every(db)
         if not site.removed
         for report in site_signals(db, settings, site)
-        if report.standing is not Standing.NEWS_ONLY and report.kind is not Kind.FRONT_PAGE
+        if report.standing is not Standing.NEWS_ONLY and report.kind not in _PAGES
     )
     return list(islice(found, most))
 

@@ -1,8 +1,8 @@
 """Where a site tells of its news and changes, how often to ask there, and how far to believe it.
 
-A source is a front page, a feed or a sitemap. It is polled at the shortest interval at first, and
-less often the longer it has had nothing to tell. A source that tells of changes is a signal: it is
-polled in place of the pages that it covers, which then need only spot checks.
+A source is a front page, a section, a feed or a sitemap. It is polled at the shortest interval at
+first, and less often the longer it has had nothing to tell. One that tells of changes is a signal:
+it is polled in place of the pages that it covers, which then need only spot checks.
 """
 
 import math
@@ -19,7 +19,7 @@ from .entries import Rule
 
 Mode = Literal["auto", "trust", "off"]
 
-MOST_SOURCES = 32
+MOST_SOURCES, MOST_SECTIONS = 32, 12
 _MOST_UNEXPLAINED, _MOST_RECHECKS = 64, 8
 _RECHECK_AFTER = 3  # minimum intervals
 # However good a signal's record, its pages keep this share of their weight, for spot checks.
@@ -32,6 +32,7 @@ _LIGHT_ENTRIES = 2000
 
 class Kind(StrEnum):
     FRONT_PAGE = "front_page"
+    SECTION = "section"  # a list of links that a seed links to
     FEED = "feed"
     CHANGES = "changes"  # a feed that names any page of the site once it changes, however old
     SITEMAP = "sitemap"
@@ -55,6 +56,7 @@ class Source(Struct):
     dated: bool = False  # it gives dates of change
     newest: float = 0.0  # the latest of its dates, by the site's clock
     answering: bool = True
+    leads: bool = False  # it has been the first to show a new page
     rule: Rule | None = None  # from its entries to their pages, if they link to views of them
     views: int = 0  # entries that were views of known pages, less those that were pages
     recalled: int | None = None  # an old page that it has claimed, without having listed it before
@@ -76,7 +78,7 @@ class Source(Struct):
     def pace(self, mode: Mode) -> _Pace:
         if self.reliance(mode):
             return _SIGNAL
-        return _ARCHIVE if self.kind is Kind.SITEMAP else _NEWS
+        return _NEWS if self.leads or self.kind not in (Kind.SITEMAP, Kind.SECTION) else _ARCHIVE
 
 
 class Signals(Struct):
@@ -102,10 +104,13 @@ class Signals(Struct):
         return msgspec.msgpack.encode(self)
 
     def add(self, page_id: int, source: Source) -> None:
-        """Past the limit, sitemaps with the oldest dates give way, then the longest quiet."""
+        """Past the limit, the source that has least to tell gives way."""
         self.sources[page_id] = source
-        if len(self.sources) > MOST_SOURCES:
-            del self.sources[min(self.sources, key=lambda key: _standing(self.sources[key]))]
+        sections = [key for key, each in self.sources.items() if each.kind is Kind.SECTION]
+        if len(sections) > MOST_SECTIONS or len(self.sources) > MOST_SOURCES:
+            among = sections if len(sections) > MOST_SECTIONS else self.sources
+            # Of equals the newcomer goes, as a page's first links tend to be its main ones.
+            del self.sources[min(among, key=lambda key: (_standing(self.sources[key]), -key))]
 
     def covering(self, dated_by: int | None) -> list[Source]:
         """The signals that should tell of a change to an article."""
@@ -204,7 +209,7 @@ def _wanted(source: Source, min_interval: float, mode: Mode) -> float:
     return max(least, math.sqrt(least * quiet), quiet / _DORMANT)
 
 
-def _standing(source: Source) -> tuple[bool, float]:
-    if source.kind is Kind.SITEMAP:
-        return False, source.newest if source.answering else -math.inf
-    return source.answering, source.news_at
+def _standing(source: Source) -> tuple[bool, bool, bool, float]:
+    is_main = source.kind not in (Kind.SITEMAP, Kind.SECTION)
+    latest = source.news_at if source.leads else source.newest
+    return source.answering, source.kind is Kind.CHANGES, is_main or source.leads, latest

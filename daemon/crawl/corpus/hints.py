@@ -54,12 +54,12 @@ class Hints:
                 signals.mark_dated(db, page.id, dated)
             if len(found.new) > _MOST_NEWS and page.fetched_at:
                 signals.demote_flood(db, last, NEWS_PRIORITY, _MOST_NEWS)
-        # A section page is polled too, once it has been the first to show a new page.
+        # One that was not polled is, once it has been the first to show a new page.
         may_lead = source or page.depth == 0 or (page.depth == 1 and page.untold)
         has_news = may_lead and page.fetched_at and signals.queued_after(db, last, NEWS_PRIORITY)
         if has_news:
             source = source or self._open(page)
-            source.news_at = self._context.now
+            source.news_at, source.leads = self._context.now, True
         if source and (has_news or page.role is Role.PAGE or _is_site_wide(page, source)):
             model.add(page.id, source)
             self._sources.save(page.site_id, model)
@@ -102,7 +102,7 @@ class Hints:
             claims = replace(self._sites[page.site_id].trust.dates)
             return Source(Kind.SITEMAP, now, now, claims=claims)
         if page.role is Role.PAGE:
-            return Source(Kind.FRONT_PAGE, now, now)
+            return Source(Kind.SECTION if page.depth else Kind.FRONT_PAGE, now, now)
         return Source(Kind.CHANGES if is_change_listing(page.url) else Kind.FEED, now, now)
 
     def _read(self, listing: PageRow, source: Source, entries: Sequence[Link]) -> list[Link]:
@@ -161,4 +161,6 @@ def _starts_polled(page: PageRow, seen: Seen, is_hub: bool) -> bool:
     if page.role is not Role.PAGE:
         return page.role is Role.FEED and (page.depth <= 1 or is_change_listing(page.url))
     linked = seen.links is not None and seen.links.novel >= _FRONT_LINKS
+    if page.depth == 1:
+        return is_hub and not page.fetched_at
     return page.depth == 0 and (is_hub or linked or is_home(page.url))

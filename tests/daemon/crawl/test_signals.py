@@ -276,12 +276,17 @@ def ration(monkeypatch, daemon):
     monkeypatch.setattr(Budget, "wait", lambda *_: 0.05)
 
 
-def test_a_front_page_is_first_revisited_after_the_shortest_interval(crawler, server):
-    Site(server)
+def test_a_front_page_and_its_sections_are_soon_revisited(crawler, server):
+    links = "".join(f'<li><a href="/{name}">{prose(name, 8)}</a></li>' for name in NAMES * 3)
+    server["/"] = page("الرئيسية", links=["/sport"])
+    server["/sport"] = f"<html><body><h1>رياضة</h1><ul>{links}</ul></body></html>"
+    server.default = lambda hit: page(hit.target)
     crawler.settings |= NEVER
     crawler.crawl(server.url())
-    front = crawler.page(server.url())
-    assert front.due - front.fetched_at == pytest.approx(3600, abs=1)
+    for path in ("/", "/sport"):
+        hub = shown(crawler, server.url(path))
+        assert hub.schedule.interval == pytest.approx(3600, abs=1)
+        assert [each.kind for each in hub.signals] == ["section" if path[1:] else "front_page"]
 
 
 def test_news_of_a_small_site_goes_before_a_heavy_sites_archive(crawler, server, monkeypatch):

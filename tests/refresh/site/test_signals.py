@@ -1,6 +1,6 @@
 import pytest
 
-from refreshd.refresh.site.signals import MOST_SOURCES, Kind, Signals, Source
+from refreshd.refresh.site.signals import MOST_SECTIONS, MOST_SOURCES, Kind, Signals, Source
 
 MINUTE, DAY = 60, 86400
 LEAST = 5 * MINUTE
@@ -98,6 +98,16 @@ def test_old_sitemaps_give_way_first():
     for day in range(2, 3000):
         model.add(day, Source(Kind.SITEMAP, 5, 5, newest=3000 - day))
     assert list(model.sources) == list(range(1, MOST_SOURCES + 1))
+
+
+def test_a_section_that_brings_news_is_polled_like_a_front_page_and_keeps_its_place():
+    model = site(Kind.FRONT_PAGE, Kind.SECTION, quiet=DAY)
+    model.add(99, Source(Kind.SECTION, DAY, 0, leads=True))
+    waits = model.waits(LEAST, "auto", rate=1)
+    assert waits[1] == waits[99] < waits[2]
+    for key in range(3, 50):
+        model.add(key, Source(Kind.SECTION, DAY, DAY))
+    assert set(model.sources) == {*range(1, MOST_SECTIONS + 1), 99}
 
 
 def test_a_record_is_kept_whole_and_a_damaged_one_starts_afresh():
