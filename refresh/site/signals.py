@@ -88,7 +88,7 @@ class Signals(Struct):
     # Changes that spot checks found: the time, and the sitemap that dates the page. The signals
     # may not have been polled since, so these are not yet held against them.
     unexplained: dict[int, tuple[float, int | None]] = field(default_factory=dict)
-    # Pages that were found unchanged after a good source's claim: the time, and that source. A
+    # Pages that were found unchanged after a claim that was believed: the time, and that source. A
     # cache may have served the old text, so each gets one more visit.
     rechecks: dict[int, tuple[float, int]] = field(default_factory=dict)
 
@@ -132,14 +132,15 @@ class Signals(Struct):
         self.rechecks.pop(page_id, None)
         if (source := self.sources.get(key)) is None:
             return
-        believed = credence(source.claims) == 1
         source.claims.note(changed)
         if changed:
             source.told.note(True)
             source.news_at = time
             if source.recalled == page_id:
                 source.kind = Kind.CHANGES
-        elif believed:
+        elif not credence(source.claims):
+            self.rechecks = {page: at for page, at in self.rechecks.items() if at[1] != key}
+        else:
             self.rechecks[page_id] = (time, key)
             if len(self.rechecks) > _MOST_RECHECKS:
                 del self.rechecks[next(iter(self.rechecks))]

@@ -79,6 +79,7 @@ def test_false_claims_cost_one_source_its_word_and_the_settings_overrule_that():
     model = site(Kind.SITEMAP, Kind.CHANGES, dated=True)
     for page_id in range(8):
         model.note_claim(1, page_id, False, 0)
+    assert not model.rechecks
     liar, honest = model.sources.values()
     assert (liar.credence("auto"), honest.credence("auto")) == (0, 1)
     assert (liar.credence("trust"), honest.credence("off")) == (1, 0)
