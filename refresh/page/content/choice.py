@@ -19,6 +19,7 @@ _POSSIBLE = 0.25
 UNLIKELY = 0.1
 _SURELY_NOT = 0.05
 _NEARBY = 12
+_NOTES = frozenset(("references", "footnotes", "endnotes"))
 # In log odds.
 _TELLING_NAME = -0.7
 # In blocks. The classifier was trained on no page as plain as this.
@@ -66,7 +67,12 @@ def _between(blocks: Sequence[TextBlock], zones: Sequence[Zone], likely: Set[int
 def _appendices(
     blocks: Sequence[TextBlock], zones: Sequence[Zone], likely: Set[int]
 ) -> Iterator[int]:
-    """A list of references or attachments, under its heading."""
+    """A list of references or attachments, by its name or under its heading."""
+    for index, block in enumerate(blocks):
+        item = block.box.parent if block.box.tag == "p" else block.box
+        holder = item.parent if item and item.tag == "li" else None
+        if holder and not zones[index] and not _NOTES.isdisjoint(holder.role.words):
+            yield index
     start, end = min(likely, default=0), min(max(likely, default=0) + _NEARBY, len(blocks))
     for index in range(start + 1, end):
         if zones[index] or not heads_appendix(blocks[index]):

@@ -124,3 +124,10 @@ def test_a_dated_post_about_maintenance_is_news():
 def test_a_fields_first_value_is_no_change():
     signed = article(head='<meta name="author" content="هدى الرملي">')
     assert not compare(capture(article()), capture(signed)).changed
+
+
+def test_a_list_of_references_is_kept():
+    notes = [f"^ Harbour Review {n} (2019), p. {n}" for n in range(40)]
+    items = "".join(f"<li>{note}" for note in notes)
+    html = article(inside=f'<div class="reflist"><ol class="references">{items}</ol></div>')
+    assert read(html).passages == (HEADLINE, *STORY, *notes)
