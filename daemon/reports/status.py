@@ -26,6 +26,7 @@ from .obstacles import Obstacles, obstacles
 from .patterns import PatternReport, worthless_patterns
 from .signals import SignalReport, signal_reports
 from .sites import Counts, SiteReport, SiteState, count_states, site_reports, span, total_counts
+from .unreachable import unreachable_pages
 
 _LISTED = 20
 _SLOW_HOSTS_NAMED = 3
@@ -73,6 +74,7 @@ class StatusReport(Struct, frozen=True):
     counters: dict[str, int]
     patterns: list[PatternReport]  # the worthless ones that hold back most
     signals: list[SignalReport]  # the first few that tell of changes
+    unreachable: int  # pages of the copy that are failing, or whose site is down
 
 
 def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
@@ -107,6 +109,7 @@ def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
             needs_javascript=obstacles(db, Verdict.NEEDS_JAVASCRIPT),
             disk=disk,
             counters=counters.read(db),
+            unreachable=unreachable_pages(sites),
             patterns=worthless_patterns(db, settings),
             signals=signal_reports(db, settings)[:_LISTED],
         )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ....refresh.urls.display import display_url
 from ..invocation import Invocation, common_options
 from ..terminal import printable, say, say_json
 
@@ -37,7 +38,7 @@ def command(invocation: Invocation, url: str, old: int | None, new: int | None, 
 
 
 def _show(diff: "Diff", full: bool) -> None:
-    say(diff.url)
+    say(display_url(diff.url))
     say(f"--- version {diff.old.version}, {diff.old.time}" if diff.old else "--- nothing")
     say(f"+++ version {diff.new.version}, {diff.new.time}")
     lines = [("Title: ", diff.title), *(("", passage) for passage in diff.passages)]

@@ -5,6 +5,7 @@ from itertools import chain
 
 import click
 
+from ....refresh.urls.display import display_url
 from ...reports.listing import STATUS_NAMES, ListedUrl, host_named, listing, statuses_named
 from ...store.database import reading
 from ...store.records import Role
@@ -44,6 +45,6 @@ def _table(urls: Iterable[ListedUrl]) -> None:
         notes = [url.reason] if url.reason else []
         if url.role is not Role.PAGE and url.role not in (url.reason or ""):
             notes.insert(0, url.role)
-        described = f"{url.url}  ({': '.join(notes)})" if notes else url.url
+        described = display_url(url.url) + (f"  ({': '.join(notes)})" if notes else "")
         times = (f"{time[:19]}Z" if time else "-" for time in (url.fetched_at, url.next_visit))
         say(row(url.status, url.version or "-", *times, described.replace("\n", " ")))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ....refresh.urls.display import display_url
 from ..invocation import Invocation, common_options
 from ..page_filters import page_filters
 from ..terminal import counted, printable, say, say_json, warn
@@ -60,7 +61,7 @@ def _show(number: int, hit: "Hit") -> None:
     if hit.duplicates:
         notes.append(f"{hit.duplicates:,} more like it")
     say(f"{number}. {hit.title or '(no title)'}")
-    say(f"   {hit.url}  ({', '.join(notes)})" if notes else f"   {hit.url}")
+    say(f"   {display_url(hit.url)}" + (f"  ({', '.join(notes)})" if notes else ""))
     if hit.past:
         first, last = hit.first_version, hit.last_version
         versions = f"version {last}" if first == last else f"versions {first} to {last}"

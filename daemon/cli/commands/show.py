@@ -7,6 +7,7 @@ from datetime import datetime
 
 import click
 
+from ....refresh.urls.display import display_url
 from ...reading.history import read_version
 from ...reading.records import Page
 from ...reports.page import PageReport, page_report
@@ -59,7 +60,7 @@ def command(invocation: Invocation, url: str, version: int | None) -> None:
 
 def _show_version(page: Page) -> None:
     facts = {
-        "URL": page.url,
+        "URL": display_url(page.url),
         "Title": page.title,
         "Version": f"{page.version}, first seen {page.changed_at}",
         "Author": page.author,
@@ -74,8 +75,8 @@ def _show_version(page: Page) -> None:
 def _show(page: PageReport, now: float) -> None:
     say_sections(
         {
-            "URL": [page.url],
-            "Moved from": page.previous_urls,
+            "URL": [display_url(page.url)],
+            "Moved from": list(map(display_url, page.previous_urls)),
             "Title": [page.title] if page.title else [],
             "Status": [page.status + (f": {page.reason}" if page.reason else "")],
             "Held back": [page.held_back] if page.held_back else [],
@@ -114,12 +115,12 @@ def _copy(page: PageReport) -> Iterator[str]:
         if page.schedule.staleness is not None:
             yield f"expected to be {page.schedule.staleness:.1%} out of date now"
     if page.duplicate_of_url:
-        yield f"a near-duplicate of {page.duplicate_of_url}"
+        yield f"a near-duplicate of {display_url(page.duplicate_of_url)}"
 
 
 def _pattern(page: PageReport) -> Iterator[str]:
     if learned := page.pattern:
-        yield f"{learned.pattern}: {learned.summary}"
+        yield f"{display_url(learned.pattern)}: {learned.summary}"
         if learned.worthless:
             trial = learned.next_trial and f", and one is tried from {learned.next_trial[:10]}"
             yield f"found worthless: {learned.skipped:,} URLs are skipped{trial or ''}"
@@ -129,7 +130,7 @@ def _pattern(page: PageReport) -> Iterator[str]:
 def _signals(page: PageReport) -> Iterator[str]:
     for signal in page.signals:
         if signal.url != page.url:
-            yield signal.url
+            yield display_url(signal.url)
         yield signal.summary
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 
 import click
 
+from ....refresh.urls.display import display_host, display_url
 from ...reports.coordinator import CoordinatorState
 from ...reports.sites import span
 from ...reports.status import StatusReport, status_report
@@ -43,7 +44,7 @@ def command(invocation: Invocation) -> None:
     }
     say_sections(sections)
     for notice in report.warnings:
-        say(f"\nWarning: {notice.message}")
+        say(f"\nWarning: {display_host(notice.message)}")
 
 
 def _store(report: StatusReport) -> Iterator[str]:
@@ -93,6 +94,12 @@ def _budget(report: StatusReport) -> Iterator[str]:
 
 
 def _staleness(report: StatusReport) -> Iterator[str]:
+    if report.unreachable:
+        share = report.unreachable / report.totals.pages
+        yield (
+            f"unknown for {report.unreachable:,} of {report.totals.pages:,} pages ({share:.0%}), "
+            "which cannot be reached; the estimate leaves that out"
+        )
     if fresh := report.freshness:
         yield (
             f"{fresh.staleness:.2%} estimated; half the budget would give "
@@ -129,11 +136,11 @@ def _workers(report: StatusReport) -> Iterator[str]:
 def _hosts(report: StatusReport) -> Iterator[str]:
     states = [f"{count:,} {state}" for state, count in report.site_states.items() if count]
     yield ", ".join(states) or "none; add one with `refreshd add URL`"
-    width = max((len(site.host) for site in report.sites), default=0)
+    width = max((len(display_host(site.host)) for site in report.sites), default=0)
     for site in report.sites:
         why = site.reason or ("its delay is too long for max_interval" if site.too_slow else "")
         stored = f"{site.counts.pages:>7,} stored"
-        yield f"{site.host:<{width}}  {site.state:<8} {stored}  {why}".rstrip()
+        yield f"{display_host(site.host):<{width}}  {site.state:<8} {stored}  {why}".rstrip()
         yield from (f"  {e.summary}" for e in site.held_back if e.summary != site.reason)
     if any(site.held_back for site in report.sites):
         yield "`refreshd accept HOST` takes what is held back as true"
@@ -143,7 +150,7 @@ def _hosts(report: StatusReport) -> Iterator[str]:
 
 def _signals(report: StatusReport) -> Iterator[str]:
     for signal in report.signals:
-        yield signal.url
+        yield display_url(signal.url)
         yield f"  {signal.summary}"
 
 
@@ -158,11 +165,11 @@ def _suppressed(report: StatusReport) -> Iterator[str]:
     if report.starved.urls:
         yield f"URLs skipped because their pattern yields no new text: {report.starved.urls:,}"
     for each in report.patterns:
-        yield f"{each.skipped:,} like {each.pattern}: {each.summary}"
+        yield f"{each.skipped:,} like {display_url(each.pattern)}: {each.summary}"
     explained = {each.host for each in report.patterns}
     for site in report.starved.worst:
         if site.host not in explained:
-            yield f"{site.urls:,} like {', '.join(site.patterns)}"
+            yield f"{site.urls:,} like {', '.join(map(display_url, site.patterns))}"
     if report.patterns:
         yield "always_fetch in [[sites]] overrules a pattern"
 
@@ -171,7 +178,7 @@ def _scripted(report: StatusReport) -> Iterator[str]:
     if report.needs_javascript.urls:
         yield f"pages that need JavaScript and were not rendered: {report.needs_javascript.urls:,}"
     for site in report.needs_javascript.worst:
-        yield f"{site.urls:,} on {site.host}, such as {site.example}"
+        yield f"{site.urls:,} on {display_host(site.host)}, such as {display_url(site.example)}"
 
 
 def _size(count: int) -> str:

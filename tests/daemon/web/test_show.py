@@ -101,7 +101,7 @@ def test_a_page_is_found_by_any_address_that_it_has_had(fill, cli):
     for typed in (URL + "مصر", URL + "%d9%85%d8%b5%d8%b1#top", "a.example/new", str(page.id)):
         found = cli.json("show", typed)
         assert (found["id"], found["url"]) == (page.id, URL + "new")
-    assert "Moved from  http://a.example/%D9%85%D8%B5%D8%B1" in cli.text("show", URL + "new")
+    assert "Moved from  http://a.example/مصر" in cli.text("show", URL + "new")
 
 
 def test_a_sites_weight_counts(fill, cli):
