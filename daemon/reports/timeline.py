@@ -18,8 +18,9 @@ from ..store.queries import history
 from ..store.queries.history import EventRow, EventWindow
 from ..store.records import EventKind
 
-# One call stops at either of these, and says where to go on: words cost far more than rows.
-_MOST_ROWS, _MOST_SEARCHED = 50_000, 2_000
+# One call stops at either of these, and says where to go on: so many rows of the feed, or so many
+# that pass every filter but the query.
+_MOST_ROWS, _MOST_SEARCHED = 20_000, 1_000
 _EARLIER_SHOWN = 5
 
 
@@ -53,8 +54,8 @@ def timeline(
 ) -> Timeline:
     runs: list[Run] = []
     edited: dict[int, Run] = {}  # by page, the run that its next older edit would join
-    searched = 0
-    with snapshot(db), closing(history.events_in(db, wanted.window, wanted.interest)) as rows:
+    interest, searched = wanted.interest, 0
+    with snapshot(db), closing(history.events_in(db, wanted.window, interest)) as rows:
         store_id = meta.store_id(db)
         for read, row in enumerate(rows):
             if read == _MOST_ROWS or searched == _MOST_SEARCHED:
@@ -63,10 +64,9 @@ def timeline(
             try:
                 if not _is_wanted_edit(row, wanted):
                     continue
-                if wanted.interest.keywords:
-                    searched += 1
-                    if not wanted.interest.mentioned_in(read_change(store_id, row)):
-                        continue
+                searched += 1
+                if interest.keywords and not interest.mentioned_in(read_change(store_id, row)):
+                    continue
                 if run:
                     if len(run.earlier) < _EARLIER_SHOWN:
                         run.earlier.append(_change(db, store_id, row))

@@ -59,7 +59,8 @@ def create_app(settings: Settings) -> Flask:
 
     @app.after_request
     def protect(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
         return response
 
     @app.teardown_request

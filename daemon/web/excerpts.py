@@ -1,7 +1,7 @@
 """Cutting diffs and changes down to what is worth showing."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, zip_longest
 from typing import NamedTuple
 
 from ...refresh.word_diff import diff_passages, diff_words
@@ -48,9 +48,20 @@ def excerpt(change: Change) -> Excerpt:
     # The headline is often the text's first passage too.
     lines = [line for line in lines if is_edited(line) and line != headline]
     more = len(lines) > _EXCERPT_LINES or max(len(old), len(new)) > _PASSAGES_COMPARED
-    shortened = [_shortened(line) for line in lines[:_EXCERPT_LINES]]
+    shortened = [_shortened(line) for line in _telling(lines, change.page_kind)]
     more = more or any(cut for _, cut in shortened)
     return Excerpt(headline, [line for line, _ in shortened], more)
+
+
+def _telling(lines: list[list[Span]], page_kind: str | None) -> list[list[Span]]:
+    """Reworded passages, then what went and what came in turn. A listing's news is what came."""
+    reworded = [line for line in lines if len(line) > 1]
+    removed, added = (
+        [line for line in lines if len(line) == 1 and line[0].kind == kind]
+        for kind in ("removed", "added")
+    )
+    whole = added + removed if page_kind == "hub" else chain(*zip_longest(removed, added))
+    return [*reworded, *filter(None, whole)][:_EXCERPT_LINES]
 
 
 def _shortened(spans: list[Span]) -> tuple[list[Span], bool]:

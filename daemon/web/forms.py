@@ -15,6 +15,7 @@ from ..reports.listing import statuses_named
 from ..store.queries import health
 from .reader import edit_kinds, reader, several, text
 
+UNKNOWN_HOST = "problem.unknown_host"
 PAGE_KINDS = [kind.value for kind in Kind if kind not in (Kind.FEED, Kind.SITEMAP)]
 
 # How each field is read, and the message for when it cannot be.
@@ -47,7 +48,7 @@ def problems(*fields: str) -> dict[str, str]:
     if "until" in fields and not found.keys() & {"since", "until"} and _ends_before_it_starts():
         found["until"] = "problem.range"
     if "host" in fields and "host" not in found and _names_no_site():
-        found["host"] = "problem.unknown_host"
+        found["host"] = UNKNOWN_HOST
     return found
 
 

@@ -36,13 +36,16 @@ def shown_of(report: PageReport) -> Shown:
     # Version 0 is the empty page, which a diff may start from.
     asked = (each for each in (version, new, old or None) if each is not None)
     shown = Shown(absent=next((each for each in asked if each not in kept), None))
-    wanted = new if version is None else version
-    if report.id is None or not kept or not (wanted is None or wanted in kept):
+    if report.id is None or not kept:
+        return shown
+    # By its number, since the daemon may store a later one while this view is being made.
+    wanted = next(each for each in (version, new, kept[-1]) if each is not None)
+    if wanted not in kept:
         return shown
     try:
-        shown.copy = reader().store.page(report.id, kept[-1] if wanted is None else wanted)
+        shown.copy = reader().store.page(report.id, wanted)
         if shown.absent is None and version is None and (len(kept) > 1 or old is not None):
-            shown.diff = reader().store.diff(report.id, old, new)
+            shown.diff = reader().store.diff(report.id, old, wanted)
             shown.change = _change(shown.diff)
     except DamagedPage as damage:
         reader().damaged.append(damage)

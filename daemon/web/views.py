@@ -87,10 +87,13 @@ def site(host: str) -> str:
 
 @views.get("/pages")
 def pages() -> tuple[str, int]:
-    if problems := forms.problems("host", "status"):
-        return _form("pages.html", problems, pages=None)
+    problems = forms.problems("host", "status")
     listed = reader().counted_pages if text("role") == "page" else reader().urls
-    return _form("pages.html", {}, pages=_slice(listed(_ROWS + 1), _ROWS))
+    # Links to a site that is not tracked may have been refused, and those are listed.
+    rows = listed(_ROWS + 1) if set(problems.values()) <= {forms.UNKNOWN_HOST} else []
+    if problems and not rows:
+        return _form("pages.html", problems, pages=None)
+    return _form("pages.html", {}, pages=_slice(rows, _ROWS))
 
 
 @views.get("/changes")

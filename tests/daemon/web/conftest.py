@@ -3,6 +3,7 @@ import time
 
 import pytest
 from click.testing import CliRunner
+from jinja2 import FileSystemBytecodeCache
 
 from refreshd.daemon.cli.main import refreshd
 from refreshd.daemon.config.settings import Settings, WebSettings
@@ -48,12 +49,19 @@ def cli(folder, tmp_path):
     return Cli(folder, tmp_path / "config.toml")
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+
+
 @pytest.fixture
-def client_with(folder):
+def client_with(folder, compiled_templates):
     """Calls the application without a socket, under these `web` settings."""
 
     def make(**web):
-        return create_app(Settings(store=str(folder), web=WebSettings(**web))).test_client()
+        app = create_app(Settings(store=str(folder), web=WebSettings(**web)))
+        app.jinja_env.bytecode_cache = compiled_templates
+        return app.test_client()
 
     return make
 

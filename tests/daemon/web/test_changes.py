@@ -111,6 +111,15 @@ def test_an_excerpt_shows_two_places_and_says_if_there_are_more(
     assert bool(tree.css(".more")) == more
 
 
+@pytest.mark.parametrize(
+    ("kind", "shown"), [("article", ["أول", "رابع"]), ("hub", ["رابع", "خامس"])]
+)
+def test_an_excerpt_of_replaced_passages_shows_what_came(fill, client, kind, shown):
+    page = fill.revise(fill.url("http://a.example/"), "أول", "ثان", "ثالث", kind=kind)
+    fill.revise(page, "رابع", "خامس", kind=kind)
+    assert words(get(client, "/changes"), ".excerpt") == shown
+
+
 def test_a_page_shows_its_fields_and_a_change_of_them(fill, client):
     files = (Attachment("http://a.example/a.pdf", "التقرير"), Attachment("javascript:x", MARKUP))
     fields = {"section": "اقتصاد", "tags": ("قمح", MARKUP), "attachments": files}

@@ -51,3 +51,8 @@ def test_sites_are_picked_from_a_list(fill, client, path):
     tree = get(client, f"{path}?host=a.example")
     assert words(tree, "[name=host] option") == ["All", "a.example", "موقع.مصر"]
     assert words(tree, "[name=host] [selected]") == ["a.example"]
+
+
+def test_refused_links_are_listed_though_their_site_is_not_tracked(fill, client):
+    fill.refuse("http://b.example/", "b.example", "depth", "too deep")
+    assert words(get(client, "/pages?host=b.example"), "tbody .title") == ["http://b.example/"]
