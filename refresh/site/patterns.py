@@ -96,7 +96,7 @@ def after_visit(record: Record, shape: Shape, found: Yield, now: float) -> Recor
 
 def verdict(shape: Shape, lookup: Lookup) -> str | None:
     """The worthless pattern that rules a URL out, if there is one."""
-    if not shape.patterns:
+    if not any(lookup(pattern).worthless for pattern in shape.patterns):
         return None
     variants = [lookup(pattern) for pattern in shape.variants]
     untried = not all(record.yields for record in variants)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import lru_cache
+from urllib.parse import quote
 
 from msgspec import Struct
 
@@ -21,6 +22,8 @@ _MONTH = re.compile(
 )
 # A value that may choose what a script does, as in do=edit or task=user.login.
 _ROUTE = re.compile(r"[A-Za-z][A-Za-z_.-]{0,23}")
+# Before decoding: a namespace, a script, or nothing but figures.
+_MAY_BE_ROUTE = re.compile(r":|%3A|\.(?!html?$)|^(?:[-_\d]|%D9%A\d|%DB%B\d)+$", re.IGNORECASE)
 _MOST_VARIANTS = 4
 # These only make the model slower to give a pattern up.
 PAGING = frozenset(
@@ -59,17 +62,24 @@ class Shape(Struct, frozen=True):
 
 def shape_of(url: str, via: Via = Via.LINK) -> Shape:
     address, _, query = url.partition("?")
-    segments = [_segment(part) for part in address.split("/")[3:] if part]
-    path, paging = _path(tuple(segments), via is not Via.LINK)
-    if paging and address.rstrip("/").endswith("/1"):
+    segments = tuple(_segment(part) for part in address.split("/")[3:] if part)
+    values = tuple(filter(None, map(_parameter, query.split("&")))) if query else ()
+    return _shape(segments, address.endswith(("/1", "/1/")), values, via)
+
+
+@lru_cache(maxsize=4096)
+def _shape(
+    segments: tuple[str, ...], ends_in_1: bool, values: tuple[tuple[str, str], ...], via: Via
+) -> Shape:
+    path, paging = _path(segments, via is not Via.LINK)
+    if paging and ends_in_1:
         path, paging = path.removesuffix(_NUMBER) + "1", False
-    parameters = dict(split(without_tracking(url))[1]) if query else {}
-    if not parameters:
+    if not (parameters := dict(values)):
         return Shape(via, path, broad=_EVERY if via is Via.FEED else None, paging=paging)
 
-    general = {name: value if value in _FIRST else _ANY for name, value in parameters.items()}
-    paging |= any(name.lower() in PAGING and _is_later(v) for name, v in parameters.items())
-    routes = sorted(name for name, value in parameters.items() if _ROUTE.fullmatch(value))
+    general = {name: value if value in _FIRST else _ANY for name, value in values}
+    paging |= any(name.lower() in PAGING and value == _ANY for name, value in values)
+    routes = sorted(name for name, value in parameters.items() if value != general[name])
     variants = tuple(
         _with_query(path, general | {name: parameters[name]}) for name in routes[:_MOST_VARIANTS]
     )
@@ -97,8 +107,11 @@ class LinkingPage:
 
     def __init__(self, url: str) -> None:
         self._url, self._name = url, page_name(url)
+        self.pattern = shape_of(url).pattern
         self._segments, parameters = split(without_tracking(url))
         self._parameters = set(parameters)
+        last = self._name.rpartition(" ")[2]
+        self._signs = (last, quote(last).lower())
 
     def has_view(self, url: str, template: bool) -> bool:
         """Whether the URL is built on this page's. A number is too weak a sign in its own text."""
@@ -107,6 +120,8 @@ class LinkingPage:
         if not name or not (named or template):
             return False
         if "?" not in url and not template:
+            return False
+        if not any(map(url.lower().__contains__, self._signs)):  # which spares decoding most links
             return False
         segments, parameters = split(without_tracking(url))
         if segments[:-1] == self._segments:
@@ -120,7 +135,7 @@ class LinkingPage:
         if not built_on:
             return False
         shape = shape_of(url)
-        return not shape.paging and shape.pattern != shape_of(self._url).pattern
+        return not shape.paging and shape.pattern != self.pattern
 
     def has_feed(self, url: str) -> bool:
         """Whether a feed is this page's own, such as that of its comments."""
@@ -129,8 +144,13 @@ class LinkingPage:
         return bool(self._name) and (below or self.has_view(url, True))
 
 
-def _is_later(value: str) -> bool:
-    return value not in _FIRST and not _ROUTE.fullmatch(value)
+@lru_cache(maxsize=1024)
+def _parameter(parameter: str) -> tuple[str, str] | None:
+    """Its name, and its value if that may be a route or a first page. None if it only tracks."""
+    if not parameter or not without_tracking(f"?{parameter}"):
+        return None
+    name, _, value = parameter.partition("=")
+    return decoded(name), value if value in _FIRST or _ROUTE.fullmatch(value) else _ANY
 
 
 def _with_query(path: str, values: dict[str, str]) -> str:
@@ -138,10 +158,11 @@ def _with_query(path: str, values: dict[str, str]) -> str:
     return f"{path}?{'&'.join(sorted(parts))}"
 
 
+@lru_cache(maxsize=1024)
 def _segment(part: str) -> str:
     """A segment in lower case if it may be part of a route, else a wildcard."""
-    if part.count("-") > 2 and ":" not in part and not part[-1].isdigit():
-        return _ANY  # a slug, as most are
+    if part.count("-") + part.count("_") > 1 and not _MAY_BE_ROUTE.search(part):
+        return _ANY  # a slug, as most are, and decoding is dear
     text = decoded(part).partition(";")[0].lower()
     if _FIGURES.fullmatch(text):
         return _NUMBER
@@ -152,7 +173,6 @@ def _segment(part: str) -> str:
     return _ANY
 
 
-@lru_cache(maxsize=4096)
 def _path(segments: tuple[str, ...], of_a_view: bool) -> tuple[str, bool]:
     """The path's pattern, and whether it numbers a page of a list.
 

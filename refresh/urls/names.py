@@ -1,6 +1,7 @@
 """The words in a URL: what it calls its page, and whether it signs the reader out."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote_plus
 
 _WORD = re.compile(r"[^\W_]+")
@@ -29,6 +30,11 @@ def words(text: str) -> str:
 
 
 def decoded(part: str) -> str:
+    return _unescaped(part) if "%" in part or "+" in part else part
+
+
+@lru_cache(maxsize=512)
+def _unescaped(part: str) -> str:
     return unquote_plus(part, errors="backslashreplace")
 
 

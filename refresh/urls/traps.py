@@ -1,6 +1,7 @@
 """What a URL alone says about whether it is worth a request."""
 
 from collections import Counter
+from functools import lru_cache
 
 # An Arabic letter takes six characters once escaped, so a headline as a slug can pass 1,000.
 MAX_URL_LENGTH = 4096
@@ -49,6 +50,7 @@ def refusal(url: str, documents: bool = False) -> str | None:
     return None
 
 
+@lru_cache(maxsize=8)  # a new link is asked about several times
 def _file_name(url: str) -> tuple[str, str]:
     """The name and extension that end the path. Both are empty if it lacks either."""
     path = url.partition("?")[0].split("/", 3)[3:]

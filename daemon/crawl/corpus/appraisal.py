@@ -32,12 +32,12 @@ def appraise(
     if parent.role is Role.SITEMAP:
         patterns.note(site_id, shape, mapped=True)
     proven = patterns.get(Key(site_id, shape.pattern, Via.LINK)).proven
-    if parent.role is Role.PAGE and (link.nofollow or not proven):
+    may_be_view = link.template or "?" in link.url
+    if parent.role is Role.PAGE and (link.nofollow or (may_be_view and not proven)):
         view = _linking(parent.url).has_view(link.url, link.template)
         apart = shape_of(link.url, Via.ASIDE)
         # A page that was reached under another name links to the views of its proper one.
-        like_views = link.template or "?" in link.url
-        like_views = like_views and patterns.get(Key(site_id, apart.pattern, Via.ASIDE)).views
+        like_views = may_be_view and patterns.get(Key(site_id, apart.pattern, Via.ASIDE)).views
         if aside := view or link.nofollow or like_views:
             shape = apart
         if view:
@@ -46,7 +46,7 @@ def appraise(
     promise = model.promise(shape, lookup, link.template)
     chosen = not (aside or link.template or shape.paging) and promise == 1
     if chosen and parent.role is Role.PAGE and not proven:  # or a calendar would lead to itself
-        chosen = shape.pattern != shape_of(parent.url).pattern
+        chosen = shape.pattern != _linking(parent.url).pattern
     return Appraisal(shape, aside, promise, chosen or (proven and not aside))
 
 

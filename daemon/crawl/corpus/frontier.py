@@ -52,7 +52,8 @@ class Frontier:
         return self.judge(page, self.objection(page) or self._suppression(page, shape))
 
     def objection(self, page: PageRow) -> Skip | None:
-        settings, host = self._context.settings, self._sites[page.site_id].host
+        settings, site = self._context.settings, self._sites[page.site_id]
+        host = site.host
         if page.found is Found.SEED:
             return None
         if logs_out(page.url):
@@ -74,6 +75,8 @@ class Frontier:
             return Why.EXCLUDED, "it is outside the seeds' scope"
         elif is_document_url(page.url) and not reads_documents(self._db, settings.crawl.documents):
             return Why.EXCLUDED, "it is a document, and crawl.documents is off"
+        if not (site.rules.include or site.rules.exclude):
+            return None
         reason = exclusion(settings, host, page.url, use_include=page.role is Role.PAGE)
         return (Why.EXCLUDED, reason) if reason else None
 
