@@ -6,7 +6,7 @@ from ....refresh.link_sets import unpack_targets
 from ....refresh.page.findings import Kind, Verdict
 from ....refresh.site import patterns as model
 from ....refresh.site.aliases import reduces_to
-from ....refresh.site.shapes import Shape, Via, first_page, shape_of
+from ....refresh.site.shapes import LinkingPage, Shape, Via, first_page, shape_of
 from ....refresh.site.yields import Yield, repetition, with_gist
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
@@ -79,16 +79,20 @@ class Learning:
     ) -> None:
         if leads:
             return self._count(before, shape, Yield.LEADS) if first else None
-        # Comments all lead to the page that they are on.
-        of_one_page = after.status is Status.STORED and len(self._targets(after)) == 1
-        own = self._patterns.get(Key(before.site_id, shape.pattern, shape.via))
         if before.found is Found.ASIDE:
             counts = first and after.status is not Status.QUEUED and not _is_retried(after)
         else:  # as an earlier release stored them
-            counts = of_one_page and not first and before.id not in own.copies
+            own = self._patterns.get(Key(before.site_id, shape.pattern, shape.via))
+            counts = not first and before.id not in own.copies and self._names_only_its_page(after)
         if counts:
             self._count(before, shape, Yield.LISTING)
         return None
+
+    def _names_only_its_page(self, feed: PageRow) -> bool:
+        """As the feed of a page's comments does."""
+        targets = self._targets(feed) if feed.status is Status.STORED else []
+        page = pages.at(self._db, targets[0]) if len(targets) == 1 else None
+        return page is not None and LinkingPage(page.url).has_feed(feed.url)
 
     def _of_alias(self, page: PageRow, shape: Shape, text: Text | None) -> Yield | None:
         original = pages.find(self._db, page.url)

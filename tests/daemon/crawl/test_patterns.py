@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from refreshd.daemon.reports.patterns import page_pattern, worthless_patterns
-from refreshd.daemon.store.database import reading
+from refreshd.daemon.store.database import reading, writing
 from tests.crawling import page, prose
 from tests.daemon.crawl.test_discovery import feed, sitemap
 from tests.server import Reply, Server, plain
@@ -24,6 +24,10 @@ def link(target, label="رابط", rel=""):
 
 def canonical(target):
     return f'<link rel="canonical" href="{target}">'
+
+
+def declared(target):
+    return f'<link rel="alternate" type="application/rss+xml" href="{target}">'
 
 
 def requested(server, part):
@@ -117,9 +121,6 @@ def test_a_probe_with_a_paragraph_of_its_own_stays(crawler, server):
 
 
 def test_the_feeds_of_single_pages_are_dropped_and_the_sites_own_is_kept(crawler, server):
-    def declared(target):
-        return f'<link rel="alternate" type="application/rss+xml" href="{target}">'
-
     publish(server, "/", head=lambda story: declared(f"{story}/talk") + declared("/all"))
     server["/all"] = feed({server.url(STORIES[0]): 0})
     for story in STORIES:
@@ -127,6 +128,27 @@ def test_the_feeds_of_single_pages_are_dropped_and_the_sites_own_is_kept(crawler
     crawler.crawl(server.url())
     crawler.recrawl()
     assert (len(requested(server, "/talk")), len(requested(server, "/all"))) == (2, 2)
+
+
+def test_what_an_earlier_release_kept_or_passed_over_makes_no_events(crawler, server):
+    publish(server, "/tool?what={}", head=lambda story: declared(f"{story}/talk"))
+    server["/tool"] = page("أرسل إلى صديق", head=NOINDEX)
+    for story in STORIES:
+        server[f"{story}/talk"] = feed({server.url(story): 0})
+    crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nalways_fetch = ["/story/"]')
+    crawler.crawl(server.url())
+    with writing(crawler.store) as db:
+        db.execute("UPDATE pages SET found = 'link' WHERE found = 'aside'")
+        db.execute("DELETE FROM url_patterns")
+        db.execute("DELETE FROM passed_over")
+    crawler.config.write_text("")
+    events = crawler.events()
+    crawler.recrawl()
+    server.log.clear()
+    crawler.recrawl()
+    crawler.crawl()
+    assert not requested(server, "/talk") and not requested(server, "/tool")
+    assert crawler.events() == events
 
 
 @pytest.mark.parametrize(("mapped", "fetched"), [(True, 5), (False, 10)])
