@@ -17,7 +17,7 @@ from .yields import Yield
 _PROBES = {
     Yield.COPY: (6, 2),
     Yield.NOINDEX: (12, 2),
-    Yield.FORM: (0, 2),  # a wall may stand before a whole site, so it says nothing of plain links
+    Yield.FORM: (24, 2),
     Yield.EMPTY: (24, 3),
     Yield.REPEAT: (24, 2),
     Yield.ALIAS: (24, 4),
@@ -86,8 +86,7 @@ def after_visit(record: Record, shape: Shape, found: Yield, now: float) -> Recor
     yields = record.yields | {found: record.yields.get(found, 0) + 1}
     if found in (Yield.TEXT, Yield.LEADS):
         return Record(yields, gists=record.gists, mapped=record.mapped, views=record.views)
-    probes = _probes(record, shape, found)
-    evidence = record.evidence + (1 / probes if probes else 0)
+    evidence = record.evidence + 1 / _probes(record, shape, found)
     record = replace(record, yields=yields, run=record.run + 1, evidence=evidence)
     if record.worthless or evidence < _needed(record):
         return record

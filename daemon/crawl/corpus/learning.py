@@ -130,7 +130,9 @@ class Learning:
         if leads:
             return Yield.LEADS
         found = _BY_CAUSE.get(page.cause)
-        if found is Yield.FORM and (shape.via is Via.LINK or _is_retried(page)):
+        # An error or a redirect may be the whole site's, and says little of plain links.
+        unsure = shape.via is Via.LINK and page.cause != Why.WALL
+        if found is Yield.FORM and (unsure or _is_retried(page)):
             return None
         if found is Yield.NOINDEX and self._lists_others(page, shape, _LEAST_IN_A_LIST):
             return Yield.LISTING

@@ -99,6 +99,15 @@ def test_a_url_that_was_passed_over_is_fetched_once_an_article_links_to_it(crawl
     assert crawler.recrawl(forms.url())["new"] == 1
 
 
+def test_profiles_behind_a_login_form_are_given_up(crawler, server):
+    members = [link(f"/member?u={number}") for number in range(10, 70)]
+    server["/"] = with_menu(page("الرئيسية"), *members)
+    form = '<form><input name="user"><input type="password" name="pass"></form><ul>'
+    server["/member"] = page("دخول", "عليك تسجيل الدخول لعرض هذه الصفحة.").replace("<ul>", form)
+    crawler.crawl(server.url())
+    assert len(requested(server, "/member")) < 35
+
+
 def test_print_views_stop_and_their_probes_leave_the_copy(crawler, server):
     publish(server, "/print/{}")
     server.default = lambda hit: page(hit.target.replace("print", "story"))

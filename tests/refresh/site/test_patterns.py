@@ -31,7 +31,7 @@ def many(template, found, count=600):
         (Via.LINK, Yield.NOINDEX, 12),
         (Via.LINK, Yield.REPEAT, 24),
         (Via.LINK, Yield.FIGURES, 500),
-        (Via.LINK, Yield.FORM, 600),
+        (Via.LINK, Yield.FORM, 24),
     ],
 )
 def test_weaker_signs_take_more_probes(via, found, probes):
