@@ -23,7 +23,7 @@ from .store.database import StoreBusy, writing
 from .worker import ENTRY
 
 if TYPE_CHECKING:
-    from .sinks.webhooks import Webhooks
+    from .sinks.group import SinkGroup
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
         from .crawl.coordinator import Coordinator
 
         coordinator = stack.enter_context(closing(Coordinator(db, settings, farm, daemon=True)))
-        webhooks = stack.enter_context(_webhooks(settings, patience=2.0))
+        sinks = stack.enter_context(_sinks(settings, patience=2.0))
         serving = stack.enter_context(ExitStack())
         _serve_dashboard(settings, serving)
         log.info("running on %s; workers: %d", settings.store, farm.size)
@@ -77,7 +77,8 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
                 notifier.reloading()
                 if fresh := _reloaded(coordinator.context.settings, reload):
                     coordinator.configure(fresh)
-                    webhooks.configure(fresh)
+                    for group in sinks:
+                        group.configure(fresh)
                     serving.close()
                     _serve_dashboard(fresh, serving)
                     log.info("the settings were reloaded")
@@ -94,8 +95,8 @@ def perform(
     while True:
         try:
             with writing(settings.store) as db, ExitStack() as stack:
-                if settings.webhooks:
-                    stack.enter_context(_webhooks(settings, patience=30.0))
+                if settings.webhooks or settings.watches:
+                    stack.enter_context(_sinks(settings, patience=30.0))
                 if isinstance(request, Edit):
                     from .crawl.jobs.edits import apply_alone
 
@@ -123,7 +124,7 @@ def _work(
     if answer.done:
         from .crawl.maintenance import search_rebuild
 
-        search_rebuild.finish(db, settings.store, lambda: signals.stop)
+        search_rebuild.finish(db, settings.store, lambda: bool(signals.stop))
     else:
         answer.error = "interrupted; what was fetched is stored, so run it again to go on"
     return answer
@@ -149,15 +150,18 @@ def _farm(settings: Settings, signals: Signals) -> Iterator[Farm]:
 
 
 @contextmanager
-def _webhooks(settings: Settings, patience: float) -> Iterator["Webhooks"]:
+def _sinks(settings: Settings, patience: float) -> Iterator[list["SinkGroup"]]:
+    from .sinks.group import stop_all
+    from .sinks.watches.alerts import Alerts
     from .sinks.webhooks import Webhooks
 
-    webhooks = Webhooks(settings)
-    webhooks.start()
+    groups: list[SinkGroup] = [Webhooks(settings), Alerts(settings)]
     try:
-        yield webhooks
+        for group in groups:
+            group.start()
+        yield groups
     finally:
-        webhooks.stop(patience)
+        stop_all(groups, patience)
 
 
 def _cores() -> int:

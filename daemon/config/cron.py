@@ -32,18 +32,22 @@ class CrontabTrigger(BaseTrigger):
 
 
 def cron_trigger(entry: RecrawlSettings) -> CrontabTrigger:
+    return crontab(entry.cron, entry.timezone)
+
+
+def crontab(typed: str, timezone: str | None) -> CrontabTrigger:
     """Raises ValueError for a line or a time zone that is wrong."""
-    line = ascii_digits(entry.cron).strip().lower().replace("\N{ARABIC COMMA}", ",")
+    line = ascii_digits(typed).strip().lower().replace("\N{ARABIC COMMA}", ",")
     if not (line.startswith("@") and croniter.is_valid(line)):
         if len(fields := line.split()) != len(_FIELDS):
             example = 'minute hour day month weekday, as "0 6 * * *"'
-            raise ValueError(f'cron "{entry.cron}" needs five fields, {example}')
+            raise ValueError(f'cron "{typed}" needs five fields, {example}')
         line = " ".join(_field(text, place) for place, text in enumerate(fields))
-    trigger = CrontabTrigger(line, _zone(entry.timezone))
+    trigger = CrontabTrigger(line, time_zone(timezone))
     try:
         trigger.get_next_fire_time(None, datetime.now(UTC))
     except CroniterBadDateError:
-        raise ValueError(f'cron "{entry.cron}" names a date that never comes') from None
+        raise ValueError(f'cron "{typed}" names a date that never comes') from None
     return trigger
 
 
@@ -75,7 +79,7 @@ def _field(typed: str, place: int) -> str:
     return text
 
 
-def _zone(name: str | None) -> tzinfo:
+def time_zone(name: str | None) -> tzinfo:
     if name is None:
         return tzlocal()  # the C library's, so TZ may be a POSIX rule such as UTC0
     try:

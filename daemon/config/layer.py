@@ -26,7 +26,7 @@ _WORDING = {
 }
 _COMMA = "[,\N{ARABIC COMMA}]"
 # Lists whose items may hold commas themselves.
-_UNSPLIT = {"sites.include", "sites.exclude", "sites.ignore_selectors"}
+_UNSPLIT = {"sites.include", "sites.exclude", "sites.ignore_selectors", "watches.notify"}
 
 
 @dataclass(frozen=True)

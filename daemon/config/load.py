@@ -12,7 +12,7 @@ from ..errors import UsageError
 from .layer import Flag, Layer
 from .meaning import is_loopback, split_listen
 from .seeds import read_seeds
-from .settings import RefreshSettings, Settings
+from .settings import RefreshSettings, Settings, WatchSettings
 from .text_file import read_bytes, text_of
 from .typed_toml import parse_toml
 
@@ -115,6 +115,27 @@ def _conflicts(settings: Settings) -> Iterator[tuple[str, str]]:
             cron_trigger(entry)
         except ValueError as error:
             yield f"recrawls[{number}]", str(error)
+    yield from _watch_conflicts(settings.watches)
+
+
+def _watch_conflicts(watches: Sequence[WatchSettings]) -> Iterator[tuple[str, str]]:
+    first: dict[str, int] = {}
+    for number, watch in enumerate(watches, 1):
+        from .cron import crontab, time_zone
+
+        key = f"watches[{number}]"
+        if (earlier := first.setdefault(watch.name, number)) != number:
+            yield f"{key}.name", f'"{watch.name}" is also the name of watches[{earlier}]'
+        if not watch.kinds:
+            yield f"{key}.kinds", "is empty, so nothing would match"
+        if (watch.edits or watch.silent) and "changed" not in watch.kinds:
+            yield f"{key}.kinds", 'lacks "changed", the only kind that has `edits` or is `silent`'
+        try:
+            time_zone(watch.timezone)
+            if watch.digest:
+                crontab(watch.digest, watch.timezone)
+        except ValueError as error:
+            yield key, str(error)
 
 
 def _with_all_seeds(settings: Settings, origin: str) -> Settings:

@@ -23,6 +23,7 @@ SECRETS = {
     "web.token",
     "webhooks.url",
     "webhooks.secret",
+    "watches.notify",
     "sites.headers",
     "sites.cookies",
     "sites.proxy",
@@ -211,6 +212,29 @@ def _keyword(text: str) -> str:
     return text
 
 
+def _query(text: str) -> str:
+    from ...refresh.search.query import InvalidQuery, parse_query
+
+    try:
+        parse_query(text)
+    except InvalidQuery as error:
+        raise ValueError(str(error)) from None
+    return text
+
+
+def _channel(text: str) -> str:
+    from apprise import Apprise  # slow to import
+
+    if re.search(r"[\s,]\w+://", text.partition("?")[0]):
+        raise ValueError('holds several addresses; list them as ["...", "..."]')
+    if Apprise.instantiate(text) is None:
+        raise ValueError(
+            'must be a whole Apprise URL, as "mailtos://USER:PASSWORD@mail.example?to=ADDRESS" '
+            'or "tgram://BOT_TOKEN/CHAT_ID"'
+        )
+    return text
+
+
 def _rank(value: int | str) -> int | str:
     if isinstance(value, int) and value < 0:
         raise ValueError("must be a rank from 0 up, or a machine's name")
@@ -245,4 +269,7 @@ MEANINGS: dict[str, Callable[[Any], Any]] = {
     "webhooks.url": lambda text: _web_address(text, "https://hooks.example/refreshd"),
     "webhooks.hosts": parse_host_pattern,
     "webhooks.keywords": _keyword,
+    "watches.query": _query,
+    "watches.hosts": parse_host_pattern,
+    "watches.notify": _channel,
 }

@@ -11,8 +11,21 @@ Positive = Annotated[int, Meta(ge=1)]
 FilePath = Annotated[str, Meta(description="path")]
 Rendering = Literal["auto", "always", "never"]
 Signals = Literal["auto", "trust", "off"]
+ChangeKind = Literal["added", "changed", "gone", "moved", "removed", "reindexed"]
+KindOfEdit = Literal[
+    "headline",
+    "figures",
+    "negation",
+    "quotation",
+    "addition",
+    "deletion",
+    "wording",
+    "spelling",
+    "metadata",
+]
 
 DAY = 86400.0
+_BY_THE_SITE: tuple[ChangeKind, ...] = ("added", "changed", "gone", "moved")
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -115,12 +128,21 @@ class WebhookSettings(Section, frozen=True):
     secret: str
     hosts: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
-    kinds: tuple[Literal["added", "changed", "gone", "moved", "removed", "reindexed"], ...] = (
-        "added",
-        "changed",
-        "gone",
-        "moved",
-    )
+    kinds: tuple[ChangeKind, ...] = _BY_THE_SITE
+
+
+class WatchSettings(Section, frozen=True):
+    name: str
+    query: str | None = None
+    hosts: tuple[str, ...] = ()
+    kinds: tuple[ChangeKind, ...] = _BY_THE_SITE
+    page_kinds: tuple[Literal["article", "hub", "text", "document"], ...] = ()
+    edits: tuple[KindOfEdit, ...] = ()
+    silent: bool = False
+    notify: tuple[str, ...] = ()
+    digest: str | None = None
+    language: Literal["en", "ar"] = "en"
+    timezone: str | None = None
 
 
 class Settings(Section, frozen=True):
@@ -134,3 +156,4 @@ class Settings(Section, frozen=True):
     sites: tuple[SiteSettings, ...] = ()
     recrawls: tuple[RecrawlSettings, ...] = ()
     webhooks: tuple[WebhookSettings, ...] = ()
+    watches: tuple[WatchSettings, ...] = ()

@@ -1,19 +1,21 @@
-"""The thread that takes one webhook through the change feed, in order."""
+"""The thread that takes one sink through the change feed, in order."""
 
 import logging
 import threading
 import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..config.settings import WebhookSettings
 from ..errors import RefreshdError
-from ..reading.feed import POLL, Batch, Interest, read_batch
+from ..reading.feed import POLL
+from ..store.connection import Database
 from ..store.content import cursors
 from ..store.database import reading, snapshot
-from .progress import Progress, label, save
-from .webhook_sink import Undelivered, WebhookSink
+from .progress import Progress, save
 
 log = logging.getLogger(__name__)
 
@@ -24,24 +26,34 @@ _LEAST_GRACE = 2.0
 _SAVE_EVERY = 1.0
 
 
-class Delivery:
-    def __init__(self, store: str, hook: WebhookSettings, path: Path, start: Progress) -> None:
-        self.hook = hook
-        self._store, self._path, self._label = store, path, label(hook)
-        self._sink = WebhookSink(hook)
+class Undelivered(Exception):
+    """The message is logged, so it holds neither the URL nor anything that the endpoint said."""
+
+    def __init__(self, reason: str, retry_after: float = 0.0) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Delivery(ABC):
+    """Retries, the saved cursor and stopping. A subclass reads and sends."""
+
+    def __init__(self, store: str, label: str, path: Path, start: Progress) -> None:
+        self._store, self._path, self._label = store, path, label
         self._progress = self._saved = start
         self._saved_at = 0.0
         self._saving = threading.Lock()
         self._retry = 0.0
         self._asked_at: float | None = None
         self._finishing, self._halted = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="webhook", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="delivery", daemon=True)
+
+    def start(self) -> None:
         self._thread.start()
 
     @property
     def worth_waiting_for(self) -> bool:
         """An endpoint that is left in mid-request gets twice as long the next time."""
-        grace = max(_LEAST_GRACE, 2 * self._progress.answer_time)
+        grace = max(self._least_grace(), 2 * self._progress.answer_time)
         return self._thread.is_alive() and self._waited() < grace
 
     def finish(self) -> None:
@@ -54,13 +66,22 @@ class Delivery:
             self._progress = replace(self._progress, answer_time=waited)
         self._save(last=True)
         self._finishing.set()
-        self._sink.interrupt()
+
+    @abstractmethod
+    def _step(self, finishing: bool) -> bool:
+        """Deliver a little, and say whether it has caught up. Raises Undelivered."""
+
+    def _rest(self) -> None:  # noqa: B027
+        """Let go of what is not needed during a wait."""
+
+    def _least_grace(self) -> float:
+        return _LEAST_GRACE
 
     def _run(self) -> None:
         while not self._halted.is_set():
             finishing = self._finishing.is_set()
             try:
-                if not self._deliver(self._read()):
+                if not self._step(finishing):
                     continue
                 wait = POLL
             except Undelivered as error:
@@ -70,43 +91,41 @@ class Delivery:
             except Exception as error:
                 # Only its type: a library's message may quote the URL.
                 wait = self._failed(f"internal error, {type(error).__name__}")
-            self._sink.hang_up()
+            self._rest()
             self._save()
             if finishing:
                 break
             self._finishing.wait(wait)
-        self._sink.hang_up()
+        self._rest()
 
-    def _read(self) -> Batch:
-        interest = Interest.parse(self.hook.hosts, self.hook.kinds, self.hook.keywords)
+    @contextmanager
+    def _reading(self) -> Iterator[Database]:
+        """A snapshot of the store, from which the feed can be read at the cursor."""
         with reading(self._store) as db, snapshot(db):
             pruned = cursors.pruned(db)
             cursor = cursors.at_or_before(db, self._progress.cursor)
             self._progress = replace(self._progress, cursor=cursor)
             if missed := cursors.between(db, cursor, pruned):
-                log.warning("webhook %s: %d changes were pruned unsent", self._label, missed)
+                log.warning("%s: %d changes were pruned unsent", self._label, missed)
                 missed += self._progress.missed
                 self._progress = replace(self._progress, cursor=pruned, missed=missed)
-            return read_batch(db, self._progress.cursor, interest, self._progress.store_id)
+            yield db
 
-    def _deliver(self, batch: Batch) -> bool:
-        """Say whether it has caught up."""
-        for change in batch.changes:
-            if self._halted.is_set():
-                return True
-            self._progress = replace(self._progress, cursor=change.cursor - 1)
-            asked_at = self._asked_at = time.monotonic()
-            try:
-                self._sink.post(change, self._progress.missed)
-            finally:
-                self._asked_at = None
-            if self._retry:
-                log.info("webhook %s: delivering again", self._label)
-            self._retry = 0.0
-            took = time.monotonic() - asked_at
-            self._advance(Progress(batch.store_id, change.cursor, answer_time=took))
-        self._advance(replace(self._progress, cursor=batch.reached, last_error=None))
-        return batch.caught_up
+    @contextmanager
+    def _sending(self, cursor: int) -> Iterator[None]:
+        """If the block ends well, everything up to `cursor` has been accepted."""
+        asked_at = self._asked_at = time.monotonic()
+        try:
+            yield
+        finally:
+            self._asked_at = None
+        if self._retry:
+            log.info("%s: delivering again", self._label)
+        self._retry = 0.0
+        took = time.monotonic() - asked_at
+        self._advance(
+            replace(self._progress, cursor=cursor, missed=0, last_error=None, answer_time=took)
+        )
 
     def _waited(self) -> float:
         """For the answer to the request in flight."""
@@ -121,7 +140,7 @@ class Delivery:
     def _failed(self, reason: str) -> float:
         """Note a failure, and say how long to wait."""
         if not self._halted.is_set() and (not self._retry or reason != self._progress.last_error):
-            log.warning("webhook %s: %s; it will be tried again", self._label, reason)
+            log.warning("%s: %s; it will be tried again", self._label, reason)
         self._progress = replace(self._progress, last_error=reason, answer_time=0.0)
         self._retry = min(max(2 * self._retry, FIRST_RETRY), LONGEST_RETRY)
         return self._retry
@@ -134,8 +153,6 @@ class Delivery:
                 try:
                     save(self._path, progress)
                 except OSError as error:
-                    log.warning(
-                        "webhook %s: cannot save its cursor: %s", self._label, error.strerror
-                    )
+                    log.warning("%s: cannot save its cursor: %s", self._label, error.strerror)
             if last:
                 self._halted.set()

@@ -1,17 +1,13 @@
-"""How far each webhook has got: a small file each, as the database has only one writer."""
+"""How far each sink has got: a small file each, as the database has only one writer."""
 
 import hashlib
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
 
 from ..atomic import replacing
-from ..config.settings import WebhookSettings
-
-FOLDER = "webhooks"
 
 
 class Progress(Struct, frozen=True):
@@ -20,18 +16,13 @@ class Progress(Struct, frozen=True):
     missed: int = 0  # changes pruned before they could be sent, and not yet owned up to
     last_error: str | None = None
     answer_time: float = 0.0  # how long the endpoint took to accept, or had taken when we left
+    waiting: int = 0  # a watch's matches after `cursor`, as far as they were counted
+    digest_at: float | None = None  # when a watch's last digest went, or its first period began
 
 
-def label(hook: WebhookSettings) -> str:
-    """As much of its URL as is safe to show."""
-    parts = urlsplit(hook.url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-
-
-def path_of(store: str, hook: WebhookSettings) -> Path:
-    """Named by hashes, since a webhook's URL is often a secret."""
-    filters = [sorted(each) for each in (hook.hosts, hook.keywords, hook.kinds)]
-    return Path(store, FOLDER, f"{_digest(hook.url)}-{_digest(filters)}.json")
+def path_of(folder: Path, identity: object, variant: object) -> Path:
+    """Named by hashes, since a sink's URL is often a secret."""
+    return folder / f"{_digest(identity)}-{_digest(variant)}.json"
 
 
 def load(path: Path, store_id: str) -> Progress | None:
@@ -54,7 +45,7 @@ def save(path: Path, progress: Progress) -> None:
 def starting_points(
     new: Iterable[Path], configured: Collection[Path], store_id: str, latest: int
 ) -> dict[Path, Progress]:
-    """Where each webhook starts. A new URL starts now; a known one with new filters goes on."""
+    """Where each sink starts. A new one starts now; a variant that replaces another goes on."""
     starts, superseded = {}, set()
     for path in new:
         earlier = set(path.parent.glob(f"{path.name.partition('-')[0]}-*.json")) - set(configured)

@@ -1,13 +1,16 @@
-"""Posting one signed change to an endpoint, within a wall-clock limit."""
+"""Posting signed changes to an endpoint, each within a wall-clock limit."""
 
 import base64
 import hmac
 import threading
 import time
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
 import msgspec
+from msgspec.structs import replace
 
 from ...refresh.urls.parsing import InvalidUrl, resolve
 from ..config.settings import WebhookSettings
@@ -19,18 +22,13 @@ from ..fetch.errors import NETWORK_ERRORS, FetchError, explain
 from ..fetch.pace import retry_after
 from ..fetch.resolver import DnsResolver
 from ..fetch.routes import Router, split_url
+from ..reading.feed import Interest, read_batch
 from ..reading.records import Change
+from .delivery import Delivery, Undelivered
+from .progress import Progress
 
 TIMEOUT = 30.0
 _SMALL = 65_536
-
-
-class Undelivered(Exception):
-    """The message is logged, so it holds neither the URL nor anything that the endpoint said."""
-
-    def __init__(self, reason: str, retry_after: float = 0.0) -> None:
-        super().__init__(reason)
-        self.retry_after = retry_after
 
 
 class WebhookSink:
@@ -89,12 +87,14 @@ class WebhookSink:
 
     def _headers(self, change: Change, body: bytes, missed: int) -> dict[str, str]:
         key = self._hook.secret.encode(errors="surrogateescape")
+        identity = f"{change.store_id}:{change.cursor}"
         headers = {
             "User-Agent": user_agent(None),
             "Content-Type": "application/json; charset=utf-8",
             "X-Refreshd-Event": change.kind,
-            "X-Refreshd-Delivery": f"{change.store_id}:{change.cursor}",
+            "X-Refreshd-Delivery": identity,
             "X-Refreshd-Signature": f"sha256={hmac.digest(key, body, 'sha256').hex()}",
+            **_standard_headers(key, identity, body),
         }
         if missed:
             headers["X-Refreshd-Missed"] = str(missed)
@@ -102,3 +102,45 @@ class WebhookSink:
             credentials = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
             headers["Authorization"] = f"Basic {base64.b64encode(credentials).decode()}"
         return headers
+
+
+class WebhookDelivery(Delivery):
+    def __init__(
+        self, store: str, hook: WebhookSettings, label: str, path: Path, start: Progress
+    ) -> None:
+        super().__init__(store, label, path, start)
+        self._hook, self._sink = hook, WebhookSink(hook)
+
+    def halt(self) -> None:
+        super().halt()
+        self._sink.interrupt()
+
+    def _rest(self) -> None:
+        self._sink.hang_up()
+
+    def _step(self, finishing: bool) -> bool:
+        interest = Interest.parse(self._hook.hosts, self._hook.kinds, self._hook.keywords)
+        with self._reading() as db:
+            batch = read_batch(db, self._progress.cursor, interest, self._progress.store_id)
+        for change in batch.changes:
+            if self._halted.is_set():
+                return True
+            self._progress = replace(self._progress, cursor=change.cursor - 1)
+            with self._sending(change.cursor):
+                self._sink.post(change, self._progress.missed)
+        self._advance(replace(self._progress, cursor=batch.reached, last_error=None))
+        return batch.caught_up
+
+
+def _standard_headers(key: bytes, identity: str, body: bytes) -> dict[str, str]:
+    """Those of Standard Webhooks, which writes a key as "whsec_" and its base64."""
+    if key.startswith(b"whsec_"):
+        with suppress(ValueError):
+            key = base64.b64decode(key.removeprefix(b"whsec_") + b"==")
+    now = str(int(time.time()))
+    signature = hmac.digest(key, f"{identity}.{now}.".encode() + body, "sha256")
+    return {
+        "webhook-id": identity,
+        "webhook-timestamp": now,
+        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+    }

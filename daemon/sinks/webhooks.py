@@ -1,16 +1,17 @@
 """Webhooks: the change feed, pushed. The crawl shares nothing with them but the store."""
 
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from ..config.settings import Settings
+from ..config.settings import Settings, WebhookSettings
 from ..store import meta
 from ..store.content import cursors
-from ..store.database import StoreError, reading
-from .progress import FOLDER, Progress, label, load, path_of, starting_points
+from ..store.database import reading
+from .group import SinkGroup
+from .progress import Progress, load, path_of
 
 if TYPE_CHECKING:
     from .delivery import Delivery
@@ -23,48 +24,15 @@ class SinkBacklog(Struct, frozen=True):
     last_error: str | None
 
 
-class Webhooks:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._deliveries: dict[Path, Delivery] = {}
+class Webhooks(SinkGroup[WebhookSettings]):
+    def _targets(self, settings: Settings) -> dict[Path, WebhookSettings]:
+        return {_path(self._settings.store, hook): hook for hook in settings.webhooks}
 
-    def start(self) -> None:
-        """Call it before the first event is written: a new webhook gets the events from now on."""
-        self.configure(self._settings)
+    def _delivery(self, target: WebhookSettings, path: Path, start: Progress) -> "Delivery":
+        from .webhook_sink import WebhookDelivery  # its HTTP client is slow to import
 
-    def configure(self, settings: Settings) -> None:
-        """Take up new settings. Webhooks that are as before are not disturbed."""
-        store = self._settings.store
-        hooks = {path_of(store, hook): hook for hook in settings.webhooks}
-        for path, delivery in list(self._deliveries.items()):
-            if hooks.get(path) != delivery.hook:
-                self._deliveries.pop(path).halt()
-        if not (new := [path for path in hooks if path not in self._deliveries]):
-            return
-        from .delivery import Delivery  # its HTTP client is slow to import
-
-        with reading(store) as db:
-            store_id, latest = meta.store_id(db), cursors.latest(db)
-        try:
-            starts = starting_points(new, hooks, store_id, latest)
-        except OSError as error:
-            raise StoreError(f"cannot write to {Path(store, FOLDER)}: {error.strerror}") from error
-        for path, start in starts.items():
-            self._deliveries[path] = Delivery(store, hooks[path], path, start)
-
-    def stop(self, patience: float = 2.0) -> None:
-        """Go on for up to `patience` seconds while endpoints accept. The rest waits for a start."""
-        deliveries = list(self._deliveries.values())
-        self._deliveries.clear()
-        for delivery in deliveries:
-            delivery.finish()
-        end = time.monotonic() + patience
-        try:
-            while time.monotonic() < end and any(each.worth_waiting_for for each in deliveries):
-                time.sleep(0.01)
-        finally:
-            for delivery in deliveries:
-                delivery.halt()
+        label = f"webhook {_label(target)}"
+        return WebhookDelivery(self._settings.store, target, label, path, start)
 
 
 def backlog(store: str, settings: Settings) -> list[SinkBacklog]:
@@ -73,7 +41,19 @@ def backlog(store: str, settings: Settings) -> list[SinkBacklog]:
     with reading(store) as db:
         store_id, latest = meta.store_id(db), cursors.latest(db)
         for hook in settings.webhooks:
-            progress = load(path_of(store, hook), store_id) or Progress(store_id, latest)
+            progress = load(_path(store, hook), store_id) or Progress(store_id, latest)
             behind = cursors.between(db, progress.cursor, latest)
-            found.append(SinkBacklog(label(hook), progress.cursor, behind, progress.last_error))
+            found.append(SinkBacklog(_label(hook), progress.cursor, behind, progress.last_error))
     return found
+
+
+def _label(hook: WebhookSettings) -> str:
+    """As much of its URL as is safe to show."""
+    parts = urlsplit(hook.url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def _path(store: str, hook: WebhookSettings) -> Path:
+    """A known URL with new filters goes on from where it was."""
+    filters = [sorted(each) for each in (hook.hosts, hook.keywords, hook.kinds)]
+    return path_of(Path(store, "webhooks"), hook.url, filters)

@@ -6,6 +6,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from standardwebhooks import Webhook
 
 from refreshd.daemon.config.settings import Settings, WebhookSettings
 from refreshd.daemon.sinks import delivery, webhook_sink
@@ -225,3 +226,14 @@ def test_secrets_reach_the_receiver_and_nothing_else(writer, server, caplog):
     assert f"webhook http://{server.site}: it answered 403" in caplog.text
     kept = [f"{path}{path.read_text()}" for path in (writer.folder / "webhooks").glob("*.json")]
     assert "hidden" not in f"{caplog.text}{standing(writer, private)}{kept}"
+
+
+@pytest.mark.parametrize("secret", [SECRET, "whsec_c2VjcmV0LW9mLXRoZS1kZXNrIQ=="])
+def test_a_standard_webhooks_library_verifies_a_request(writer, server, secret):
+    settings = WebhookSettings(server.url("/hook"), secret)
+    with running(writer, settings):
+        writer.put("a", "نص")
+        wait_until_settled(server, writer, settings)
+    (hit,) = server.log
+    verifier = Webhook(secret if secret.isascii() else secret.encode())
+    assert verifier.verify(hit.body, dict(hit.headers))["cursor"] == 1
