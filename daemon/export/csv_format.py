@@ -48,6 +48,10 @@ def write_csv(pages: Iterable[ExportedPage], out: BinaryIO) -> int:
     return cut
 
 
+def spreadsheet_cell(value: object) -> str:
+    return _fitted(_inert(value))
+
+
 def _with_flag(cells: Sequence[str], flag: str) -> tuple[str, ...]:
     return (*cells[:_FLAG_COLUMN], flag, *cells[_FLAG_COLUMN:])
 
