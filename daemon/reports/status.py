@@ -12,6 +12,7 @@ from msgspec import Struct
 from ...refresh.page.findings import Verdict
 from ..config.settings import Settings
 from ..reading.times import rfc3339
+from ..sinks.watches.alerts import WatchStanding, standings
 from ..sinks.webhooks import SinkBacklog, backlog
 from ..store import meta
 from ..store.connection import Database
@@ -72,6 +73,7 @@ class StatusReport(Struct, frozen=True):
     needs_javascript: Obstacles
     disk: Disk
     counters: dict[str, int]
+    watches: list[WatchStanding]
     patterns: list[PatternReport]  # the worthless ones that hold back most
     signals: list[SignalReport]  # the first few that tell of changes
     unreachable: int  # pages of the copy that are failing, or whose site is down
@@ -110,6 +112,7 @@ def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
             disk=disk,
             counters=counters.read(db),
             unreachable=unreachable_pages(sites),
+            watches=standings(db, settings.store, settings.watches, now),
             patterns=worthless_patterns(db, settings),
             signals=signal_reports(db, settings)[:_LISTED],
         )

@@ -11,6 +11,7 @@ from ....refresh.urls.display import display_host, display_url
 from ...reports.coordinator import CoordinatorState
 from ...reports.sites import span
 from ...reports.status import StatusReport, status_report
+from ...sinks.watches.alerts import standing_lines
 from ...store.database import reading
 from ..invocation import Invocation, common_options
 from ..sections import say_sections
@@ -39,6 +40,7 @@ def command(invocation: Invocation) -> None:
         "Hosts": _hosts(report),
         "Signals": _signals(report),
         "Webhooks": _webhooks(report),
+        "Watches": (line for watch in report.watches for line in standing_lines(watch)),
         "Suppressed": _suppressed(report),
         "JavaScript": _scripted(report),
     }
