@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ...refresh.site.events.edits import SIGHTINGS, EditRecord, Tally
 from ...refresh.site.events.siblings import weigh_loss
+from ...refresh.site.events.walls import WallRecord
 from ..reading.times import rfc3339
 from ..store.connection import Database
 from ..store.crawl import held, pages, scans, siblings, sites
@@ -47,6 +48,16 @@ def site_events(
         many = holding > SIGHTINGS
         events += [_edit(t, many and t.last >= recent) for t in reversed(distinct.values())]
     return list(filter(None, events))
+
+
+def only_a_wall(db: Database, site_id: int, copies: int) -> str | None:
+    """Why all that was stored of a site seems a wall, which it had before we first came."""
+    if not 0 < copies <= _WALLED_PAGES:
+        return None
+    sightings = sites.learned(db, site_id, WallRecord).sightings
+    if sum(not each.answer.was for each in sightings) >= copies:
+        return "all that it has given is a notice about access"
+    return None
 
 
 def held_back_of(db: Database, page_id: int, site_id: int) -> str | None:

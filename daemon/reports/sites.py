@@ -19,7 +19,7 @@ from ..store.queries import health
 from ..store.queries.health import Tally
 from ..store.records import Role, SiteRow
 from .coordinator import limits_in_force
-from .site_events import Held, SiteEvent, site_events
+from .site_events import Held, SiteEvent, only_a_wall, site_events
 
 _DEFAULT_DELAY = FetchSettings().delay
 _TRIED = (Status.FAILING, Status.FAILED, Status.GONE, Status.SKIPPED)
@@ -167,6 +167,8 @@ def _report(
         state, reason = SiteState.EMPTY, health.first_reason(db, site.id, status)
     elif not counts.pages and (unread := _unread(site, tally)):
         state, reason = SiteState.FAILING, unread
+    elif wall := only_a_wall(db, site.id, counts.pages):
+        state, reason = SiteState.BLOCKED, wall
     elif overdue:
         state, reason = SiteState.STALE, f"{overdue:,} overdue, by up to {span(late_by)}"
     elif Held.EDIT in pressing:

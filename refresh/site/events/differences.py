@@ -18,11 +18,12 @@ from ...page.edits.notes import is_note
 from ...page.edits.records import FieldChange, Reading
 from ...page.edits.words import figures, negations, words_of
 from ...page.findings import BlockType, Kind
+from ...page.html.outline import SENTENCE
 from .wording import AND, PageText, listed, said
 
 # A template does not change more passages than this, nor say more in one line, in characters.
 _MOST_PASSAGES, _LONGEST_LINE, _LONGEST_PROMOTION = 16, 240, 600
-_LABEL_WORDS = 16
+_LABEL_WORDS, _FEW_WORDS = 16, 5
 _ALIKE = 0.4
 _SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+")
 _FULL_STOP = re.compile(r"[.!?؟][»”\")]?$")
@@ -69,11 +70,12 @@ def differences(old: PageText, new: PageText) -> Differences:
         return Differences((), True)
 
     was, now = ([line.text for line in lines if _is_label(line)] for lines in (removed, added))
-    is_byline = any(_is_byline(text, old, new) for text in was + now)
+    # What is taken away must all be byline, since any other line may hold a name.
+    is_byline = (all if was else any)(_is_byline(text, old, new) for text in was or now)
     if is_byline or (was and now):
         found.append(_label_edit(was, now, old, new, is_byline, "published" in fields))
         removed, added = ([e for e in lines if not _is_label(e)] for lines in (removed, added))
-    found += _sentence_edits(_sentences(removed), _sentences(added))
+    found += _sentence_edits(_sentences(removed, old, new), _sentences(added, new, old))
     if _order(old, new) != _order(new, old):
         found.append(None)
     if new.kind == Kind.HUB:  # one new headline is on several hubs
@@ -140,27 +142,30 @@ def _field_edit(name: str, change: FieldChange) -> Edit | None:
 
 def _is_label(line: _Line) -> bool:
     """A short line that is no sentence, such as a byline."""
-    if line.type not in _LINES or len(line.text) > _LONGEST_LINE:
+    text = line.text
+    if line.type not in _LINES or len(text) > _LONGEST_LINE:
         return False
-    words = [word for word in words_of(line.text) if word.isalpha()]
-    opens_as_byline = (
-        bool(words) and words[0] in listed("bylines") and len(words) <= _LABEL_WORDS / 2
-    )
-    if len(words) > _LABEL_WORDS or (_FULL_STOP.search(line.text) and not opens_as_byline):
-        return False
-    return _promotes(line.text) < 2 and not said("reporting", line.text) and not is_note(line.text)
+    words = [word for word in words_of(text) if word.isalpha()]
+    if _FULL_STOP.search(text):
+        is_formula = ":" in text or len(words) <= _FEW_WORDS or _day(text)
+        if not (is_formula and said("bylines", text)):
+            return False
+    is_prose = len(words) > _LABEL_WORDS or said("reporting", text) or is_note(text)
+    return not is_prose and _promotes(text) < 2
 
 
 def _is_byline(text: str, old: PageText, new: PageText) -> bool:
     words = words_of(text)
-    if words and (words[0] in listed("bylines") or mask_noise(text) != text):
+    if words and words[0] in listed("bylines"):
         return True
-    day = _day(text)
-    for page in (old, new):
-        names = ((page.details and page.details.author) or "").split("; ")
-        if any(name and name in text for name in names) or (day and day == _day(page.published)):
-            return True
-    return day is not None and len(_unmasked([text], set())[0]) <= 1
+    authors = ((page.details and page.details.author) or "" for page in (old, new))
+    if any(name and name in text for author in authors for name in author.split("; ")):
+        return True
+    day, others = _day(text), len(_unmasked([text], set())[0])
+    is_own_date = day and day in (_day(old.published), _day(new.published))
+    if is_own_date or mask_noise(text) != text:
+        return others < _FEW_WORDS
+    return day is not None and others <= 1
 
 
 def _label_edit(
@@ -236,49 +241,65 @@ def _is_swapped(one: date, other: date) -> bool:
     return (one.year, one.month, one.day) == (other.year, other.day, other.month)
 
 
-def _sentences(lines: Sequence[_Line]) -> list[str]:
-    return [sentence for line in lines for sentence in _SENTENCE_END.split(line.text)]
+def _sentences(lines: Sequence[_Line], page: PageText, other: PageText) -> dict[str, bool]:
+    """Each with whether it stands among the page's paragraphs, and not before or after them."""
+    common = set(other.body)
+    kept = [at for at, text in enumerate(page.passages) if text in common and len(text) >= SENTENCE]
+    inner = set(page.passages[kept[0] : kept[-1]] if kept else page.passages)
+    return {each: line.text in inner for line in lines for each in _SENTENCE_END.split(line.text)}
 
 
-def _sentence_edits(before: list[str], after: list[str]) -> Iterator[Edit | None]:
+def _sentence_edits(before: dict[str, bool], after: dict[str, bool]) -> Iterator[Edit | None]:
     """A template adds and removes whole sentences. An edit inside one is news."""
-    was, now = set(before), set(after)
-    lost, gained = [s for s in before if s not in now], [s for s in after if s not in was]
-    if len(lost + gained) > _MOST_PASSAGES or (not (lost or gained) and before != after):
+    lost, gained = [s for s in before if s not in after], [s for s in after if s not in before]
+    if len(lost + gained) > _MOST_PASSAGES or (before and not (lost or gained)):
         yield None
         return
-    for sentences, others, is_added in ((lost, gained, False), (gained, lost, True)):
+    for sentences, others, side in ((lost, gained, before), (gained, lost, after)):
         is_brief = sum(len(s) for s in sentences if _promotes(s) < 2) <= _LONGEST_LINE
         for sentence in sentences:
-            standing = _standing(sentence, others, is_added, is_brief)
-            sides = ("", sentence) if is_added else (sentence, "")
-            yield standing and Edit((_key("line", words_of(sentence)),), *sides, standing)
+            key = (_key("line", words_of(sentence)),)
+            sides = ("", sentence) if side is after else (sentence, "")
+            if _is_promotion(sentence, others):
+                yield Edit(key, *sides, Standing.SURE)
+            elif not is_brief or _is_news(sentence, others, is_inner=side[sentence]):
+                yield None
+            else:
+                yield Edit(key, *sides, Standing.IF_COMMON if side is after else Standing.IF_UNDONE)
 
 
-def _standing(sentence: str, others: list[str], is_added: bool, is_brief: bool) -> Standing | None:
-    words, promotes = words_of(sentence), _promotes(sentence)
-    if len(sentence) > _LONGEST_PROMOTION or is_note(sentence) or said("reporting", sentence):
-        return None
-    alike = [other for other in others if _are_alike(words, words_of(other))]
-    # What is left of a report that lost a name may hold a promotion's words by chance.
-    if promotes > 1 and not (alike and _is_report(words)):
-        return Standing.SURE
-    if alike or not is_brief:
-        return None
-    if not promotes and (figures(words) or negations(words)):
-        return None
-    return Standing.IF_COMMON if is_added else Standing.IF_UNDONE
+def _is_promotion(sentence: str, others: list[str]) -> bool:
+    if len(sentence) > _LONGEST_PROMOTION or _promotes(sentence) < 2 or _tells(sentence):
+        return False
+    words = words_of(sentence)
+    return not (_is_report(words) and any(_are_alike(words, words_of(each)) for each in others))
+
+
+def _is_news(sentence: str, others: list[str], is_inner: bool) -> bool:
+    words = words_of(sentence)
+    if _tells(sentence) or any(_are_alike(words, words_of(other)) for other in others):
+        return True
+    if _promotes(sentence):
+        return False
+    if is_inner or _is_report(words):
+        return bool(figures(words) or negations(words))
+    return negations(words[1:] if listed("prohibitions").intersection(words[:1]) else words) > 0
+
+
+def _tells(sentence: str) -> bool:
+    return is_note(sentence) or bool(said("reporting", sentence))
 
 
 def _is_report(words: list[str]) -> bool:
     """Arabic prose joins a sentence to the last with "and". A promotion stands alone."""
-    return words[0].startswith(AND)
+    return bool(words) and words[0].startswith(AND)
 
 
 def _promotes(text: str) -> int:
     """2 if it is surely the site's own call to its readers, and 1 if it may be."""
-    hints = len(said("promotion_hints", text))
-    return 2 if said("promotions", text) or hints > 2 else min(hints, 1)
+    sure, hints = len(said("promotions", text)), len(said("promotion_hints", text))
+    opens = sure and said("promotions", " ".join(text.split()[:3]))
+    return 2 if opens or 2 * sure + hints > 2 else min(sure + hints, 1)
 
 
 def _are_alike(one: list[str], other: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """What one answer shows by itself: whether it displaces our copy, and reads as a wall."""
 
+import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from heapq import nsmallest
@@ -12,7 +13,7 @@ from ...page.edits.notes import is_note
 from ...page.edits.words import words_of
 from ...page.findings import Kind
 from .signs import Sign
-from .wording import PageText, access_stems, said, stems
+from .wording import PageText, access_stems, listed, said, stems
 
 
 class Wall(StrEnum):
@@ -22,6 +23,7 @@ class Wall(StrEnum):
     PARKED = "parked"
     SHARED = "shared"
     NOTICE = "notice"
+    STUB = "stub"
     LANGUAGE = "language"
     UNVOUCHED = "unvouched"
 
@@ -32,7 +34,7 @@ class Wall(StrEnum):
     @property
     def is_certain(self) -> bool:
         """The others may be what the page now says, and are believed if they last."""
-        return self not in (Wall.LANGUAGE, Wall.UNVOUCHED)
+        return self not in (Wall.STUB, Wall.LANGUAGE, Wall.UNVOUCHED)
 
 
 _DESCRIPTIONS = {
@@ -42,6 +44,7 @@ _DESCRIPTIONS = {
     Wall.PARKED: "a parked domain's or an empty server's page",
     Wall.SHARED: "the same page as other URLs",
     Wall.NOTICE: "a notice about access",
+    Wall.STUB: "a few words to the reader in the place of its text",
     Wall.LANGUAGE: "another language",
     Wall.UNVOUCHED: "other text, while similar pages fail or lose theirs",
 }
@@ -55,7 +58,12 @@ _SOME, _MOSTLY = 0.15, 0.33
 # In characters.
 _LINE, _NOTICE, _FORM_PAGE, _CONSENT_PAGE, _MOST_READ = 120, 700, 1500, 5000, 20_000
 LONGEST_FIRST_WALL = 500
+_STUB, _SHORTER = 400, 0.8
+# A wall's title is a label, and an article's a headline.
+_LABEL_WORDS = 3
 _SAMPLED = 32
+_DOMAIN = re.compile(r"\b[\w-]+(?:\.[\w-]+)+")
+_PRONOUNS = tuple(sorted(listed("pronouns")))
 
 Sample = tuple[int, ...]
 
@@ -97,38 +105,64 @@ def replacement(old: PageText, new: PageText, signs: Sign) -> Replacement | None
     cut = not retitled and bool(was & now) and len(ending & now) < _CUT * len(ending)
     cut = cut and (_size(after) < _WHOLE * _size(before) or _size(fresh) <= _NOTICE)
 
-    words = stems([*fresh, new.title or ""] if retitled else fresh)
-    access, own = _access_share(words), set(stems([*before, old.title or ""]))
-    others = [word for word in words if word not in access_stems()]
-    related = sum(word in own for word in others) >= max(_RELATED * len(others), 1)
-    if _access_share(stems(before)) > access / 2:  # the page was always about such things
-        access = 0.0
-    speaks = access >= _MOSTLY or (access >= _SOME and not related)
-
-    wall, size = None, _size(fresh)
+    wall = None
     if kept < _REPLACED and _is_parked(new) and not _is_parked(old):
         wall = Wall.PARKED
-    elif kept < _REPLACED and old.language and new.language not in (None, old.language):
+    elif kept < _REPLACED or cut:
+        wall = _wall(_Answer(old, new, before, after, fresh, retitled, cut), signs)
+    if not wall and kept < _REPLACED and old.language and new.language not in (None, old.language):
         wall = Wall.LANGUAGE
-    if wall is not Wall.PARKED and (kept < _REPLACED or cut):
-        teaser = not retitled and _size(after) - size * speaks < _CUT * _size(before)
-        if (
-            Sign.PASSWORD in signs
-            and size <= _FORM_PAGE
-            and (speaks or (size < _LINE and not related))
-        ):
-            wall = Wall.LOGIN
-        elif Sign.OFFER in signs and (teaser or (speaks and size <= _FORM_PAGE)):
-            wall = Wall.PAYWALL
-        elif Sign.CHOICE in signs and speaks and size <= _CONSENT_PAGE:
-            wall = Wall.CONSENT
-        elif speaks and size <= (_CONSENT_PAGE if access >= _MOSTLY else _NOTICE):
-            wall = Wall.PAYWALL if cut else Wall.NOTICE
     cut = cut and _size(after) < _WHOLE * _size(before)
     if wall is None and kept >= (_CUT if cut else _REPLACED):
         return None
     title = xxh32_intdigest(" ".join(words_of(new.title or "")).encode()) if retitled else 0
     return Replacement(_sample(was), _sample(_pairs(fresh)), title, cut, wall)
+
+
+class _Answer(Struct, frozen=True):
+    old: PageText
+    new: PageText
+    before: list[str]
+    after: list[str]
+    fresh: list[str]  # of `after`, the passages that are new
+    retitled: bool
+    cut: bool
+
+
+def _wall(answer: _Answer, signs: Sign) -> Wall | None:
+    old, new, size = answer.old, answer.new, _size(answer.fresh)
+    fresh = [*answer.fresh, new.title or ""] if answer.retitled else answer.fresh
+    words, had = stems(fresh), stems([*answer.before, old.title or ""])
+    own, others = set(had), [word for word in words if word not in access_stems()]
+    related = sum(word in own for word in others) >= max(_RELATED * len(others), 1)
+    has_headline = answer.retitled and len(words_of(new.title or "")) > _LABEL_WORDS
+    is_story = (has_headline and new.published) or any(said("reporting", text) for text in fresh)
+    access = _access_share(words)
+    if is_story or _access_share(had) > access / 2:  # or the page was always about such things
+        access = 0.0
+    speaks = access >= _MOSTLY or (access >= _SOME and not related)
+    is_stub = not (related or is_story) and size <= _STUB
+
+    if Sign.PASSWORD in signs and ((speaks and size <= _FORM_PAGE) or (is_stub and size < _LINE)):
+        return Wall.LOGIN
+    is_teaser = not answer.retitled and _size(answer.after) < _CUT * _size(answer.before)
+    if Sign.OFFER in signs and (is_teaser or (speaks and size <= _FORM_PAGE)):
+        return Wall.PAYWALL
+    if Sign.CHOICE in signs and speaks and size <= _CONSENT_PAGE:
+        return Wall.CONSENT
+    if speaks and size <= (_CONSENT_PAGE if access >= _MOSTLY else _NOTICE):
+        return Wall.PAYWALL if answer.cut else Wall.NOTICE
+    is_shorter = _size(answer.after) < _SHORTER * _size(answer.before)
+    has_form = Sign.PASSWORD in signs or (Sign.CHOICE in signs and answer.retitled)
+    is_addressed = is_shorter and not has_headline and _addresses_reader(fresh)
+    return Wall.STUB if is_stub and (is_addressed or (has_form and not new.published)) else None
+
+
+def _addresses_reader(texts: list[str]) -> bool:
+    """By its grammar as well as its words: a report does not say "our" and "your"."""
+    words = {word for text in texts for word in words_of(text)}
+    personal = {word for word in words if len(word) > 3 and word.endswith(_PRONOUNS)}
+    return len(personal | (words & listed("access"))) > 1
 
 
 def first_sight(new: PageText, signs: Sign) -> Wall | None:
@@ -157,8 +191,9 @@ def unheard_of(new: PageText) -> Replacement:
 def _is_parked(page: PageText) -> bool:
     """A headline about a domain's sale has more words around the phrase."""
     for line in filter(None, (page.title, *page.passages[:2])):
+        line = _DOMAIN.sub("domain", line[: 2 * _LINE])
         for phrase in said("parked", line) if len(line) <= _LINE else ():
-            words = words_of(" ".join(word for word in line.split() if "." not in word[:-1]))
+            words = words_of(line)
             if len(words) <= 2 * len(phrase.split()) - 1:
                 return True
     return False

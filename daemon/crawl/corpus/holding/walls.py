@@ -91,7 +91,7 @@ class Walls:
         text, record = text_of(answer.text), self._record(page)
         wall, failure = first_sight(text, Sign(answer.text.signs)), Failure.UNWANTED
         is_notice = reads_as_notice(text)
-        if wall is None and (record.sightings or is_notice):
+        if wall is None and (record.walls or is_notice):
             found, now = unheard_of(text), self._context.now
             wall, failure = record.recognise(page.id, found), Failure.PASSING
             if wall is None and is_notice:

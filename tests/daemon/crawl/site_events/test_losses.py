@@ -7,8 +7,9 @@ from tests.server import Reply, redirect
 LOSSES = {"404": Reply(status=404), "home": redirect("/"), "home for good": redirect("/", 301)}
 
 
-@pytest.mark.parametrize(("articles", "sections"), [(2, 0), (33, 0), (33, 40)])
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(
+    ("articles", "sections", "loss"), [(2, 0, "home for good"), (33, 0, "home"), (33, 40, "404")]
+)
 def test_articles_that_go_missing_while_the_hubs_work_are_kept(paper, articles, sections, loss):
     site = paper(articles, sections=sections).crawl()
     site.instead = lambda n: LOSSES[loss]

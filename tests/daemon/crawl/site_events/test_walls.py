@@ -206,6 +206,14 @@ def test_a_site_from_which_nothing_can_be_read_is_not_ok(paper, answer):
     assert site.report().state != "ok" and site.report().reason
 
 
+def test_a_site_that_has_only_ever_refused_us_is_blocked_until_it_relents(paper):
+    site = paper(0)
+    site.everywhere = framed("تنبيه", "<p>ليست لديك صلاحية لعرض محتوى هذا الموقع من بلدك.</p>")
+    assert site.crawl().report().state == "blocked"
+    site.everywhere = site.article(1)
+    assert len(site.recrawl()) == 1 and site.report().state == "ok"
+
+
 def test_the_commands_tell_and_accept_on_several_workers(paper):
     site = paper(12).crawl()
     refreshd = Refreshd(site.crawler.folder)
