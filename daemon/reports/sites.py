@@ -24,7 +24,7 @@ from .site_events import Held, SiteEvent, only_a_wall, site_events
 _DEFAULT_DELAY = FetchSettings().delay
 _TRIED = (Status.FAILING, Status.FAILED, Status.GONE, Status.SKIPPED)
 _LEAST_GRACE = 5.0
-_LONGEST_QUIET = 7 * DAY
+_LONGEST_QUIET = _RESTYLED_FOR = 7 * DAY
 
 
 class SiteState(StrEnum):
@@ -146,7 +146,7 @@ def _report(
     late_by = now - oldest if overdue else 0.0
     quiet = (site.succeeded_at or 0) - (site.changed_at or now)
 
-    events = site_events(db, site.id, counts.pages, counts.failing, now - limits.max_interval / 2)
+    events = site_events(db, site.id, counts.pages, counts.failing, now - _RESTYLED_FOR)
     pressing = {event.kind: event.summary for event in reversed(events) if event.site_wide}
 
     state, reason = SiteState.OK, None

@@ -123,6 +123,7 @@ class Answer(Struct, frozen=True, array_like=True):
     text: Text
     download: Download
     divergence: float = 1.0
+    digests: bytes | None = None  # without them, the next visit reads the page and its links afresh
 
 
 class Links(Struct, frozen=True, array_like=True):

@@ -1,10 +1,13 @@
 """The coordinator's half of a visit, from a worker's judgement to the store."""
 
+from http import HTTPStatus
+
 from msgspec.structs import replace
 
 from ....refresh.lifecycle import Failure
 from ....refresh.page.findings import Kind, Link, Verdict
 from ....refresh.status import Status
+from ....refresh.urls.scope import is_home
 from ...fetch.records import Failed
 from ...store.connection import Database
 from ...store.crawl import pages, transitions
@@ -16,7 +19,7 @@ from .capacity import Capacity
 from .copies import Copies
 from .discovery import Discovery, LinkSource
 from .failures import Problem, of_failure, of_rejection
-from .holding.edits import SiteEdits
+from .holding.edits import Held, SiteEdits
 from .holding.walls import Doubt, Walls
 from .moves import Moves
 from .outcomes import Occasion, Outcomes
@@ -44,10 +47,12 @@ class Recorder:
         self._outcomes, self._walls, self._edits = outcomes, walls, edits
 
     def seen(self, page: PageRow, seen: Seen, at: Occasion) -> tuple[PageRow, VisitOutcome] | Doubt:
-        text = seen.text
+        text, reread = seen.text, self._catch_up(page, seen, at.reread)
         if text and (problem := _mismatch(page, text)):
             return self.problem(page, problem, at, seen.reply.status)
         if seen.reply.url != page.url:
+            if objection := self._screen_redirect(page, seen, at):
+                return self._object(page, seen, objection, at)
             settled = self._moves.settle(page, seen)
             if isinstance(settled, Problem):
                 self._follow_redirect(page, seen, at)
@@ -58,17 +63,16 @@ class Recorder:
         else:
             self._moves.reclaim(page)
         if text is None:
-            if at.reread:
-                self.reread(page, at.reread)
-                self._edits.agree(page)
+            if reread:
+                seen = replace(seen, digests=None)
+            elif seen.reply.status != HTTPStatus.NOT_MODIFIED:
+                self._edits.agree(page, if_replanned=True)
             self._walls.lift(page)
             self._discovery.take(page, seen.links, at.rank)
             return self._outcomes.success(page, seen, VisitOutcome.UNCHANGED, at)
 
         page = transitions.set_role(self._db, page, _ROLES.get(text.kind, Role.PAGE))
         if page.role is not Role.PAGE:
-            if at.reread:
-                self.reread(page, at.reread)
             self._discovery.take(page, seen.links, at.rank)
             outcome = VisitOutcome.CHANGED if page.status.has_copy else VisitOutcome.NEW
             page = transitions.record_version(self._db, page, at.time)
@@ -76,11 +80,7 @@ class Recorder:
         assert seen.download is not None and seen.fit is not None
         answer = Answer(text, seen.download, seen.fit.divergence)
         if objection := self._walls.screen(page, answer, at.testimony):
-            if isinstance(objection, Doubt):
-                return objection
-            if objection.kind is Failure.UNWANTED:  # a first sight, whose menus may be the site's
-                self._discovery.take(page, seen.links, at.rank)
-            return self.problem(page, objection, at, seen.reply.status)
+            return self._object(page, seen, objection, at)
         self._walls.lift(page)
         languages = self._context.settings.crawl.languages
         if languages and text.language and text.language not in languages:
@@ -89,8 +89,13 @@ class Recorder:
             return self.problem(page, problem, at, seen.reply.status)
 
         self._discovery.take(page, seen.links, at.rank, gist=text.gist)
-        if self._is_restyled(page, answer, at.reread):
-            return self._outcomes.unchanged(page, seen, at)
+        if held := self._edits.screen(
+            page, replace(answer, digests=seen.digests), reread and reread.text
+        ):
+            digests = None if held is Held.REPLANNED else seen.digests
+            return self._outcomes.unchanged(page, replace(seen, digests=digests), at)
+        if reread:
+            self.reread(page, reread)
         page = self._moves.canonical(page, text)
         if page.is_alias:
             return page, VisitOutcome.SKIPPED
@@ -146,17 +151,41 @@ class Recorder:
         """Take a stored body's links again, as the scope may have widened."""
         self._discovery.follow(LinkSource(page, Found.LINK, rank), found.new)
 
-    def _is_restyled(self, page: PageRow, answer: Answer, reread: Reread | None) -> bool:
-        """If so, a reading of our copy that only this answer suggested is not taken either."""
-        copy = reread and self._copies.current(page)
-        if reread and copy and copy.recipe != reread.text.recipe:
-            self.reread(page, reread)
-            reread = None
-        if self._edits.holds(page, answer, reread and reread.text):
-            return True
-        if reread:
-            self.reread(page, reread)
-        return False
+    def _catch_up(self, page: PageRow, seen: Seen, reread: Reread | None) -> Reread | None:
+        """Take a new reading of the copy, or return one that stands or falls with the answer.
+
+        The layout of a wall or of another template may have suggested it.
+        """
+        if reread is None:
+            return None
+        copy = self._copies.current(page)
+        if copy and copy.recipe == reread.text.recipe:
+            differs = list(reread.text.passages) != copy.passages
+            if seen.text or (differs and self._edits.has_held(page)):
+                return reread
+        self.reread(page, reread)
+        if seen.text is None:  # it was set against the copy itself, and not the last answer
+            self._edits.agree(page)
+        return None
+
+    def _screen_redirect(self, page: PageRow, seen: Seen, at: Occasion) -> Problem | Doubt | None:
+        """A page must not move to a wall. An article that is sent home or away for good is lost."""
+        is_front, reply = is_home(page.url), seen.reply
+        if not (page.listed and seen.text and seen.download):
+            return None
+        if not is_front and (reply.permanent or is_home(reply.url)):
+            return None
+        found = self._walls.screen(page, Answer(seen.text, seen.download), at.testimony)
+        return found if is_front or isinstance(found, Problem) else None
+
+    def _object(
+        self, page: PageRow, seen: Seen, objection: Problem | Doubt, at: Occasion
+    ) -> tuple[PageRow, VisitOutcome] | Doubt:
+        if isinstance(objection, Doubt):
+            return objection
+        if objection.kind is Failure.UNWANTED:  # a first sight, whose menus may be the site's
+            self._discovery.take(page, seen.links, at.rank)
+        return self.problem(page, objection, at, seen.reply.status)
 
     def _follow_redirect(self, page: PageRow, seen: Seen, at: Occasion) -> None:
         """Where a seed leads, or a page has given way for good, is worth having too."""

@@ -44,9 +44,12 @@ def drop(db: Database, page_id: int, *kinds: Hold) -> bool:
     return db.execute(query, (page_id, *kinds)).rowcount > 0
 
 
-def drop_answer(db: Database, page_id: int, kind: Hold) -> None:
-    query = "UPDATE held SET answer = NULL WHERE page_id = ? AND kind = ? AND answer IS NOT NULL"
-    db.execute(query, (page_id, kind))
+def drop_answer(db: Database, page_id: int, kind: Hold, only_for: str | None = None) -> None:
+    query = (
+        "UPDATE held SET answer = NULL WHERE page_id = ? AND kind = ? AND answer IS NOT NULL"
+        " AND reason = coalesce(?, reason)"
+    )
+    db.execute(query, (page_id, kind, only_for))
 
 
 def page_ids(db: Database, site_id: int, kind: Hold, limit: int = -1) -> list[int]:

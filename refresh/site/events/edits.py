@@ -68,8 +68,10 @@ class EditRecord(Struct):
                 tally.phase = Phase.HELD
                 tally.removed, tally.added = edit.removed[:_QUOTED], edit.added[:_QUOTED]
 
-    def holding(self, keys: Iterable[int]) -> set[int]:
-        return {key for key in keys if (tally := self.tallies.get(key)) and tally.holds}
+    def holding(self, keys: Iterable[int], counted: Collection[int] = ()) -> set[int]:
+        """An edit that the site's record has forgotten is still held for a page that had it."""
+        known = ((key, self.tallies[key]) for key in keys if key in self.tallies)
+        return {key for key, t in known if t.holds or (key in counted and t.phase is Phase.SEEN)}
 
     def waiting(self) -> dict[int, Tally]:
         return {key: tally for key, tally in self.tallies.items() if tally.phase is Phase.HELD}

@@ -45,11 +45,11 @@ class HeldAnswers:
         )
         held.drop_answer(self._db, page.id, Hold.EDIT)
         held.drop(self._db, page.id, Hold.WALL, Hold.SHORT)
+        state = replace(pages.state(self._db, page.id), memo=answer.digests)
+        if answer.digests is None:
+            state = replace(state, etag=None, last_modified=None)
+        pages.put_state(self._db, page.id, state)
         if kind is not Hold.EDIT:
-            # Its links were not taken, so the next visit must read it afresh.
-            state = pages.state(self._db, page.id)
-            state = replace(state, memo=None, etag=None, last_modified=None)
-            pages.put_state(self._db, page.id, state)
             transitions.record_accepted(self._db, page, now)
         return outcome is VisitOutcome.CHANGED
 

@@ -1,6 +1,7 @@
 """Holding back edits that recur on a site's pages, and reporting each of them once."""
 
 import math
+from enum import StrEnum
 from functools import partial
 
 from .....refresh.site.events.differences import Differences, differences
@@ -25,6 +26,13 @@ _QUIET = 4
 _SPOT_CHECKS = 12
 
 
+class Held(StrEnum):
+    """The `reason` of a held edit, which says whose digests the page keeps."""
+
+    ALIKE = "alike"  # the answer's, so that the same answer again costs nothing
+    REPLANNED = "replanned"  # the copy's, as the answer's plan would read the copy otherwise
+
+
 class SiteEdits:
     def __init__(
         self,
@@ -43,19 +51,19 @@ class SiteEdits:
         """Take up what an earlier run left unreported, or other settings held back."""
         self._due = dict.fromkeys(sites.having_learned(self._db, EditRecord), 0.0)
 
-    def holds(self, page: PageRow, answer: Answer, reread: Text | None) -> bool:
-        """Whether the page differs from its copy by the template's edits alone.
+    def screen(self, page: PageRow, answer: Answer, reread: Text | None) -> Held | None:
+        """None unless the page differs from its copy by the template's edits alone.
 
         `reread` is the stored body, if it was read again to be like the answer.
         """
         copy = self._copies.current(page) if page.listed else None
         if not copy or not copy.passages or not self._is_on(page.site_id):
-            return False
+            return None
         row, text = held.get(self._db, page.id, Hold.EDIT), answer.text
         found = _differences(reread or copy, text)
         if not (found.news or found.edits):
             self.agree(page)
-            return False
+            return None
         # Against the last answer, so that a held edit cannot cover a later one of its kind.
         if (last := answer_in(row)) and last.text.recipe == text.recipe:
             found = _differences(last.text, text)
@@ -64,13 +72,17 @@ class SiteEdits:
             holding = self._note(page, found, marks)
             holds = holds and all(holding.intersection(edit.keys) for edit in found.edits)
             marks |= holding
+        how = Held.REPLANNED if reread and list(reread.passages) != copy.passages else Held.ALIKE
         if holds or marks:
-            self._answers.keep(page, Hold.EDIT, "", answer if holds else None, marks)
-        return holds
+            self._answers.keep(page, Hold.EDIT, how, answer if holds else None, marks)
+        return how if holds else None
 
-    def agree(self, page: PageRow) -> None:
+    def has_held(self, page: PageRow) -> bool:
+        return held.get(self._db, page.id, Hold.EDIT) is not None
+
+    def agree(self, page: PageRow, if_replanned: bool = False) -> None:
         """The page is as its copy again."""
-        held.drop_answer(self._db, page.id, Hold.EDIT)
+        held.drop_answer(self._db, page.id, Hold.EDIT, Held.REPLANNED if if_replanned else None)
 
     def report(self) -> float:
         """Report the edits whose pages have been counted, and return the seconds to the next."""
@@ -101,7 +113,7 @@ class SiteEdits:
                 self._due[page.site_id] = now + quiet
                 self._spot_check(page)
         accepted = sites.learned(db, page.site_id, Acceptance).covering(page.fetched_at or 0)
-        return record.holding(keys - accepted.edits)
+        return record.holding(keys - accepted.edits, counted)
 
     def _spot_check(self, page: PageRow) -> None:
         """Visits that feeds ask for find only changed pages, so they overstate an edit's share."""

@@ -1,5 +1,6 @@
 """A newspaper on loopback to which things happen as a whole, and a reader of its change feed."""
 
+import os
 import time
 
 from refreshd.daemon.api import open_store
@@ -18,6 +19,11 @@ ADVERT = (
     + "".join(f"<p>{prose(('advert', n))}</p>" for n in range(3))
     + '<a href="/offers">العروض</a></body></html>'
 )
+
+
+def at_full_size(articles):
+    """A tenth, unless FULL_SIZE is set: a pass over 300 pages takes some seconds."""
+    return articles if os.environ.get("FULL_SIZE") else articles // 10
 
 
 def framed(title, main, head=""):

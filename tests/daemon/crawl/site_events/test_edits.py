@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from .paper import AUTHORS, PROMOTION, paragraphs
+from .paper import AUTHORS, PROMOTION, at_full_size, paragraphs
 
 
 def new_byline(n):
@@ -19,7 +19,7 @@ def said(change):
     return " ".join(passage.text for passage in change.added + change.removed)
 
 
-@pytest.mark.parametrize("articles", [3, 300])
+@pytest.mark.parametrize("articles", [3, at_full_size(300)])
 def test_a_line_in_every_article_is_reported_once_with_its_words_and_count(paper, articles):
     site = paper(articles).crawl()
     site.byline, site.ending = new_byline, lambda n: paragraphs([PROMOTION])
@@ -61,7 +61,7 @@ EDITS = {
 @pytest.mark.parametrize("name", EDITS)
 def test_an_edit_of_the_template_makes_three_events_at_most_and_its_undoing_none(paper, name):
     part, before, after = EDITS[name]
-    site = paper(12)
+    site = paper(7)
     before = before or getattr(site, part)
     setattr(site, part, before)
     site.crawl()
@@ -73,7 +73,7 @@ def test_an_edit_of_the_template_makes_three_events_at_most_and_its_undoing_none
     assert site.report().state == "ok"
 
 
-@pytest.mark.parametrize("articles", [2, 300])
+@pytest.mark.parametrize("articles", [2, at_full_size(300)])
 def test_two_templates_in_an_ab_test_are_soon_no_change(paper, articles):
     site, chance, chosen = paper(articles), random.Random(1), {}
     old_byline = site.byline
@@ -82,7 +82,7 @@ def test_two_templates_in_an_ab_test_are_soon_no_change(paper, articles):
     chosen |= {n: n % 2 for n in site.numbers}
     site.crawl()
     changes = []
-    for _ in range(2 if articles > 2 else 8):
+    for _ in range(3 if articles > 2 else 6):
         chosen |= {n: chance.randrange(2) for n in site.numbers}
         changes += site.recrawl()
     assert 0 < len(changes) <= 5

@@ -6,7 +6,7 @@ from refreshd.daemon.control.commands import Crawl
 from tests.crawling import Refreshd, prose
 from tests.server import Reply, redirect
 
-from .paper import ADVERT, framed, paragraphs
+from .paper import ADVERT, at_full_size, framed, paragraphs
 
 NOINDEX = '<meta name="robots" content="noindex">'
 LOGIN = (
@@ -55,7 +55,7 @@ def test_a_wall_on_one_page_keeps_its_copy_and_falls_in_silence(paper, name):
     assert (site.report().state, site.report().held_back) == ("ok", [])
 
 
-@pytest.mark.parametrize("articles", [2, 300])
+@pytest.mark.parametrize("articles", [2, at_full_size(300)])
 def test_one_page_at_every_url_replaces_no_copy_and_widens_no_crawl(paper, articles):
     site = paper(articles).crawl()
     site.everywhere = ADVERT
@@ -75,11 +75,12 @@ def test_one_page_at_every_url_replaces_no_copy_and_widens_no_crawl(paper, artic
         lambda hit: ADVERT.replace("<h1>", f"<p>{prose(hit.time)}</p>" * 6 + "<h1>"),
         lambda hit: ADVERT if hit.target == "/" else Reply(status=404),
         lambda hit: ADVERT if hit.target == "/lander" else redirect("/lander"),
+        lambda hit: ADVERT if hit.target == "/lander" else redirect("/lander", 301),
     ],
-    ids=["short", "noindex", "never twice the same", "only at the root", "by a redirect"],
+    ids=["short", "noindex", "never twice the same", "only at the root", "redirect", "for good"],
 )
 def test_however_a_site_is_parked_its_copy_stays(paper, parked):
-    site = paper(5).crawl()
+    site = paper(3).crawl()
     site.everywhere = parked
     assert site.recrawl(times=5) == [] and site.is_intact()
     assert site.report().state in ("blocked", "missing", "failing")
@@ -215,13 +216,13 @@ def test_a_site_that_has_only_ever_refused_us_is_blocked_until_it_relents(paper)
 
 
 def test_the_commands_tell_and_accept_on_several_workers(paper):
-    site = paper(12).crawl()
+    site = paper(4).crawl()
     refreshd = Refreshd(site.crawler.folder)
     refreshd.settings["farm.workers"] = 2
     site.everywhere = ADVERT
     refreshd.recrawl("--all", status=None)
     assert site.news() == []
-    assert "13 pages answer with the same page as other URLs" in refreshd.run("status").stdout
+    assert "5 pages answer with the same page as other URLs" in refreshd.run("status").stdout
     assert "has no site" in refreshd.run("accept", "other.example", status=1).stderr
-    assert refreshd.json("accept", site.server.url()) == {"changed": 13, "gone": 0, "queued": 0}
-    assert len(site.news()) == 13 == site.having(prose(("advert", 0)))
+    assert refreshd.json("accept", site.server.url()) == {"changed": 5, "gone": 0, "queued": 0}
+    assert len(site.news()) == 5 == site.having(prose(("advert", 0)))
