@@ -82,7 +82,10 @@ def test_one_page_at_every_url_replaces_no_copy_and_widens_no_crawl(paper, artic
 def test_however_a_site_is_parked_its_copy_stays(paper, parked):
     site = paper(3).crawl()
     site.everywhere = parked
-    assert site.recrawl(times=5) == [] and site.is_intact()
+    # Where pages have moved for good is fetched, perhaps before it is known for a wall.
+    changes = [(change.kind, change.url) for change in site.recrawl(times=5)]
+    assert changes in ([], [("added", site.server.url("/lander"))])
+    assert site.crawler.texts().items() >= site.copy.items()
     assert site.report().state in ("blocked", "missing", "failing")
 
 
