@@ -29,6 +29,8 @@ COMMANDS = {
     "changes": "The change feed, as JSON Lines.",
     "search": "Search the copy.",
     "export": "Write the copy as JSON Lines, CSV, Parquet or WARC.",
+    "watch": "List the watches, or send one a test message.",
+    "report": "What was published, edited and deleted, as HTML or CSV.",
     "serve": "Serve the dashboard and API without crawling.",
     "inspect": "What the crawler would make of a saved page.",
     "compare": "Whether two saved pages count as a change.",
