@@ -183,7 +183,7 @@ class _Tab:
     async def _navigate(self, route: Route) -> None:
         request = route.request
         if request.frame.parent_frame is None and request.method == "GET":
-            if not self._served or urldefrag(request.url).url == self._order.url:
+            if not self._served or urldefrag(request.url).url == urldefrag(self._order.url).url:
                 self._served = True
                 self._note_news("document")
                 await route.fulfill(headers=_PAGE_HEADERS, body=self._order.html)

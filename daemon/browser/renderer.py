@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ...refresh.page.decode import decode
 from ...refresh.page.findings import Content, Finding, Refused, Verdict
-from ...refresh.urls.parsing import InvalidUrl, resolve
+from ...refresh.urls.parsing import InvalidUrl, resolve, route_of
 from ..config.settings import Settings
 from ..config.sites import site_settings
 from ..fetch.client import user_agent
@@ -64,9 +64,10 @@ class Renderer:
         self._missing = missing(settings.fetch)
 
     def take_known(self, fetched: Fetched, rendering: bytes | None, then: Then) -> bool:
-        """Take a page, unexamined, that was rendered last time or whose site always is."""
+        """Take a page, unexamined, that was rendered last time, is always, or is an app's route."""
         always = mode(self._settings, fetched.site) == "always"
-        if not (rendering or always) or (shell := self._candidate(fetched)) is None:
+        routed = isinstance(fetched.outcome, Response) and route_of(fetched.outcome.url)
+        if not (rendering or always or routed) or (shell := self._candidate(fetched)) is None:
             return False
         self._start(fetched, shell, Rendering.load(rendering), False, then)
         return True
@@ -210,6 +211,6 @@ class Renderer:
 
 def _redirect(url: str) -> Redirected | Failed:
     try:
-        return Redirected(resolve(url))
+        return Redirected(resolve(url) + route_of(url))
     except InvalidUrl:
         return Failed("its script leads to what is no http or https URL", Cause.BAD_URL, False)

@@ -11,14 +11,17 @@
     const twin = inert.importNode(node, false);
     if (node.localName === "script" && node.type !== "application/ld+json") return twin;
     // A router may have changed the address since the page was fetched.
-    if (node.localName === "a" && typeof node.href === "string" && /^[^#]/.test(node.getAttribute("href") ?? "")) {
-      twin.setAttribute("href", node.href);
-    }
+    const leaves = node instanceof HTMLAnchorElement && /^(?:[^#]|#!?\/)/.test(node.getAttribute("href") ?? "");
+    if (leaves) twin.setAttribute("href", node.href);
     for (const child of shown(node)) {
       const idle = child.nodeType === Node.COMMENT_NODE || ["noscript", "style"].includes(child.localName);
       if (!idle) twin.appendChild(copy(child));
     }
     return twin;
   };
-  return "<!doctype html>" + copy(document.documentElement).outerHTML;
+  const root = copy(document.documentElement);
+  // It has links such as #/news/1 read as pages.
+  const mark = Object.assign(inert.createElement("meta"), { name: "refreshd-rendered", content: "1" });
+  (root.querySelector("head") ?? root).append(mark);
+  return "<!doctype html>" + root.outerHTML;
 }

@@ -69,7 +69,8 @@ class GuardedConnection(HTTPConnection):
         elif transfer.reused:
             transfer.deadline.watch(self.sock.fileno())
         transfer.connected(self._address)
-        target = transfer.url if transfer.route.forwarded else split_url(transfer.url)[1]
+        origin, target = split_url(transfer.url)
+        target = origin + target if transfer.route.forwarded else target
         try:
             super().request(method, target, *args, **kwargs)
         except (ValueError, http.client.InvalidURL):

@@ -49,8 +49,8 @@ class Route(Struct, frozen=True):
 
 
 def split_url(url: str) -> tuple[str, str]:
-    """The origin and the request target of a resolved URL."""
-    scheme, _, rest = url.partition("://")
+    """The origin and the request target of a resolved URL. An app's route is no part of either."""
+    scheme, _, rest = url.partition("#")[0].partition("://")
     authority, _, target = rest.partition("/")
     return f"{scheme}://{authority}", "/" + target
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ...refresh.urls.parsing import InvalidUrl, resolve, site_of
+from ...refresh.urls.parsing import InvalidUrl, resolve, route_of, site_of
 from ...refresh.urls.traps import MAX_URL_LENGTH
 from . import media, robots
 from .body import Body
@@ -135,7 +135,9 @@ class Fetch:
                 self._exchange(client, self.site, sent, url)
 
     def _follow(self, status: int, location: bytes) -> Outcome | None:
-        url = _destination(location, self._url)
+        # As in a browser, an app's route outlasts a redirect.
+        route = "" if self._request.resource else route_of(self._url)
+        url = _destination(location, self._url) + route
         self._permanent = self._permanent and status in (301, 308)
         if self._request.resource:
             # Only after these two is a POST made again.

@@ -4,6 +4,7 @@ import re
 import string
 from functools import lru_cache
 from ipaddress import ip_address
+from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
 
@@ -16,6 +17,7 @@ __all__ = [
     "parse_seed",
     "registered_domain",
     "resolve",
+    "route_of",
     "site_of",
     "url_key",
     "without_tracking",
@@ -44,6 +46,7 @@ _ESCAPES = re.compile(r"%(?:[0-9A-Fa-f]{2})?")
 _ODD_ESCAPE = re.compile(r"%(?![89A-F][0-9A-F])")
 # The unreserved characters, and the punctuation that sites escape or not as they please.
 _NEEDS_NO_ESCAPE = frozenset(string.ascii_letters + string.digits + "-._~!()*,:@[]|")
+_ROUTE = re.compile(r"#!?/.+")
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
@@ -74,6 +77,14 @@ def resolve(reference: str | bytes, base: str | None = None, encoding: str = "ut
     return url.partition("#")[0]
 
 
+def route_of(reference: str) -> str:
+    """The fragment, if it is one by which a single-page app names a page: `#/news/1`."""
+    fragment = reference[reference.find("#") :] if "#" in reference else ""
+    if not _ROUTE.match(fragment):
+        return ""
+    return quote(fragment.strip(_PADDING), string.punctuation, errors="replace")
+
+
 def _encode_query(reference: str, encoding: str) -> str:
     if encoding.lower().startswith("utf"):
         return reference
@@ -92,6 +103,10 @@ def _encode_query(reference: str, encoding: str) -> str:
 def parse_seed(typed: str) -> str:
     """The address that a person meant: a URL or a bare domain, perhaps pasted with stray marks."""
     text = _unwrap(typed)
+    return _parse_address(text) + route_of(text)
+
+
+def _parse_address(text: str) -> str:
     if not text:
         raise InvalidUrl("the URL is empty")
     if _SCHEME.match(text) and not is_address(text):
@@ -188,7 +203,8 @@ def url_key(url: str) -> str:
     parameters.sort(key=lambda parameter: parameter.partition("=")[0])
     scheme = "http" if site.endswith(":443") else "https"
     path = path.replace("%27", "'") or "/"
-    return f"{scheme}://{site}{path}{'?' if parameters else ''}{'&'.join(parameters)}"
+    query = f"?{'&'.join(parameters)}" if parameters else ""
+    return f"{scheme}://{site}{path}{query}{route_of(url)}"
 
 
 def _normal_escape(escape: re.Match[str]) -> str:

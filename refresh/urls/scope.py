@@ -50,7 +50,8 @@ def is_home(url: str) -> bool:
     parts = urlsplit(url)
     # A query such as ?p=12 names a page; one such as ?error=404 or ?lang=ar does not.
     names_page = re.search(r"\d", parts.query.replace("404", ""))
-    return bool(_HOME.fullmatch(parts.path)) and not names_page
+    # So does an app's route, unless it is its own /home.
+    return bool(_HOME.fullmatch(parts.fragment.lstrip("!") or parts.path)) and not names_page
 
 
 def names_an_address(url: str) -> bool:

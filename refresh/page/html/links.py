@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from ...arabic.fold import tidy
 from ...urls.names import logs_out
-from ...urls.parsing import InvalidUrl, resolve, site_of
+from ...urls.parsing import InvalidUrl, resolve, route_of, site_of
 from ..findings import Link, LinkKind
 from .markup import Markup
 from .script_links import script_redirect, script_targets
@@ -61,8 +61,13 @@ class LinkResolver:
         self._encoding = encoding
         self._base = (markup.base and _resolved(markup.base, url, encoding)) or url
         self._origin = "/".join(self._base.split("/", 3)[:3])
+        # Only in a page that was rendered is a fragment known to be an app's route.
+        self._has_routes = "refreshd-rendered" in markup.meta
 
     def __call__(self, reference: str) -> str | None:
+        if self._has_routes and (route := route_of(reference)):
+            url = self(reference.partition("#")[0])
+            return url and url + route
         # Most references do not depend on the page's path, so a site's pages share their results.
         rooted = reference.startswith(("/", "https://", "http://"))
         if len(reference) > 1000:

@@ -30,7 +30,8 @@ new Vue({
     <p v-else>جاري التحميل...</p></main>`,
   async created() {
     try {
-      this.page = await (await fetch("/api" + location.pathname)).json();
+      const path = location.hash.slice(1) || location.pathname;
+      this.page = await (await fetch("/api" + path)).json();
       document.title = this.page.title;
     } catch { this.failed = true; }
   },

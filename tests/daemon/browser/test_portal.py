@@ -44,13 +44,17 @@ def test_an_app_is_crawled_kept_fresh_and_never_lost(refreshd, server):
 
 
 @pytest.mark.skipif(not (BIN / "mpiexec").exists(), reason="mpiexec is not installed")
-def test_it_renders_under_mpiexec_with_a_script_from_another_host(refreshd, server):
+def test_it_renders_under_mpiexec_with_hash_routes_and_a_script_from_another_host(refreshd, server):
     refreshd.settings |= {"fetch.allow_networks": "127.0.0.2/32", "fetch.delay": 0.05}
     del refreshd.settings["farm.workers"]
     with Server("127.0.0.2") as cdn:
         open_portal(server, cdn=cdn)
-        publish(server, "/", [cdn.url("/elsewhere")])
+        publish(server, "/", [cdn.url("/elsewhere"), "#/news/1", "#/", "#top"])
+        publish(server, "/news/1")
         refreshd.crawl(server.url(), ranks=3)
-    assert ending("/") in refreshd.export()[server.url()]["text"]
+    pages, article = refreshd.export(), server.url("/#/news/1")
+    assert pages.keys() == {server.url(), article} and len(server.hits("/")) == 2
+    assert ending("/") in pages[server.url()]["text"] and pages[article]["kind"] == "article"
+    assert ending("/news/1") in refreshd.json("show", article)["text"]
     assert cdn.targets() == ["/robots.txt", "/vue.js"]
     assert min(server.gaps() + cdn.gaps()) >= 0.05

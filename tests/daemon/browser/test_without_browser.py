@@ -10,6 +10,9 @@ from refreshd.daemon.browser.inputs import Input, Rendering, without_cache_buste
 from refreshd.daemon.browser.protocol import Ask
 from refreshd.daemon.config.settings import CrawlSettings, FetchSettings, Settings
 from refreshd.daemon.fetch.records import Response
+from refreshd.refresh.urls.parsing import parse_seed, url_key
+from refreshd.refresh.urls.scope import is_home
+from tests.crawling import page
 from tests.daemon.browser.portal import shell
 
 
@@ -94,3 +97,19 @@ def test_the_cache_drops_the_longest_unused_script(monkeypatch):
         scripts.put((name, False), Response(name, 200, body=bytes(100_000)))
         scripts.get(("a", False))
     assert [name for name in "abc" if scripts.get((name, False))] == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    ("fragment", "kept"),
+    [("#/خ?p=1", "#/%D8%AE?p=1"), ("#!/a", "#!/a"), ("#/", ""), ("#!", ""), ("#top", "")],
+)
+def test_only_an_apps_route_stays_in_a_seed_and_names_a_page(fragment, kept):
+    seed = parse_seed(f"news.example/{fragment}")
+    assert seed == url_key(seed) == f"https://news.example/{kept}"
+    assert is_home(seed) is not bool(kept)
+
+
+def test_a_route_in_a_page_that_was_not_rendered_is_no_other_page(crawler, server):
+    server["/"] = page("الرئيسية", links=["/#/news/1"])
+    crawler.crawl(server.url())
+    assert len(server.hits("/")) == 1
