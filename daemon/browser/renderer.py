@@ -170,7 +170,10 @@ class Renderer:
 
         size, own = shells.text_size(result.html), shells.text_size(shell.body)
         if failed := traffic.spoiled(size, size - own, previous):
-            return as_served if trial else failed
+            if previous or (failed.transient and not trial):
+                return replace(failed, transient=True)
+            # It stays a page that needs JavaScript, to be tried again when the settings change.
+            return replace(shell, render_note=failed.reason)
         if not previous and mode(self._settings, site) != "always":
             if size - own <= (own * _WORTHWHILE if trial else 0):
                 return as_served

@@ -33,6 +33,7 @@ class _Loss:
     reason: str
     # We chose not to ask, so asking later would not help.
     by_rule: bool
+    transient: bool = False
 
     def __str__(self) -> str:
         # A query may hold a key.
@@ -101,7 +102,7 @@ class Traffic:
             else:
                 spoils = size < 0.8 * previous.text_size
             if spoils:
-                return Failed(f"in the browser, {loss}", Cause.BROWSER, not loss.by_rule)
+                return Failed(f"in the browser, {loss}", Cause.BROWSER, loss.transient)
         return None
 
     def _load(self, request: Wanted) -> Response | Failed:
@@ -110,9 +111,11 @@ class Traffic:
             return outcome
         self.inputs.append(Input.of(request, outcome))
         if isinstance(outcome, Failed):
-            self._losses.append(_Loss(request, outcome.reason, outcome.cause in _BY_RULE))
+            by_rule = outcome.cause in _BY_RULE
+            self._losses.append(_Loss(request, outcome.reason, by_rule, outcome.transient))
         elif is_error(outcome) or (outcome.status >= 400 and not request.is_data):
-            self._losses.append(_Loss(request, f"HTTP {outcome.status}", by_rule=False))
+            transient = outcome.status >= 500 or outcome.status in (408, 429)
+            self._losses.append(_Loss(request, f"HTTP {outcome.status}", False, transient))
         return outcome
 
 

@@ -174,7 +174,8 @@ def test_a_page_whose_data_is_refused_says_which_setting_allows_it(worker, serve
     server["/"] = shell(
         script=f"{SHOW} fetch('{other.url('/api?key=1')}').catch(() => show('خطأ'))"
     )
-    assert worker.get(server.url()).reason == (
+    as_served = worker.get(server.url())
+    assert as_served.rendering is None and as_served.render_note == (
         f"in the browser, {other.url('/api')} was not loaded: it is on another host; "
         f"add {other.site} to this site's render_hosts to allow it"
     )
