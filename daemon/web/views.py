@@ -14,7 +14,7 @@ from ..reports.budget import activity
 from ..reports.page import UnknownUrl
 from ..reports.sites import count_states
 from ..reports.timeline import Run, Wanted
-from ..reports.unreachable import DOWN, fresh_share, unreachable_pages
+from ..reports.unreachable import DOWN, fresh_share
 from ..store.queries.history import EventWindow
 from ..store.records import EventKind
 from . import crawled, excerpts, forms, translation
@@ -65,8 +65,8 @@ def overview() -> str:
         status=status,
         down=sum(status.site_states[state] for state in DOWN),
         down_states=DOWN,
-        unreachable=(unreachable := unreachable_pages(read.sites())),
-        fresh_share=partial(fresh_share, unreachable=unreachable, pages=status.totals.pages),
+        unreachable=status.unreachable,
+        fresh_share=partial(fresh_share, unreachable=status.unreachable, pages=status.totals.pages),
         activity=activity(read.db, read.now),
         runs=_latest(),
     )
