@@ -15,6 +15,7 @@ from ..store.database import DatabaseError
 from .access import Access
 from .json_api import api, json_response
 from .metrics import metrics
+from .monitoring import monitoring
 from .reader import Reader
 from .views import render, views
 
@@ -69,7 +70,7 @@ def create_app(settings: Settings) -> Flask:
             g.reader.close()
 
     app.add_url_rule("/style.css", "style", _style)
-    for blueprint in (views, api, metrics):
+    for blueprint in (views, api, metrics, monitoring):
         app.register_blueprint(blueprint)
     app.register_error_handler(HTTPException, _refuse)
     app.register_error_handler(RefreshdError, _explain)

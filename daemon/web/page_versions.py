@@ -1,6 +1,7 @@
 """Which text and which change a page's view shows. No version ever stands in for another."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
@@ -20,7 +21,7 @@ from .reader import flag, number, reader, text
 class Shown:
     copy: Page | None = None
     title: Markup | None = None
-    passages: list[Markup | str] = field(default_factory=list)  # with a search's words marked
+    passages: Sequence[Markup | str] = ()  # with a search's words marked
     match: int | None = None  # the passage that answers the search best
     text_first: bool = False  # the reader came for the text, not for a change
     diff: Diff | None = None

@@ -17,6 +17,7 @@ def test_a_daemons_dashboard_and_commands_tell_what_it_did(refreshd, server):
     server["/broken"] = Reply(status=403)
     server["/app"] = SHELL
     refreshd.settings |= {"crawl.seeds": f'["{server.url("/")}"]', "web.listen": "127.0.0.1:0"}
+    refreshd.settings["crawl.render"] = "never"
     with refreshd.daemon() as daemon, requests.Session() as http:
         http.trust_env = False
         url = wait_until(lambda: re.search(r"dashboard is at (\S+)", daemon.log()))[1]

@@ -1,0 +1,21 @@
+from refreshd.daemon.config.settings import Settings, WatchSettings
+from refreshd.daemon.web.app import create_app
+from tests.daemon.web.reading import get, target, words
+
+
+def test_a_watch_on_the_overview_leads_to_its_report_and_its_feed(fill, folder):
+    for name in ("القمح", "الزيت"):
+        page = fill.revise(fill.url(f"http://a.example/{name}"), f"بلغ سعر {name} 50", title=name)
+        fill.revise(page, f"بلغ سعر {name} 500", title=name, time=fill.now - 60)
+    watch = WatchSettings("أسعار/قمح", "قمح", notify=("json://user:SECRET@127.0.0.1:9/",))
+    client = create_app(Settings(store=str(folder), watches=(watch,))).test_client()
+    tree = get(client, "/?lang=ar")
+    assert words(tree, "#watches a") == ["أسعار/قمح", "Atom"]
+    assert "SECRET" not in tree.html
+    for link in ("#watches a", "#watches a.faint"):
+        with client.get(target(tree, link)) as response:
+            assert "القمح" in response.text
+            assert "الزيت" not in response.text
+    with client.get(target(get(client, "/changes"), "#report")) as report:
+        assert "الزيت" in report.text
+        assert "style-src 'self'" not in report.headers["Content-Security-Policy"]
