@@ -1,6 +1,7 @@
 """A watch's latest matches as an Atom feed (RFC 4287)."""
 
 import uuid
+from typing import Any
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 from lxml.builder import ElementMaker
@@ -20,7 +21,7 @@ def atom_feed(db: Database, settings: WatchSettings, own_url: str) -> bytes:
     watch, tag = Watch(settings), ElementMaker(namespace=_ATOM, nsmap={None: _ATOM})
     composer, changes = Composer(watch), watch.recent(db, _ENTRIES)
     identity = uuid.uuid5(uuid.NAMESPACE_URL, f"refreshd:{meta.store_id(db)}/{settings.name}")
-    feed = tag.feed(
+    feed: Any = tag.feed(
         {"{http://www.w3.org/XML/1998/namespace}lang": settings.language},
         tag.id(identity.urn),
         tag.title(settings.name),

@@ -18,6 +18,9 @@ from ...store.records import EventKind, Found
 
 # How many of the feed's latest changes are searched for recent matches, and how many at a time.
 _LOOK_BACK, _WINDOW = 20_000, 200
+# Sites give dates without times, and times in the wrong zone.
+_DATE_MARGIN = DAY
+_ARCHIVE_AGE = 30 * DAY
 
 
 class Backlog:
@@ -25,18 +28,29 @@ class Backlog:
 
     def __init__(self) -> None:
         self._began: dict[int, float] = {}
+        self._newest: dict[int, float] = {}
 
     def holds(self, db: Database, change: Change) -> bool:
         if change.kind != EventKind.ADDED:
             return False
         page = watching.arrival(db, change.page_id, change.version, change.cursor)
-        if page is None or page.found == Found.NEWS or page.was_gone:
+        if page is None or page.was_gone:
             return False
+        if (date := _date(page.published)) is None:
+            return page.found != Found.NEWS
         if page.site_id not in self._began:
-            self._began[page.site_id] = watching.first_known(db, page.site_id)
-        # A day's margin, as sites give dates without times, and times in the wrong zone.
-        earliest, latest = self._began[page.site_id] + DAY, seconds(change.time) + DAY
-        return not (page.published and earliest < seconds(page.published) < latest)
+            self._began[page.site_id] = watching.first_known(db, page.site_id) + _DATE_MARGIN
+        if page.found == Found.NEWS:
+            # A box of related stories keeps showing new links to the archive.
+            return date < self._newest_at_first(db, page.site_id) - _ARCHIVE_AGE
+        return not self._began[page.site_id] < date < seconds(change.time) + _DATE_MARGIN
+
+    def _newest_at_first(self, db: Database, site_id: int) -> float:
+        """The site's own latest date when its crawl began, as its calendar may not be ours."""
+        if site_id not in self._newest:
+            dates = filter(None, map(_date, watching.first_dates(db, site_id)))
+            self._newest[site_id] = max((d for d in dates if d < self._began[site_id]), default=0)
+        return self._newest[site_id]
 
 
 class Watch:
@@ -100,6 +114,13 @@ def seconds(time: str) -> float:
     """Of a date or a time, as the store writes them."""
     moment = datetime.fromisoformat(time)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _date(published: str | None) -> float | None:
+    try:
+        return seconds(published or "")
+    except ValueError:
+        return None
 
 
 def _texts(change: Change) -> Iterator[str]:

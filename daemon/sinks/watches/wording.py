@@ -3,7 +3,7 @@
 import re
 import tomllib
 from datetime import datetime
-from importlib.resources import files
+from pathlib import Path
 
 from ...config.cron import time_zone
 
@@ -15,7 +15,7 @@ class Wording:
     def __init__(self, language: str, timezone: str | None) -> None:
         self.language, self.zone = language, time_zone(timezone)
         self.direction = "rtl" if language == "ar" else "ltr"
-        self._words = tomllib.loads((files(__package__) / f"{language}.toml").read_text("utf-8"))
+        self._words = tomllib.loads(Path(__file__).with_name(f"{language}.toml").read_text("utf-8"))
 
     def __call__(self, key: str, **values: object) -> str:
         return self._words[key].format(**values)

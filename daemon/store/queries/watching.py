@@ -33,6 +33,15 @@ def first_known(db: Database, site_id: int) -> float:
     return db.execute(query, (site_id,)).fetchone()[0]
 
 
+def first_dates(db: Database, site_id: int) -> list[str]:
+    """The dates of publication of the pages nearest to the site's seeds."""
+    query = (
+        "SELECT published FROM versions WHERE published IS NOT NULL AND page_id IN ("
+        " SELECT id FROM pages WHERE site_id = ? AND status = 'stored' ORDER BY depth LIMIT 200)"
+    )
+    return [published for (published,) in db.execute(query, (site_id,))]
+
+
 def cursors_during(db: Database, since: float, until: float) -> tuple[int, int] | None:
     """The first and last change of a period, which does not include `until`."""
     query = "SELECT min(cursor), max(cursor) FROM events WHERE time >= ? AND time < ?"

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from refreshd.daemon.config.settings import DAY, Settings, WatchSettings
+from refreshd.daemon.errors import RefreshdError
 from refreshd.daemon.sinks import progress
 from refreshd.daemon.sinks.watches import pacing
 from refreshd.daemon.sinks.watches.alerts import Alerts, recipients, standings
@@ -183,6 +184,21 @@ def test_pacing_sends_a_long_burst_as_few_messages(monkeypatch):
     assert sent_at(range(30)) == [34]
     assert sent_at(range(600)) == [40, 340, 604]
     assert len([time for time in sent_at(range(0, 1000, 6)) if time < 300]) == 10
+
+
+def test_watch_test_sends_a_sample_and_shows_recent_matches(writer, commands, mailbox, server):
+    config = writer.folder.parent / "config.toml"
+    config.write_text(f'[[watches]]\nname = "مكتب"\nquery = "مصاب"\nnotify = "{mailbox.url}"')
+    assert b"caught nothing" in commands.output("watch", "test", "مكتب")
+    edit(writer, "a")
+    assert "[30]" in commands.output("watch", "test", "مكتب").decode()
+    assert [subject.partition(": ")[0] for subject in mailbox.subjects] == ["Test", "Test"]
+    assert commands.output("watch", "list").decode() == "مكتب: notify[1] (mailto): up to date\n"
+    assert "there are: مكتب" in commands.refusal("watch", "test", "other")
+    config.write_text(f'[[watches]]\nname = "w"\nnotify = "{hook(server)}"')
+    server.stop()
+    with pytest.raises(RefreshdError, match="connection refused"):
+        commands.output("watch", "test", "w")
 
 
 def test_one_shot_commands_tell_of_a_silent_edit_and_not_of_the_first_crawl(

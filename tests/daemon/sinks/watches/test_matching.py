@@ -84,6 +84,13 @@ def test_a_page_is_news_if_dated_after_the_crawl_began_or_back_from_being_gone(w
     assert caught(writer.db) == [("gone", "back"), ("added", "fresh"), ("added", "back")]
 
 
+def test_a_new_link_to_the_archive_is_no_news(writer):
+    writer.put("first", "نص", published="2024-03-14")
+    writer.put("related", "نص", published="2019-05-01", found="news")
+    writer.put("today", "نص", published="2024-03-15", found="news")
+    assert caught(writer.db) == [("added", "today")]
+
+
 def test_a_message_shows_a_headline_and_first_the_place_that_holds_the_query(writer, change):
     message = Composer(Watch(WatchSettings("w", query="تكاليف"))).single(change).body(html=False)
     assert message.index("[انخفضت التكاليف]") < message.index("Headline (Before): [البورصة] اليوم")
