@@ -4,22 +4,22 @@ import gzip
 import importlib.util
 import os
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from ..atomic import replacing
-from ..errors import RefreshdError, UsageError
+from ..errors import UsageError
 from ..reading.copies import export_rows, exported
 from ..reading.damage import OnDamage, intact, log_damage
 from ..reading.json_lines import json_line
 from ..store.connection import Database
-from ..store.database import DATABASE, LOCK, connect_reader
+from ..store.database import connect_reader
 from ..store.queries.filters import PageFilter
 from .csv_format import write_csv
+from .destination import destination
 from .spool import in_snapshot, spooled
 
 _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".warc": "warc"}
@@ -43,14 +43,8 @@ def format_of(output: Path | None) -> str:
 def export(store: Path, job: Export, on_damage: OnDamage = log_damage) -> int:
     """Returns how many pages did not fit the format whole."""
     _check(store, job)
-    try:
-        with _opened(job.output) as (out, may_block):
-            return _write(store, job, out, may_block, on_damage)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        where = job.output or "standard output"
-        raise RefreshdError(f"cannot write to {where}: {error.strerror or error}") from error
+    with destination(job.output, store) as out:
+        return _write(store, job, out, not out.seekable(), on_damage)
 
 
 def _check(store: Path, job: Export) -> None:
@@ -58,31 +52,9 @@ def _check(store: Path, job: Export) -> None:
         raise UsageError("--all-versions needs --format warc")
     if job.format == "parquet" and importlib.util.find_spec("pyarrow") is None:
         raise UsageError("Parquet needs pyarrow: pip install 'refreshd[parquet]'")
-    if job.output is None:
-        if job.format in ("parquet", "warc") and sys.stdout.isatty():
-            raise UsageError(f"{job.format} is not for a terminal; give --output FILE, or a pipe")
-    else:
-        folder, name = os.path.split(os.path.realpath(job.output))
-        if folder == os.path.realpath(store) and name.startswith((DATABASE, LOCK)):
-            raise UsageError(f"{job.output} is a file of the store itself")
+    if job.output is None and job.format in ("parquet", "warc") and sys.stdout.isatty():
+        raise UsageError(f"{job.format} is not for a terminal; give --output FILE, or a pipe")
     connect_reader(store).close()
-
-
-@contextmanager
-def _opened(output: Path | None) -> Iterator[tuple[BinaryIO, bool]]:
-    """Where to write, and whether a reader at the other end can hold the writing up."""
-    if output is None:
-        # Its own buffer, so that what a full disk refused is not tried again at exit.
-        with open(sys.stdout.fileno(), "wb", closefd=False) as out:
-            yield out, not out.seekable()
-    elif str(output).startswith(("/dev/std", "/dev/fd/")) or (
-        output.exists() and not output.is_file()
-    ):
-        with open(output, "ab") as out:
-            yield out, not out.seekable()
-    else:
-        with replacing(output) as out:
-            yield out, False
 
 
 def _write(store: Path, job: Export, out: BinaryIO, may_block: bool, on_damage: OnDamage) -> int:

@@ -12,7 +12,6 @@ from refreshd.daemon.export.report import as_html
 from refreshd.daemon.export.report.period import parse_period
 from refreshd.daemon.store.content import versions
 from refreshd.daemon.web.app import create_app
-from refreshd.daemon.web.monitoring import monitoring
 from tests.daemon.stocking import MARCH_15
 
 OLD, NEW = (f"بلغت الميزانية {number} مليون دينار" for number in (50, 30))
@@ -109,8 +108,6 @@ def test_periods_as_typed():
 def test_the_browser_gets_the_report_and_each_feed(writer):
     watches = (WatchSettings("مال/عام", query="ميزانية"),)
     app = create_app(Settings(store=str(writer.folder), watches=watches))
-    if monitoring.name not in app.blueprints:
-        app.register_blueprint(monitoring)
 
     def get(path):
         return app.test_client().get(path, buffered=True)

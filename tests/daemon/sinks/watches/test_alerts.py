@@ -115,6 +115,18 @@ def test_a_dead_channel_shows_keeps_its_secret_and_later_gets_what_it_missed(
     assert len(mailbox.mails) == 1
 
 
+def test_status_names_a_dead_channel(writer, commands, server, capfdbinary):
+    server["/s3cret"] = Reply(status=404)
+    url = hook(server, "/s3cret")
+    (writer.folder.parent / "config.toml").write_text(f'[[watches]]\nname="desk"\nnotify="{url}"')
+    with running(writer, watch(url)):
+        edit(writer, "a")
+    assert b"s3cret" not in capfdbinary.readouterr().err
+    status = commands.output("status")
+    assert b"desk: notify[1] (json): 1 waiting; last error: it answered 404" in status
+    assert b"s3cret" not in status + commands.output("status", "--json")
+
+
 def test_a_refused_mail_is_sent_again(writer, mailbox):
     mailbox.refusal, settings = "451 try later", watch(mailbox.url)
     with running(writer, settings):
