@@ -1,9 +1,10 @@
 """A daemon's first day on five news sites, one of which has a sitemap of 5,000 old articles.
 
-The settings are the defaults, with time running faster: `min_interval` of five minutes becomes a
-few seconds, and the budget, the delay and `max_interval` are scaled alike. From the sixth minute,
-120 articles appear in ten minutes; `--minutes` keeps that pace up for longer. Exits 1 unless nine
-in ten are stored within three `min_interval`s.
+The settings are the defaults, with time running faster: `min_interval` of five minutes becomes
+some seconds, and the budget and the delay are scaled alike. `max_interval` is one such day, which
+scales the budget's window too. From the sixth minute, 120 articles appear in ten minutes;
+`--minutes` keeps that pace up for longer. Exits 1 unless nine in ten are stored within three
+`min_interval`s.
 """
 
 import argparse
