@@ -1,7 +1,9 @@
 import pytest
+from msgspec.structs import replace
 
 from refreshd.daemon.reports import timeline
-from refreshd.daemon.store.content import versions
+from refreshd.daemon.store.content import events, versions
+from refreshd.daemon.store.records import EventKind
 from refreshd.refresh.page.findings import Attachment
 from tests.daemon.stocking import MARCH_15
 from tests.daemon.web.reading import get, in_language, target, words
@@ -118,6 +120,13 @@ def test_an_excerpt_of_replaced_passages_shows_what_came(fill, client, kind, sho
     page = fill.revise(fill.url("http://a.example/"), "أول", "ثان", "ثالث", kind=kind)
     fill.revise(page, "رابع", "خامس", kind=kind)
     assert words(get(client, "/changes"), ".excerpt") == shown
+
+
+def test_a_site_wide_edit_has_its_count_of_pages(fill, client):
+    page = fill.revise(fill.url("http://a.example/"), "قديم")
+    edit = replace(events.edit_between(page.id, ["قديم"], ["جديد"]), site_wide_pages=300)
+    events.append(fill.db, EventKind.CHANGED, page, None, edit, fill.now)
+    assert words(get(client, "/changes"), ".meta .badge") == ["On 300 pages"]
 
 
 def test_a_page_shows_its_fields_and_a_change_of_them(fill, client):

@@ -1,6 +1,6 @@
 import pytest
 
-from refreshd.daemon.store.content import versions
+from refreshd.daemon.store.content import search_backlog, versions
 from tests.daemon.stocking import MARCH_15
 from tests.daemon.web.reading import get, in_language, target, words
 from tests.daemon.web.stores import DAY
@@ -79,6 +79,12 @@ def test_search_says_how_much_of_the_past_is_not_kept(minister, fill, client):
     answer = client.get("/api/search?q=استقالة&history=1").json
     assert answer["coverage"] == {"rebuilding": 0, "trimmed": 1}
     assert [(hit["past"], hit["last_version"]) for hit in answer["hits"]] == [(True, 2)]
+
+
+def test_search_says_when_its_index_is_being_rebuilt(minister, fill, client):
+    assert not get(client, "/search?q=المبنى").css("#rebuilding")
+    search_backlog.add(fill.db, minister.id)
+    assert words(get(client, "/search?q=المبنى"), "#rebuilding")[0].endswith(": 1.")
 
 
 def test_an_opened_hit_has_its_words_marked_in_open_text_at_the_top(fill, client):

@@ -1,9 +1,10 @@
 import pytest
 
-from refreshd.daemon.store.crawl import held, signals, url_patterns
+from refreshd.daemon.store.crawl import held, signals, sites, url_patterns
 from refreshd.daemon.store.crawl.held import HeldRow, Hold
 from refreshd.daemon.store.crawl.url_patterns import Key, page_shape
 from refreshd.daemon.store.records import Role, Trouble
+from refreshd.refresh.site.events.edits import EditRecord, Phase, Tally
 from refreshd.refresh.site.patterns import Record
 from refreshd.refresh.site.shapes import Via
 from refreshd.refresh.site.signals import Kind, Signals, Source
@@ -122,6 +123,19 @@ def test_a_site_says_what_its_url_patterns_have_given(fill, client, language, to
     assert told[0] in words(get(client, target(tree, "#patterns a")), "#learned")[0]
     patterns = client.get("/api/sites/a.example").json["patterns"]
     assert [each["worthless"] for each in patterns] == [True, False]
+
+
+@pytest.mark.parametrize(("language", "state"), [("en", "Restyled"), ("ar", "تغيّر قالبه")])
+def test_a_restyled_site_shows_the_words_of_its_edit(fill, client, language, state):
+    row = HeldRow(fill.now, "", frozenset(), b"x")
+    for number in range(5):
+        page = fill.page(f"http://a.example/{number}", ["نص"])
+        held.put(fill.db, page.id, page.site_id, Hold.EDIT, row)
+    tally = Tally(fill.now, fill.now, pages=5, phase=Phase.HELD, removed="بقلم", added=MARKUP)
+    sites.put_learned(fill.db, page.site_id, fill.now, EditRecord({1: tally}))
+    tree = get(client, f"/sites/a.example?lang={language}")
+    assert words(tree, ".heading .badge") == [state]
+    assert words(tree, "#held del, #held ins") == ["بقلم", MARKUP]
 
 
 def test_a_site_that_is_not_tracked_is_not_found(fill, client):
