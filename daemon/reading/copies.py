@@ -28,9 +28,11 @@ def locate(db: Database, page: str | int) -> records.PageRow | None:
     if isinstance(page, int):
         return pages.get(db, page) if abs(page) <= LARGEST_INTEGER else None
     try:
-        return pages.find(db, parse_seed(page))
+        url = parse_seed(page)
     except InvalidUrl as error:
         raise UsageError(f"{page!r} is not a URL: {error}") from None
+    # A fragment names a page only where it is the route of an app that was rendered.
+    return pages.find(db, url) or pages.find(db, url.partition("#")[0])
 
 
 def read_page(db: Database, page_id: int, version: int | None = None) -> Page | None:

@@ -9,7 +9,7 @@ from ...refresh.urls.parsing import InvalidUrl, parse_seed
 from ..config.settings import Settings
 from ..config.sites import site_settings
 from ..errors import RefreshdError, UsageError
-from ..reading.copies import detail_fields
+from ..reading.copies import detail_fields, locate
 from ..reading.damage import DamagedPage, OnDamage, log_damage, unpacking
 from ..reading.records import PageDetails
 from ..reading.times import rfc3339
@@ -102,7 +102,7 @@ def page_report(
         # A bare domain is read as https, though the site may have been crawled over http.
         urls = [url] if "://" in wanted else [url, url.replace("https://", "http://", 1)]
         for each in urls:
-            if page := pages.find(db, each):
+            if page := locate(db, each):
                 return _report(db, settings, page, now, on_damage)
             if refused := _refusal(db, each):
                 return refused

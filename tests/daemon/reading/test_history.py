@@ -69,3 +69,8 @@ def test_the_command_marks_words_and_leaves_out_unchanged_passages(commands, pag
     (diff,) = commands.json("diff", str(page.id), "--json")
     assert [passage["text"] for passage in diff["removed"]] == ["بلغ الثمن 60 دينارا"]
     assert "no version 9" in commands.refusal("diff", URL, "9", status=1)
+
+
+@pytest.mark.parametrize("fragment", ["#top", "#/comments", "#!page=2"])
+def test_a_fragment_that_is_no_known_route_finds_its_page(store, page, fragment):
+    assert store.page(URL + fragment).id == page.id
