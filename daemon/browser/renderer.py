@@ -97,7 +97,7 @@ class Renderer:
             'render is set to "never"' if mode(self._settings, site) == "never" else self._missing
         )
 
-    def recall(self, site: str) -> None:
+    def revoke(self, site: str) -> None:
         with self._lock:
             for loader in (each for each, of in self._loaders.items() if of == site):
                 loader.cancelled.set()

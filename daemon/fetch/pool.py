@@ -86,11 +86,11 @@ class FetchPool:
         with known.lock:
             return known.report(time.monotonic())
 
-    def recall(self, site: str) -> None:
+    def revoke(self, site: str) -> None:
         """Hand back what is waiting. A request in flight ends, but is followed by no other."""
         with self._changed:
             if queue := self._queues.by_site.get(site):
-                self._queues.recall(queue)
+                self._queues.revoke(queue)
                 self._changed.notify()
 
     def configure(self, settings: Settings) -> None:
@@ -108,7 +108,7 @@ class FetchPool:
         with self._changed:
             self._closing = True
             for queue in self._queues.by_site.values():
-                self._queues.recall(queue)
+                self._queues.revoke(queue)
             self._changed.notify_all()
         self._join(grace)
         self._client.abort()

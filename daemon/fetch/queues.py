@@ -112,7 +112,7 @@ class SiteQueues:
             own.visits.discard(visit)
             own.recalled.discard(visit)
 
-    def recall(self, queue: SiteQueue) -> None:
+    def revoke(self, queue: SiteQueue) -> None:
         queue.recalled |= queue.visits
         if (robots_visit := queue.robots_visit) and robots_visit.robots_url:
             at = self.by_site.get(site_of(robots_visit.robots_url))

@@ -65,8 +65,8 @@ def page_pattern(db: Database, settings: Settings, page: PageRow) -> PatternRepo
     if (shape := page_shape(page)) is None or not shape.patterns:
         return None
     host = health.site(db, page.site_id).host
-    ruling = verdict(shape, lambda name: url_patterns.get(db, Key(page.site_id, name, shape.via)))
-    key = Key(page.site_id, ruling or shape.pattern, shape.via)
+    decisive = verdict(shape, lambda name: url_patterns.get(db, Key(page.site_id, name, shape.via)))
+    key = Key(page.site_id, decisive or shape.pattern, shape.via)
     record = url_patterns.get(db, key)
     return _report(db, settings, host, key, record) if record.yields else None
 

@@ -125,8 +125,8 @@ class Worker:
             case GrantLease(lease, folders):
                 self._pool.lease(lease, partial(self._refusal, lease.site, folders))
             case RevokeLease(site):
-                self._renderer.recall(site)
-                self._pool.recall(site)
+                self._renderer.revoke(site)
+                self._pool.revoke(site)
             case Share(bodies):
                 self._shares, self._shares_end = bodies, time.monotonic() + _SHARE_LASTS
             case Configure(settings):

@@ -13,7 +13,7 @@ _EXTENSIONS = {
     "an image": "avif bmp eps gif heic ico jfif jpeg jpg png psd svg svgz tif tiff webp",
     "audio": "aac amr flac m3u m4a mid mp3 oga ogg opus ra ram wav wma",
     "a video": "3gp avi flv m3u8 m4v mkv mov mp4 mpeg mpg ogv rm rmvb swf webm wmv",
-    "a document": "bok chm djvu doc docx epub mobi odp ods odt pdf pps ppsx ppt pptx rtf xls xlsx",
+    "a document": "bok chm djvu doc epub mobi odp ods odt pps ppsx ppt pptx rtf xls",
     "an archive": "7z bz2 iso rar tar tgz xz zip zst",
     "a program": "apk bin deb dll dmg exe ipa jar msi rpm wasm",
     "a script, style or font": "css eot js mjs otf ttf woff woff2",
@@ -27,7 +27,7 @@ def is_document_url(url: str) -> bool:
     return _file_name(url)[1] in _READ_DOCUMENTS
 
 
-def refusal(url: str, documents: bool = False) -> str | None:
+def refusal(url: str) -> str | None:
     """Why a resolved URL should not be requested, if the URL alone rules it out."""
     if len(url) > MAX_URL_LENGTH:
         return f"the URL is longer than {MAX_URL_LENGTH} characters"
@@ -45,7 +45,7 @@ def refusal(url: str, documents: bool = False) -> str | None:
     kind = _FILE_KINDS.get(extension)
     if extension == "gz" and name.endswith(".tar"):
         kind = "an archive"
-    if kind and not (documents and extension in _READ_DOCUMENTS):
+    if kind:
         return f"not a page but {kind} (.{extension})"
     return None
 

@@ -57,12 +57,12 @@ def _report(found: "Inspection", html_bytes: int) -> dict[str, Any]:
     from ....refresh.page.findings import Details, Forwarded, LinkKind
     from ....refresh.schedule.scheduler import STATE_BYTES
 
-    document, objection = found.document, found.rejection
+    document, rejection = found.document, found.rejection
     verdict = reason = None
-    if isinstance(objection, Forwarded):
-        verdict, reason = "forwarded", f"the page forwards to {objection.url}"
-    elif objection:
-        verdict, reason = objection.verdict, objection.reason
+    if isinstance(rejection, Forwarded):
+        verdict, reason = "forwarded", f"the page forwards to {rejection.url}"
+    elif rejection:
+        verdict, reason = rejection.verdict, rejection.reason
     text = "\n".join(document.passages) if document else ""
     compared = list(filter(None, document.compared)) if document else []
     forms = {"visible": found.visible, "text": text}

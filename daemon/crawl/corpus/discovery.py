@@ -140,7 +140,7 @@ class Discovery:
             return self._meet_again(known, source, link, depth, detour) if not wall else None
         if link.text and link.template and logs_out(link.url, link.text):
             return self._refuse(link.url, host, Why.TRAP, LOGS_OUT)
-        if reason := refusal(link.url, documents=True):
+        if reason := refusal(link.url):
             return self._refuse(link.url, host, Why.TRAP, reason)
         most = max(_FRONTIER_FACTOR * self._context.settings.crawl.max_pages, _FRONTIER_FLOOR)
         if self._waiting >= most and source.found is not Found.NEWS:
@@ -166,7 +166,7 @@ class Discovery:
             page = transitions.set_link_text(self._db, page, link.text)
         if is_document_url(link.url):
             links.forget_refusal(self._db, link.url)
-        if wall and not self._frontier.objection(page):
+        if wall and not self._frontier.skip_reason(page):
             page = transitions.leave_to_finder(self._db, page, self._partition.finder(source.rank))
             self._frontier.judge(page, (Why.PARTITION, "it is in another worker's partition"))
         else:

@@ -40,18 +40,18 @@ class Frontier:
         self.queued: list[PageRow] = []  # since the jobs were last told
         self.deepest = 0  # a running job may go deeper than the settings
 
-    def judge(self, page: PageRow, objection: Skip | None) -> PageRow:
+    def judge(self, page: PageRow, skip: Skip | None) -> PageRow:
         """Queue a page that has no copy, or skip it with a reason."""
-        if objection:
-            return transitions.skip(self._db, page, *objection)
+        if skip:
+            return transitions.skip(self._db, page, *skip)
         self.queued.append(page := transitions.enqueue(self._db, page))
         return page
 
     def admit(self, page: PageRow, shape: Shape | None = None) -> PageRow:
         """Queue a page, unless the settings or what its pattern has yielded rule it out."""
-        return self.judge(page, self.objection(page) or self._suppression(page, shape))
+        return self.judge(page, self.skip_reason(page) or self._suppression(page, shape))
 
-    def objection(self, page: PageRow) -> Skip | None:
+    def skip_reason(self, page: PageRow) -> Skip | None:
         settings, site = self._context.settings, self._sites[page.site_id]
         host = site.host
         if page.found is Found.SEED:
@@ -102,7 +102,7 @@ class Frontier:
     def reopen(self, site_id: int, cause: str) -> None:
         """Judge again a site's pages that were skipped for this cause."""
         for page in scans.skipped(self._db, site_id, cause):
-            self.judge(page, self.objection(page))
+            self.judge(page, self.skip_reason(page))
 
     def lift(self, key: Key) -> None:
         """A pattern has given something after all: judge again the pages that it held back."""
@@ -117,7 +117,7 @@ class Frontier:
                 due = next_trial(record, longest) <= now
                 if due and (page := url_patterns.example(self._db, key)):
                     self.patterns.put(key, on_trial(record, page.id, now))
-                    self.judge(page, self.objection(page))
+                    self.judge(page, self.skip_reason(page))
             yield
 
     def drop_copies(self, key: Key, page_ids: Collection[int]) -> None:
@@ -147,8 +147,8 @@ class Frontier:
             for page in batch:
                 if page.cause == Why.SUPPRESSED and not self.patterns.overruled(page):
                     self._file(page)
-                elif (objection := self.objection(page)) or page.status is not Status.QUEUED:
-                    self.judge(page, objection)
+                elif (skip := self.skip_reason(page)) or page.status is not Status.QUEUED:
+                    self.judge(page, skip)
             yield
 
     def exclude_stored(self) -> Iterator[None]:
@@ -165,19 +165,17 @@ class Frontier:
 
     def turn_away(self, page: PageRow) -> bool:
         """The last check before a fetch: skip a page without a copy that is ruled out by now."""
-        if page.status.has_copy or not (
-            objection := self.objection(page) or self._suppression(page)
-        ):
+        if page.status.has_copy or not (skip := self.skip_reason(page) or self._suppression(page)):
             return False
         if page.status is Status.GONE:
             transitions.give_up(self._db, page, None)
         else:
-            self.judge(page, objection)
+            self.judge(page, skip)
         return True
 
     def _suppression(self, page: PageRow, shape: Shape | None = None) -> Skip | None:
         waits = page.status is Status.QUEUED or page.cause == Why.SUPPRESSED
-        if not waits or (key := self.patterns.ruling(page, shape)) is None:
+        if not waits or (key := self.patterns.suppressing(page, shape)) is None:
             return None
         url_patterns.pass_over(self._db, key, page.id)
         return Why.SUPPRESSED, self.patterns.reason(key)
@@ -198,7 +196,7 @@ class Frontier:
         page = transitions.set_distance(self._db, page, depth, detour)
         unseen = page.cause == Why.LANGUAGE and page.fetched_at is None
         waits = page.status is Status.QUEUED or page.cause in (Why.DEPTH, Why.PARTITION)
-        return self.judge(page, self.objection(page)) if waits or unseen else page
+        return self.judge(page, self.skip_reason(page)) if waits or unseen else page
 
 
 def is_retired(page: PageRow) -> bool:

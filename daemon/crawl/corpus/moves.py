@@ -132,7 +132,7 @@ class Moves:
             into = transitions.set_origin(self._db, into, found)
             into = self._frontier.approach(into, page.depth, 0)
             if into.cause == Why.EXCLUDED:
-                self._frontier.judge(into, self._frontier.objection(into))
+                self._frontier.judge(into, self._frontier.skip_reason(into))
         return self._copies.retire(page, Status.SKIPPED, cause, reason)
 
     def _absorb(

@@ -55,7 +55,7 @@ class Patterns:
             if any(getattr(record, name) != value for name, value in facts.items()):
                 self.put(key, replace(record, **facts))
 
-    def ruling(self, page: PageRow, shape: Shape | None = None) -> Key | None:
+    def suppressing(self, page: PageRow, shape: Shape | None = None) -> Key | None:
         """The worthless pattern for which a page is not to be fetched, if there is one."""
         if (shape := shape or page_shape(page)) is None:
             return None

@@ -51,8 +51,8 @@ class Recorder:
         if text and (problem := _mismatch(page, text)):
             return self.problem(page, problem, at, seen.reply.status)
         if seen.reply.url != page.url:
-            if objection := self._screen_redirect(page, seen, at):
-                return self._object(page, seen, objection, at)
+            if finding := self._screen_redirect(page, seen, at):
+                return self._withhold(page, seen, finding, at)
             settled = self._moves.settle(page, seen)
             if isinstance(settled, Problem):
                 self._follow_redirect(page, seen, at)
@@ -79,8 +79,8 @@ class Recorder:
             return self._outcomes.success(page, seen, outcome, at)
         assert seen.download is not None and seen.fit is not None
         answer = Answer(text, seen.download, seen.fit.divergence)
-        if objection := self._walls.screen(page, answer, at.testimony):
-            return self._object(page, seen, objection, at)
+        if finding := self._walls.screen(page, answer, at.testimony):
+            return self._withhold(page, seen, finding, at)
         self._walls.lift(page)
         languages = self._context.settings.crawl.languages
         if languages and text.language and text.language not in languages:
@@ -178,14 +178,14 @@ class Recorder:
         found = self._walls.screen(page, Answer(seen.text, seen.download), at.testimony)
         return found if is_front or isinstance(found, Problem) else None
 
-    def _object(
-        self, page: PageRow, seen: Seen, objection: Problem | Doubt, at: Occasion
+    def _withhold(
+        self, page: PageRow, seen: Seen, finding: Problem | Doubt, at: Occasion
     ) -> tuple[PageRow, VisitOutcome] | Doubt:
-        if isinstance(objection, Doubt):
-            return objection
-        if objection.kind is Failure.UNWANTED:  # a first sight, whose menus may be the site's
+        if isinstance(finding, Doubt):
+            return finding
+        if finding.kind is Failure.UNWANTED:  # a first sight, whose menus may be the site's
             self._discovery.take(page, seen.links, at.rank)
-        return self.problem(page, objection, at, seen.reply.status)
+        return self.problem(page, finding, at, seen.reply.status)
 
     def _follow_redirect(self, page: PageRow, seen: Seen, at: Occasion) -> None:
         """Where a seed leads, or a page has given way for good, is worth having too."""

@@ -216,7 +216,7 @@ def test_a_half_filled_page_is_tried_until_its_site_proves_to_gain_nothing(
 
 def test_a_recalled_site_gets_no_further_request(worker, server):
     server["/"] = shell("/slow.js", script="fetch('/later')")
-    server["/slow.js"] = lambda _: worker.renderer.recall(server.site) or javascript("")
+    server["/slow.js"] = lambda _: worker.renderer.revoke(server.site) or javascript("")
     assert worker.get(server.url()) == Returned() and not server.hits("/later")
 
 

@@ -82,7 +82,7 @@ def test_recall_returns_what_waits_and_follows_no_further_redirect(server, fetch
     server["/a"] = lambda _hit: release.wait(30) and redirect("/elsewhere")
     fetcher.submit(server.url("/a"), server.url("/b"))
     server.wait_for(lambda: server.hits("/a"))
-    fetcher.pool.recall(server.site)
+    fetcher.pool.revoke(server.site)
     waiting = fetcher.next()
     release.set()
     started = fetcher.next()
@@ -136,7 +136,7 @@ def test_a_blocked_consumer_stops_the_fetching(server):
     for n in range(5):
         pool.submit(server.site, Request(n, server.url(f"/{n}")))
     assert entered.wait(30)
-    pool.recall(server.site)
+    pool.revoke(server.site)
     release.set()
     pool.close(30)
     assert server.targets() == ["/robots.txt", "/0"]
@@ -197,7 +197,7 @@ def test_every_request_is_reported_once_whatever_happens(serve, start):
         server = chance.choice(servers)
         fetcher.submit(server.url(chance.choice(["/no", "/moved", "/ok", "/closes", "/large"])))
         if chance.random() < 0.05:
-            fetcher.pool.recall(server.site)
+            fetcher.pool.revoke(server.site)
     results = [fetcher.next() for _ in range(400)]
     fetcher.pool.close(30)
     assert sorted(result.id for result in results) == list(range(400))

@@ -15,7 +15,7 @@ SITE = "https://news.example"
         ("/?" + "&".join(f"p{n}=1" for n in range(40)), "parameters"),
         ("/?lang=ar&lang=ar&lang=ar", "query repeats"),
         ("/photo.JPG?w=300", "an image"),
-        ("/report.pdf;v=1", "a document"),
+        ("/report.ppt;v=1", "a document"),
         ("/site.tar.gz", "an archive"),
     ],
     ids=range(8),
@@ -44,7 +44,7 @@ def test_an_unusual_page_is_not_refused(reference):
     ("path", "readable"),
     [("/a/law.PDF?v=2", True), ("/fees.xlsx;x=1", True), ("/old.doc", False), ("/.pdf", False)],
 )
-def test_documents_that_can_be_read_are_refused_only_while_they_are_off(path, readable):
+def test_documents_that_can_be_read_are_known_and_not_refused(path, readable):
     url = f"https://ministry.example{path}"
     assert is_document_url(url) is readable
-    assert (refusal(url) is not None and refusal(url, documents=True) is None) is readable
+    assert (refusal(url) is None) is (path != "/old.doc")
