@@ -1,15 +1,11 @@
 """When to rank, and what a new ranking does to the frontier and to revisits."""
 
 import logging
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from ....mpi.environment import without_launcher
 from ....refresh.status import Status
 from ...store import meta
 from ...store.connection import Database
@@ -19,6 +15,7 @@ from ..corpus.capacity import Capacity
 from ..corpus.copies import Copies
 from ..corpus.timing import TOLERANCE, Timing
 from . import ranking
+from .child import run_module
 
 log = logging.getLogger(__name__)
 
@@ -64,23 +61,12 @@ class Ranker:
 
     def _rank_elsewhere(self, young_since: float) -> Generator[float | None, None, np.ndarray]:
         folder = self._context.settings.store
-        command = [sys.executable, "-P", "-m", ranking.__name__, folder, repr(young_since)]
         with tempfile.TemporaryFile(dir=folder) as output:
-            child = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                env=without_launcher(os.environ),
-                start_new_session=True,
+            status = yield from run_module(
+                ranking.__name__, folder, repr(young_since), output=output, wait=_WAIT
             )
-            try:
-                while child.poll() is None:
-                    yield _WAIT
-            finally:
-                child.kill()
-                child.wait()
-            if child.returncode:
-                log.warning("ranking failed with status %d; the old ranks stay", child.returncode)
+            if status:
+                log.warning("ranking failed with status %d; the old ranks stay", status)
                 return np.empty(0, ranking.CHANGE)
             output.seek(0)
             return np.frombuffer(output.read(), ranking.CHANGE)

@@ -7,7 +7,6 @@ that indexes it, so the work resumes wherever it stopped.
 
 import logging
 import math
-import os
 import pickle
 import subprocess
 import sys
@@ -18,7 +17,6 @@ from contextlib import closing, suppress
 from itertools import pairwise
 from typing import IO, NamedTuple
 
-from ....mpi.environment import without_launcher
 from ....refresh.search.terms import Terms, joined, lost_passages, pack_terms
 from ...store import lexicon
 from ...store.connection import Database
@@ -28,6 +26,7 @@ from ...store.crawl import pages
 from ...store.database import reading, snapshot, transaction
 from ...store.packing import UNREADABLE
 from ...store.queries import history
+from .child import run_module
 
 log = logging.getLogger(__name__)
 
@@ -78,21 +77,9 @@ def finish(db: Database, folder: str, stopped: Callable[[], bool]) -> None:
 
 
 def _remake_elsewhere(folder: str, output: IO[bytes]) -> Generator[float, None, None]:
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, folder],
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        env=without_launcher(os.environ),
-        start_new_session=True,
-    )
-    try:
-        while child.poll() is None:
-            yield _WAIT
-    finally:
-        child.kill()
-        child.wait()
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, __name__)
+    status = yield from run_module(__name__, folder, output=output, wait=_WAIT)
+    if status:
+        raise subprocess.CalledProcessError(status, __name__)
 
 
 def _apply(db: Database, remade: _Remade) -> None:
