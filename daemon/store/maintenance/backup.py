@@ -11,7 +11,7 @@ from ..connection import Database
 from ..content import cursors
 from ..database import DATABASE, StoreError, explained, reading
 
-_WEBHOOKS = "webhooks"
+_SINK_FOLDERS = ("webhooks", "watches")
 
 
 def back_up(folder: str, destination: Path) -> None:
@@ -30,11 +30,11 @@ def back_up(folder: str, destination: Path) -> None:
 
 
 def _copy(db: Database, folder: Path, draft: Path, shown: Path) -> None:
-    # The webhooks' cursors go first: one that is behind the copy only repeats a delivery.
-    if (folder / _WEBHOOKS).is_dir():
-        (draft / _WEBHOOKS).mkdir()
-        for cursor in (folder / _WEBHOOKS).glob("*.json"):
-            shutil.copy(cursor, draft / _WEBHOOKS)
+    # The sinks' cursors go first: one that is behind the copy only repeats a delivery.
+    for name in _SINK_FOLDERS:
+        for cursor in (folder / name).glob("*.json"):
+            (draft / name).mkdir(exist_ok=True)
+            shutil.copy(cursor, draft / name)
     with explained(shown), closing(sqlite3.connect(draft / DATABASE)) as copy:
         db.connection.backup(copy)
         cursors.mark_backup(Database(copy))

@@ -115,6 +115,14 @@ def test_a_backup_is_a_store_and_never_overwrites(crawler, site, tmp_path):
     assert len(crawler.events()) == 4
 
 
+@pytest.mark.parametrize("sink", ["webhooks", "watches"])
+def test_a_backup_keeps_how_far_each_sink_has_got(crawler, site, tmp_path, sink):
+    (crawler.store / sink).mkdir(exist_ok=True)
+    (crawler.store / sink / "a-b.json").write_text('{"cursor": 2}')
+    back_up(str(crawler.store), tmp_path / "copy")
+    assert (tmp_path / "copy" / sink / "a-b.json").read_text() == '{"cursor": 2}'
+
+
 def test_retention_bounds_versions_bodies_and_visits(crawler, site):
     crawler.settings |= {"retention.versions": 3, "retention.bodies": 2, "retention.visits": 2}
     edit(crawler, site, 4)
