@@ -60,6 +60,7 @@ class Crawler:
         file = folder / "config.toml"
         # Links off the site are out of scope. Were one followed, it would resolve to loopback.
         file.write_text(
+            'crawl.render = "never"\n'
             f'[fetch]\ndelay = 0\nresolve = {{ "{ELSEWHERE}" = "127.0.0.1" }}\n'
             f"[farm]\nworkers = {shape.workers}\nthreads = {shape.threads}\n"
         )

@@ -52,7 +52,10 @@ class Refreshd:
         self._seeds = seeds
         settings = folder / "refreshd.toml"
         # Links off the site are out of scope. Were one followed, it would resolve to loopback.
-        settings.write_text(f'[fetch]\ndelay = 0\nresolve = {{ "{ELSEWHERE}" = "127.0.0.1" }}\n')
+        settings.write_text(
+            'crawl.render = "never"\n'
+            f'[fetch]\ndelay = 0\nresolve = {{ "{ELSEWHERE}" = "127.0.0.1" }}\n'
+        )
         self._program = [str(Path(sys.executable).with_name("refreshd")), f"--config={settings}"]
 
     def commands(self, again: bool) -> list[Command]:

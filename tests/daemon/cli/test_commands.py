@@ -100,6 +100,7 @@ def test_an_unreachable_seed_fails_the_crawl_with_its_reason(refreshd, server):
 
 @needs_shared
 def test_real_pages_are_crawled_and_one_edit_makes_one_version(crawler):
+    crawler.settings["crawl.render"] = "never"  # their scripts are on real hosts
     files = sorted((SHARED / "corpus" / "pages").glob("*.html"))
     with Server() as server:
         for file in files:
