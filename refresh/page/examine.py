@@ -139,7 +139,7 @@ def _extract(page: HtmlPage, model: SiteModel, known: PageDigests | None) -> Ext
     extract = read(page, known.plan) if known and known.plan else None
     if known is None or extract is None or not extract.blocks:
         return locate(page, model)
-    if known.size < _PLACEHOLDER and sum(len(b.text) for b in extract.blocks) > 5 * _PLACEHOLDER:
+    if known.size < _PLACEHOLDER and sum(b.size for b in extract.blocks) > 5 * _PLACEHOLDER:
         # A plan made for a placeholder says little of the page that takes its place.
         return locate(page, model)
     return review(extract, known.excluded, model)

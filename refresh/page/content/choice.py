@@ -30,7 +30,7 @@ _RUNNING = WRITING | HEADINGS | {"table", "thead", "tbody", "tfoot", "tr", "pre"
 
 def likely_blocks(blocks: Sequence[TextBlock], zones: Sequence[Zone], chances: Floats) -> set[int]:
     """The less sure the classifier is of a page, the more is kept: that maximises expected F1."""
-    sizes = np.array([len(block.text) for block in blocks])
+    sizes = np.array([block.size for block in blocks])
     order = np.argsort(-chances)
     right = np.cumsum((chances * sizes)[order])
     expected = float((2 * right / (np.cumsum(sizes[order]) + right[-1])).max())

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from ...arabic.fold import fold_for_comparison
 from ...arabic.language import detect_language
 from ..findings import Block, Document, Kind, Link
 from ..html.announced import with_announced
@@ -73,7 +74,7 @@ class Extract:
         """How many blocks stand before the headline or, without one, before the first text."""
         if self.headline is not None:
             return bisect_left(self.selection.content, self.headline)
-        starts = (i for i, b in enumerate(self.blocks) if b.is_heading or len(b.text) >= SENTENCE)
+        starts = (i for i, b in enumerate(self.blocks) if b.is_heading or b.size >= SENTENCE)
         return next(starts, 0)
 
     @cached_property
@@ -132,7 +133,8 @@ class Extract:
 
     @property
     def comments_digest(self) -> int:
-        return short_digest(self.comments)
+        is_exact = self.page.rules.exact
+        return short_digest(self.comments if is_exact else map(fold_for_comparison, self.comments))
 
     @cached_property
     def comments(self) -> tuple[str, ...]:

@@ -59,7 +59,7 @@ def boxes_of_facts(zoning: Zoning, zones: Sequence[Zone], text: range) -> Iterat
 
 def _cards(held: Sequence[TextBlock], side: Box) -> Iterator[Box]:
     for block in held:
-        if block.linked or len(block.text) > _LONGEST_FACT:
+        if block.linked or block.size > _LONGEST_FACT:
             continue
         if phrases("fact_labels").match(plain(block.text)):
             card = block.box

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...arabic.fold import fold_for_comparison
 from ..html.outline import CONTROL, ICON, MEDIA, SENTENCE, Box, Outline, TextBlock
 from ..html.zones import Zone
 
@@ -33,6 +34,7 @@ _ENDINGS = {
 _STYLES = {"<em>": 1, "<i>": 1, "<small>": 1, "<b>": 2, "<strong>": 2}
 _DIGITS = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W\d]+|[©|@/]")
+_ARABIC = re.compile("[\N{ARABIC LETTER HAMZA}-\N{ARABIC LETTER YEH}]")
 _OPENING = 70
 _LEVELS = 3
 
@@ -56,7 +58,7 @@ class BlockFeatures:
         self._count = len(blocks)
         self._boxes = _outermost_first(blocks)
         self._zone = np.array(view.zones)
-        self._size = np.array([len(block.text) for block in blocks], np.float32)
+        self._size = np.array([block.size for block in blocks], np.float32)
         self._linked = np.array([block.linked for block in blocks], np.float32)
         self._slot = np.unique([block.box.path for block in blocks], return_inverse=True)[1]
         places = self._places()
@@ -167,11 +169,12 @@ class BlockFeatures:
         return _stacked([*own.T, _shifted(own[:, 1], -1), _shifted(own[:, 1], 1)])
 
     def _own(self) -> Indexes:
-        repeats = Counter(block.text for block in self.blocks)
-        description = " ".join(self.view.description.split())[:40]
+        texts = [_unspelt(block.text) for block in self.blocks]
+        repeats = Counter(texts)
+        description = _unspelt(" ".join(self.view.description.split()))[:40]
         rows = []
-        for block in self.blocks:
-            text, style = block.text, block.styled
+        for block, text in zip(self.blocks, texts, strict=True):
+            style = block.styled
             rows.append(
                 (
                     _GROUP_OF_TAG.get(block.box.tag, -1),
@@ -233,8 +236,12 @@ class BlockFeatures:
         return np.bincount(self._slot, values.astype(np.float64))[self._slot].astype(np.float64)
 
 
+def _unspelt(text: str) -> str:
+    return (_ARABIC.search(text) and fold_for_comparison(text)) or text
+
+
 def opening_words(block: TextBlock) -> list[str]:
-    return _WORD.findall(block.text[:_OPENING].lower())
+    return _WORD.findall(_unspelt(block.text[: 3 * _OPENING])[:_OPENING].lower())
 
 
 def _outermost_first(blocks: Sequence[TextBlock]) -> list[Box]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...urls.scope import is_home
 from ..html.markup import Markup
 from ..html.metadata import declares_article
-from ..html.outline import SENTENCE, TextBlock, enclosing_article
+from ..html.outline import SENTENCE, TextBlock, enclosing_article, size_of
 from ..html.zones import Zone
 from ..text.phrases import phrases, plain
 from .masking import masked_form
@@ -50,7 +50,7 @@ def is_hub(
 
     if not prose and headline is None:
         return bool(headlines or plain_links)
-    has_headline = headline is not None and len(blocks[headline].text) >= _HEADLINE
+    has_headline = headline is not None and blocks[headline].size >= _HEADLINE
     is_one_text = has_headline and own > max(4 * _BRIEF, 0.8 * prose) and declares_article(markup)
     is_section = not has_headline and not _is_article(markup, blocks, headline, own)
     boxed = [block for block, zone in zip(blocks, zones, strict=True) if zone is Zone.TEASERS]
@@ -96,7 +96,7 @@ def _leads(block: TextBlock) -> bool:
     """Whether it is a link, with at most a stamp beside it, which may be the longer of the two."""
     if block.is_link or not block.linked or block.unlinked > SENTENCE:
         return block.is_link
-    return len(masked_form(block, block.text)) <= block.linked
+    return size_of(masked_form(block, block.text)) <= block.linked
 
 
 def _linked_summaries(links: Sequence[TextBlock]) -> int:

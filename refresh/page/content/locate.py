@@ -100,7 +100,7 @@ def _is_listing(blocks: Sequence[TextBlock], zones: Sequence[Zone], wanted: Set[
     """Whether much of what the classifier takes is links, as under a long introduction."""
     held = [index for index in wanted if zones[index] <= Zone.TEASERS]
     links = [blocks[index].linked for index in held if blocks[index].is_link]
-    size = sum(len(blocks[index].text) for index in held)
+    size = sum(blocks[index].size for index in held)
     return len(links) >= _FEWEST_LISTED and sum(links) > 0.3 * size
 
 
@@ -114,7 +114,7 @@ def _unsure(
         if index not in wanted and zones[index] <= Zone.DOUBTFUL
         if blocks[index].unlinked > SENTENCE / 2
     ]
-    size = sum(len(blocks[index].text) for index in wanted)
+    size = sum(blocks[index].size for index in wanted)
     doubted = sum(blocks[index].unlinked for index in unsure)
     return unsure if size > FEWEST_CHARACTERS and doubted > max(2 * SENTENCE, size / 10) else []
 
@@ -166,7 +166,7 @@ def _kept(extract: Extract, slots: Set[int], model: SiteModel) -> frozenset[int]
     page, region = extract.page, extract.plan.region
     blocks, doubtful = extract.zoning.blocks, extract.selection.doubtful
     if (
-        sum(len(block.text) for block in (*extract.blocks, *(blocks[i] for i in doubtful)))
+        sum(block.size for block in (*extract.blocks, *(blocks[i] for i in doubtful)))
         < FEWEST_CHARACTERS
     ):
         zones = extract.zoning.zones(extract.plan.opened)

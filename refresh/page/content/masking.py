@@ -8,7 +8,7 @@ from functools import lru_cache
 from ...arabic.dates import parse_date
 from ...arabic.fold import tidy
 from ...arabic.noise import mask_noise
-from ..html.outline import SENTENCE, TextBlock
+from ..html.outline import SENTENCE, TextBlock, size_of
 from ..text.cells import split_cells
 from ..text.phrases import phrases, plain
 from ..text.text_forms import PassageForms, compared_form
@@ -49,7 +49,7 @@ def passages_of(
             kept = "" if is_peripheral and slot in muted else form
             compared = compared_form(block.text, text, kept, exact)
             is_prose = block.unlinked >= SENTENCE or block.box.tag == "tr"
-            is_teaser = block.is_link or 0 < len(form) <= block.linked
+            is_teaser = block.is_link or 0 < size_of(form) <= block.linked
             passages.append(
                 PassageForms(
                     text, compared, slot, block.is_link, is_prose, is_peripheral, is_teaser, index
@@ -137,7 +137,7 @@ def split_counters(blocks: Sequence[TextBlock]) -> set[int]:
     """Counts whose label, such as "views", is a block of its own beside them."""
     found = set()
     for index, block in enumerate(blocks):
-        if len(block.text) > 12 or block.is_figure or not _COUNT.fullmatch(block.text):
+        if block.size > 12 or block.is_figure or not _COUNT.fullmatch(block.text):
             continue
         for start in (index - 1, index):
             pair = blocks[max(start, 0) : start + 2]
@@ -168,13 +168,13 @@ def _masthead_dates(above: Sequence[TextBlock]) -> list[int]:
 def _is_clock_line(block: TextBlock) -> bool:
     """As "Time: 10:15", which further down would be the hour of an event."""
     label, colon, time = block.text.partition(": ")
-    if not colon or len(block.text) > _LONGEST_LABEL or not _CLOCK.match(time):
+    if not colon or block.size > _LONGEST_LABEL or not _CLOCK.match(time):
         return False
     return block.box.tag != "tr" and not mask_noise(f"{label} {time}")
 
 
 def _is_date_line(block: TextBlock) -> bool:
-    if len(block.text) > _LONGEST_DATE_LINE or block.is_heading or not parse_date(block.text):
+    if block.size > _LONGEST_DATE_LINE or block.is_heading or not parse_date(block.text):
         return False
     words = plain(block.text)
     is_brief = sum(not word.isdigit() for word in words.split()) <= 10

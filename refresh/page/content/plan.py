@@ -6,6 +6,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
+from ...arabic.fold import fold_for_comparison
 from ..html.outline import SENTENCE, Box, TextBlock
 from ..html.zones import Zone
 from ..html.zoning import Zoning
@@ -97,9 +98,10 @@ def select(zoning: Zoning, plan: Plan) -> SelectedBlocks | None:
 
 
 def text_key(block: TextBlock) -> int:
-    """The same for two texts that differ only in noise."""
+    """The same for two texts that differ only in noise or spelling."""
     is_short = block.unlinked <= _LONGEST_NOISE
-    return crc32((masked_form(block, block.text) if is_short else block.text).encode())
+    text = masked_form(block, block.text) if is_short else block.text
+    return crc32(fold_for_comparison(text).encode())
 
 
 def _is_stamp(block: TextBlock) -> bool:
@@ -107,7 +109,7 @@ def _is_stamp(block: TextBlock) -> bool:
     return (
         block.box.tag != "tr"
         and not block.is_heading
-        and len(block.text) < 2 * SENTENCE
+        and block.size < 2 * SENTENCE
         and _is_stamp_line(block.text)
     )
 
@@ -179,5 +181,5 @@ def _is_appendix(blocks: list[TextBlock], box: Box) -> bool:
 
 
 def heads_appendix(block: TextBlock) -> bool:
-    is_label = block.is_heading and len(block.text) < SENTENCE
+    is_label = block.is_heading and block.size < SENTENCE
     return is_label and phrases("appendices").match(plain(block.text)) is not None

@@ -10,7 +10,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborNode
 
 from ..text.phrases import phrases, plain
-from .outline import CONTROL, ICON, MEDIA, Box, Outline, TextBlock
+from .outline import CONTROL, ICON, MEDIA, Box, Outline, TextBlock, size_of
 from .rows import Row, align_columns, read_row
 from .zones import ZONE_OF_ARIA_ROLE, ElementRole, Zone, role_of
 
@@ -104,8 +104,9 @@ class _Walk:
                 joined = written.replace(_SEAM * 2, " ").replace(_SEAM, "")
             written = joined
         if text := " ".join(written.split()):
-            linked = min(self._linked, len(text))
-            block = TextBlock(text, box, linked, len(text) - linked, parts, self._datetime)
+            size = size_of(text)
+            linked = min(self._linked, size)
+            block = TextBlock(text, box, linked, size - linked, parts, self._datetime)
             block.is_figure = self._is_figure or self._in_figure
             block.styled = None if self._has_bare_words else self._style
             block.after = self._passed
@@ -116,9 +117,10 @@ class _Walk:
 
     def _is_compound(self, text: str) -> bool:
         """Whether inline elements are things side by side, and not some words of a sentence."""
-        if (text.endswith(_SENTENCE_ENDS) and not self._linked) or len(text) > _LONGEST_BYLINE:
+        size = size_of(text)
+        if (text.endswith(_SENTENCE_ENDS) and not self._linked) or size > _LONGEST_BYLINE:
             return self._opens_with_stamp
-        return self._has_stamp or not self._has_bare_words or 2 * self._linked > len(text)
+        return self._has_stamp or not self._has_bare_words or 2 * self._linked > size
 
     def children(self, parent: LexborNode, box: Box, depth: int, is_inline: bool) -> None:
         pieces = self._pieces
@@ -161,7 +163,7 @@ class _Walk:
                 self.flush(box)
         self._pieces.append(text)
         if self._in_link:
-            self._linked += len(" ".join(text.split())) + 1
+            self._linked += size_of(" ".join(text.split())) + 1
         elif not is_inline and len(text.strip()) > 1:
             self._has_bare_words = True
 
@@ -277,7 +279,7 @@ class _Walk:
         self._note_anchors(anchors)
         self.found.skimmed.add(box.path)
         if text := " ".join(words):
-            self.found.blocks.append(TextBlock(text, box, len(text), 0))
+            self.found.blocks.append(TextBlock(text, box, size_of(text), 0))
         return True
 
     def _peek(self, node: LexborNode) -> list[str]:
@@ -298,7 +300,7 @@ class _Walk:
 
     def _is_count(self, node: LexborNode) -> bool:
         text = " ".join(self._peek(node))
-        is_count = len(text) <= _LONGEST_COUNTER and bool(_DIGIT.search(text))
+        is_count = size_of(text) <= _LONGEST_COUNTER and bool(_DIGIT.search(text))
         if is_count:
             self.found.counters.append(text)
         return is_count

@@ -31,10 +31,60 @@ _NEVER_NESTED = frozenset(
     b"a area base body br col dd dt embed head hr html img input li link meta option p param path "
     b"source tbody td th tr track use wbr".split()
 )
+_COMMENT_OR_TAG = re.compile(
+    rb"<!--(?:-?>|.*?(?:--!?>|\Z))|<[!?][^>]*+"
+    rb"""|<(/?[a-zA-Z][^\s/>]*+)(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>])*+""",
+    re.DOTALL,
+)
+_END_OF_RAW_TEXT = {
+    name: re.compile(rb"</%b[\s/>]|\Z" % name, re.IGNORECASE)
+    for name in b"script style textarea title xmp iframe noembed noframes".split()
+}
+# In these, the elements above may hold tags like any other.
+_FOREIGN = (b"svg", b"math", b"select", b"frameset")
 
 
 def excess(html: bytes) -> str | None:
     """Why this UTF-8 markup is not to be parsed, if there is a reason."""
+    # A script's `a<b` costs the parser nothing, but telling it from a tag costs us a scan.
+    return _excess(html) and _excess(_without_raw_text(html))
+
+
+def _without_raw_text(html: bytes) -> bytes:
+    """Less the text of scripts, styles, comments and the like, in which nothing is a tag."""
+    kept: list[bytes] = []
+    foreign: Counter[bytes] = Counter()
+    start = position = 0
+    for _ in range(MAX_TAGS):
+        if (found := _COMMENT_OR_TAG.search(html, position)) is None:
+            break
+        name, position = (found[1] or b"").lower(), found.end()
+        if name in _FOREIGN:
+            foreign[name] += 1
+        elif name.startswith(b"/") and foreign[name[1:]]:
+            foreign[name[1:]] -= 1
+        elif foreign.total():
+            continue
+        elif found[0].startswith(b"<!--"):
+            kept.append(html[start : found.start()] + b"<!>")
+            start = position
+        elif name in _END_OF_RAW_TEXT:
+            closing = _END_OF_RAW_TEXT[name].search(html, position)
+            end = closing.start() if closing else len(html)
+            if name == b"script" and _may_run_on(html[position:end]):
+                break
+            kept.append(html[start : position + 1])
+            start = position = end
+    return b"".join([*kept, html[start:]])
+
+
+def _may_run_on(script: bytes) -> bool:
+    """After `<!--` and `<script`, the next `</script>` does not end a script."""
+    escaped = script.rpartition(b"-->")[2].partition(b"<!--")[2]
+    return b"<script" in escaped.lower()
+
+
+def _excess(html: bytes) -> str | None:
     tags = html.count(b"<")
     if tags > MAX_TAGS:
         return f"the page has {tags:,} tags; the limit is {MAX_TAGS:,}"

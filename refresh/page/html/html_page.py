@@ -6,7 +6,7 @@ from ..findings import Capture, Rules
 from .links import LinkResolver, directives
 from .markup import Markup
 from .metadata import declared_title, headline_index
-from .outline import SENTENCE, TextBlock
+from .outline import SENTENCE, TextBlock, size_of
 from .shown_media import shows_media
 from .zones import Zone
 from .zoning import Zoning
@@ -35,7 +35,7 @@ class HtmlPage:
         if is_wordless and (title := declared_title(self.markup)) and shows_media(self.markup):
             # A photo or a video with no words of its own is stored as its title.
             body = outline.boxes[-1]
-            outline.blocks.append(TextBlock(title, body, 0, len(title)))
+            outline.blocks.append(TextBlock(title, body, 0, size_of(title)))
             body.end += 1
             return Zoning(outline)
         return zoning

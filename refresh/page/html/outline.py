@@ -1,6 +1,9 @@
 """A page cut into blocks of text, and the boxes that hold them. Records only."""
 
+import re
+
 from msgspec import Struct
+from pyarabic import araby
 from selectolax.lexbor import LexborNode
 
 from .zones import HEADINGS, ElementRole, Zone
@@ -9,6 +12,12 @@ from .zones import HEADINGS, ElementRole, Zone
 SENTENCE = 50
 # Plain bits, as an enum's would slow the walk.
 MEDIA, CONTROL, ICON = 1, 2, 4
+_MARK = re.compile(f"[{araby.FATHATAN}-{araby.SUKUN}{araby.MINI_ALEF}{araby.TATWEEL}]")
+
+
+def size_of(text: str) -> int:
+    """Its characters but for vowel marks and tatweel, so that a text weighs the same with them."""
+    return len(text) if text.isascii() else len(text) - len(_MARK.findall(text)) or 1
 
 
 class Box(Struct, gc=False):
@@ -34,7 +43,7 @@ class TextBlock(Struct, gc=False):
     text: str
     box: Box
     linked: int
-    """How many of the text's characters are in links."""
+    """How many of the text's characters are in links, as `size_of` counts them."""
     unlinked: int
     parts: tuple[str, ...] = ()
     """Where the text is several things side by side, as in a byline or a row, each of them."""
@@ -54,8 +63,12 @@ class TextBlock(Struct, gc=False):
         return self.box.path
 
     @property
+    def size(self) -> int:
+        return self.linked + self.unlinked
+
+    @property
     def is_link(self) -> bool:
-        return self.linked > 0.7 * len(self.text)
+        return self.linked > 0.7 * (self.linked + self.unlinked)
 
     @property
     def is_heading(self) -> bool:

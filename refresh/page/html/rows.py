@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..text.cells import join_cells
-from .outline import Box, Outline, TextBlock
+from .outline import Box, Outline, TextBlock, size_of
 from .zones import Zone
 
 _LONGEST_CELL = 600
@@ -37,7 +37,7 @@ def read_row(found: Outline, row: Box) -> Row:
         not columns
         or any(box.tag in ("table", "h1", "h2") or box.zone >= Zone.CHROME for box in inner)
         or any(box.end - box.start > 4 for box in columns)
-        or (len(held) > len(columns) and any(len(cell.text) > _LONGEST_CELL for cell in held))
+        or (len(held) > len(columns) and any(cell.size > _LONGEST_CELL for cell in held))
         or (len(columns) < 2 and len(held) > 1)
         or (found.chosen and found.chosen[-1].start >= row.start)
     ):
@@ -55,7 +55,7 @@ def read_row(found: Outline, row: Box) -> Row:
     text = join_cells(texts.values())
     linked = sum(cell.linked for cell in held)
     parts = tuple(part for cell in held for part in cell.parts or (cell.text,))
-    block = TextBlock(text, row, linked, len(text) - linked, parts)
+    block = TextBlock(text, row, linked, size_of(text) - linked, parts)
     in_head = row.parent is not None and row.parent.tag == "thead"
     block.is_header = in_head or all(box.tag == "th" for box in columns)
     blocks[row.start :] = [block]
@@ -87,13 +87,14 @@ def align_columns(rows: Sequence[Row]) -> None:
     for block, line in lines:
         texts = []
         for cell in (line[n] for n in used if n < len(line)):
-            is_said = cell is None or (len(cell.text) > _LONGEST_REPEATED and id(cell) in written)
+            is_said = cell and id(cell) in written and size_of(cell.text) > _LONGEST_REPEATED
             texts.append("" if cell is None or is_said else cell.text)
             written.add(id(cell))
         text = join_cells(texts)
+        size = size_of(text)
         if block.linked:
-            block.linked = block.linked * len(text) // len(block.text)
-        block.text, block.unlinked = text, len(text) - block.linked
+            block.linked = block.linked * size // block.size
+        block.text, block.unlinked = text, size - block.linked
 
 
 def _grid(rows: Sequence[Row]) -> Iterator[list[Cell | None]]:

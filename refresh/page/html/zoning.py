@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ..text.phrases import phrases, plain
-from .outline import SENTENCE, Box, Outline, TextBlock
+from .outline import SENTENCE, Box, Outline, TextBlock, size_of
 from .zones import Zone
 
 _LANDMARKS = frozenset(("nav", "aside", "footer", "marquee", "menu", "dialog", "noscript"))
@@ -62,7 +62,7 @@ class Zoning:
     def misnamed(self) -> frozenset[int]:
         """The paths of marked boxes that hold the content after all, as a `sidebar-left` may."""
         blocks = self.blocks
-        text = [0, *accumulate(len(block.text) for block in blocks)]
+        text = [0, *accumulate(block.size for block in blocks)]
         prose = [0, *accumulate(b.unlinked if b.unlinked >= SENTENCE else 0 for b in blocks)]
         signs = [box for box in self.outline.boxes if box.is_content or box.tag in ("h1", "main")]
         # The like boxes of a listing, such as classified adverts, count together.
@@ -162,7 +162,7 @@ class Zoning:
                 yield mark
                 continue
             if (
-                len(block.text) <= _LONGEST_LABEL
+                block.size <= _LONGEST_LABEL
                 and not block.is_link
                 and (label := _label(block.text))
             ):
@@ -176,7 +176,7 @@ class Zoning:
     def _comments_under(self, index: int) -> Mark | None:
         """A heading such as "3 comments" heads the rest of its box."""
         label = self.blocks[index]
-        if len(label.text) > _LONGEST_LABEL or label.is_link or not _names_comments(label.text):
+        if label.size > _LONGEST_LABEL or label.is_link or not _names_comments(label.text):
             return None
         is_counted = any(map(str.isdigit, label.text))
         if not is_counted and sum(block.slot == label.slot for block in self.blocks) > 1:
@@ -218,10 +218,10 @@ def _opening_label(block: TextBlock, is_above_headline: bool) -> Zone | None:
     """The zone of a line that starts with its own label, as "Read also: ..." does."""
     is_link = block.linked and 0 < block.unlinked <= _LONGEST_LABEL
     end = _LABEL_END.search(block.text, 0, _LONGEST_LABEL)
-    if not (is_link or (end and len(block.text) <= _PARAGRAPH)):
+    if not (is_link or (end and block.size <= _PARAGRAPH)):
         return None
     head = block.text[: end.start()] if end else (block.parts or (block.text,))[0]
-    if len(head) > _LONGEST_LABEL or (label := _label(head)) is None:
+    if size_of(head) > _LONGEST_LABEL or (label := _label(head)) is None:
         return None
     zone, needs_links = label
     return zone if is_link or is_above_headline or not needs_links else None
@@ -235,7 +235,7 @@ def _is_server_warning(block: TextBlock) -> bool:
 
 def _is_trail(block: TextBlock) -> bool:
     return (
-        len(block.text) <= _PARAGRAPH
+        block.size <= _PARAGRAPH
         and not block.text.endswith(".")
         and _STEP.search(block.text, 0, 2 * _LONGEST_LABEL) is not None
     )
@@ -243,7 +243,7 @@ def _is_trail(block: TextBlock) -> bool:
 
 def _is_imprint(text: str) -> bool:
     """As against a clause on copyright in a page of terms."""
-    if len(text) > _PARAGRAPH:
+    if size_of(text) > _PARAGRAPH:
         return False
     if (
         text.count(" ") < 10

@@ -148,7 +148,7 @@ def _bylines(layout: Layout, within: int) -> Iterator[tuple[float, list[str]]]:
     for index, block in layout.margins:
         if (distance := layout.distance(index) or 0) >= within:
             return
-        if len(block.text) > _LONGEST_LINE or (
+        if block.size > _LONGEST_LINE or (
             block.is_link and not block.parts and block.is_heading
         ):
             continue

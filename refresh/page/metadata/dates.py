@@ -133,7 +133,7 @@ class Dates:
             layout.start, min(layout.end + 1, len(layout.blocks), layout.start + _MOST_BLOCKS)
         ):
             block = layout.blocks[index]
-            if len(block.text) <= _LONGEST_DATE_LINE and _YEAR.search(block.text):
+            if block.size <= _LONGEST_DATE_LINE and _YEAR.search(block.text):
                 words = plain(block.text)
                 is_other = _is_edit(words) or cue_pattern("not_dates").search(words)
                 if not is_other and _is_date_line(block) and layout.is_own(index):
@@ -191,7 +191,7 @@ class Dates:
         for index, block in layout.margins:
             if (distance := layout.distance(index) or 0) > within:
                 return
-            if len(block.text) > _LONGEST_DATE_LINE or not _YEAR.search(block.text):
+            if block.size > _LONGEST_DATE_LINE or not _YEAR.search(block.text):
                 continue
             if not layout.is_own(index):
                 continue

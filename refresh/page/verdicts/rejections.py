@@ -65,4 +65,4 @@ def _is_dated_post(extract: Extract) -> bool:
     if not (declares_article(extract.page.markup) or enclosing_article(blocks[headline].box)):
         return False
     lines = (block for block in blocks[headline + 1 : headline + 4] if block.text[-1] != ".")
-    return any(len(b.text) < 2 * SENTENCE and (b.datetime or parse_date(b.text)) for b in lines)
+    return any(b.size < 2 * SENTENCE and (b.datetime or parse_date(b.text)) for b in lines)

@@ -144,6 +144,34 @@ def test_markup_that_would_stall_the_parser_is_refused(kind):
     assert first_visit(MONSTERS[kind]()).verdict is Verdict.TOO_COMPLEX
 
 
+CROWDED = "<b " + " ".join(f"a{n}=1" for n in range(40_000)) + ">"
+
+
+@pytest.mark.parametrize("text", [CROWDED, "<div>" * 20_000], ids=["attributes", "nesting"])
+@pytest.mark.parametrize(
+    "holder", ["<script>{}</script>", "<STYLE media='a>b'>{}</STYLE >", "<!-- {} -->"]
+)
+def test_what_only_looks_like_tags_is_no_reason_to_refuse(holder, text):
+    html = article(top="<svg><title>شعار</title></svg>", after=holder.format(text))
+    assert first_visit(html).document.passages[1:] == STORY
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "<script>a<b</script>",
+        '<a title="<script>">',
+        "<!-- <script> -->",
+        "<!-->",
+        "<title><!--</title>",
+        "<svg></math><style>",
+        "<script><!--<script></script><!--</script>",
+    ],
+)
+def test_a_real_tag_is_counted_after_what_only_looks_like_a_script_or_comment(before):
+    assert first_visit(before + CROWDED).verdict is Verdict.TOO_COMPLEX
+
+
 def test_nesting_within_the_limit_is_read():
     found = first_visit("<div>" * 3_000 + f'{STORY[0]} <a href="/x">تابع</a>')
     assert found.document.passages == (f"{STORY[0]} تابع",)
