@@ -48,7 +48,19 @@ def likely_blocks(blocks: Sequence[TextBlock], zones: Sequence[Zone], chances: F
             least = _POSSIBLE if block.unlinked >= SENTENCE else 1
         if odds[index] > least:
             likely.add(index)
-    return likely | _between(blocks, zones, likely) | set(_appendices(blocks, zones, likely))
+    likely |= _between(blocks, zones, likely) | set(_appendices(blocks, zones, likely))
+    return likely | set(_code_and_subheadings(blocks, zones, likely))
+
+
+def _code_and_subheadings(
+    blocks: Sequence[TextBlock], zones: Sequence[Zone], likely: Set[int]
+) -> Iterator[int]:
+    """Within the text, code is content in any wrapper, and so is the heading over content."""
+    for index in range(min(likely, default=0) + 1, max(likely, default=0)):
+        block = blocks[index]
+        heads_content = block.is_heading and not block.is_link and index + 1 in likely
+        if not zones[index] and (block.box.tag == "pre" or heads_content):
+            yield index
 
 
 def _between(blocks: Sequence[TextBlock], zones: Sequence[Zone], likely: Set[int]) -> set[int]:

@@ -22,7 +22,7 @@ class Network(NamedTuple):
 
     def chances(self, rows: Floats) -> Floats:
         odds = np.maximum(rows @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
-        return 0.5 + 0.5 * np.tanh(odds / 2)
+        return (0.5 + 0.5 * np.tanh(odds / 2)).astype(np.float32)
 
 
 class BlockClassifier(NamedTuple):

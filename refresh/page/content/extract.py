@@ -107,6 +107,13 @@ class Extract:
             # A picture's link comes before the headline that it belongs to.
             zones = self.zoning.zones(self.plan.opened)
             content.update(index for index, zone in enumerate(zones) if zone <= Zone.TEASERS)
+        elif content:
+            # Links in the story's own box are its author's, though they are not its text.
+            zones, first, last = self.zoning.zones(self.plan.opened), min(content), max(content)
+            box = self.zoning.blocks[first].box
+            while box.parent and box.end <= last:
+                box = box.parent
+            content.update(i for i in range(first, box.end) if zones[i] is Zone.BODY)
         anchors = self.zoning.outline.anchors
         own = (href for href, block in anchors if block in content)
         links, problem = page_links(page.markup, page.resolver, own, (href for href, _ in anchors))

@@ -161,11 +161,7 @@ class Zoning:
             if block.is_heading and index > headline + 1 and (mark := self._comments_under(index)):
                 yield mark
                 continue
-            if (
-                block.size <= _LONGEST_LABEL
-                and not block.is_link
-                and (label := _label(block.text))
-            ):
+            if block.size <= _LONGEST_LABEL and not block.is_link and (label := _label(block.text)):
                 zone, needs_links = label
                 if (mark := self._box_under(index, zone, needs_links)) is not None:
                     yield mark

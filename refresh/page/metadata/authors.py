@@ -148,9 +148,7 @@ def _bylines(layout: Layout, within: int) -> Iterator[tuple[float, list[str]]]:
     for index, block in layout.margins:
         if (distance := layout.distance(index) or 0) >= within:
             return
-        if block.size > _LONGEST_LINE or (
-            block.is_link and not block.parts and block.is_heading
-        ):
+        if block.size > _LONGEST_LINE or (block.is_link and not block.parts and block.is_heading):
             continue
         parts = block.parts or (block.text,)
         following = layout.blocks[index + 1].text if index + 1 < len(layout.blocks) else ""

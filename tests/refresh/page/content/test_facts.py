@@ -131,3 +131,10 @@ def test_a_list_of_references_is_kept():
     items = "".join(f"<li>{note}" for note in notes)
     html = article(inside=f'<div class="reflist"><ol class="references">{items}</ol></div>')
     assert read(html).passages == (HEADLINE, *STORY, *notes)
+
+
+def test_code_and_subheadings_within_the_text_are_kept_in_any_wrapper():
+    boxes = '<div class="meta"><pre>port: 80</pre></div><div class="meta"><h4>الرسوم</h4></div>'
+    text = [f"{line} ({n})" for n in range(6) for line in STORY]
+    html = article(text[:15], inside=boxes + paragraphs(text[15:]))
+    assert read(html).passages == (HEADLINE, *text[:15], "port: 80", "الرسوم", *text[15:])
