@@ -41,10 +41,10 @@ def _capture(markup: str) -> Capture:
     return Capture("http://site.example/page/1", markup.encode(errors="replace"), "text/html")
 
 
-def _revisit(old: Capture, memo: bytes, new: Capture) -> Finding:
-    found = examine(new, _RULES, SiteModel(), memo)
+def _revisit(old: Capture, digests: bytes, new: Capture) -> Finding:
+    found = examine(new, _RULES, SiteModel(), digests)
     if isinstance(found, NeedsBaseline):
-        return reexamine(old, new, _RULES, SiteModel(), memo)[1]
+        return reexamine(old, new, _RULES, SiteModel(), digests)[1]
     return found
 
 
@@ -89,7 +89,7 @@ def _edits(pages: Sequence[Page], per_page: int, verbose: bool) -> None:
         for run in chance.sample(runs, min(per_page, len(runs))):
             kind, markup = edited(page.markup, run, chance)
             tried[kind] += 1
-            found = _revisit(_capture(page.markup), page.first.memo, _capture(markup))
+            found = _revisit(_capture(page.markup), page.first.digests, _capture(markup))
             if not isinstance(found, Content):
                 missed[kind] += 1
                 if verbose:
@@ -106,7 +106,7 @@ def _noise(pages: Sequence[Page], verbose: bool) -> None:
             old, new = (_capture(make(page.markup, edition)) for edition in (0, 1))
             first = examine(old, _RULES, SiteModel(), None)
             if not isinstance(first, Content) or isinstance(
-                _revisit(old, first.memo, new), Content
+                _revisit(old, first.digests, new), Content
             ):
                 false[kind].append(page.site)
     print(f"false changes: {sum(map(len, false.values()))} of {len(pages) * len(NOISE)}")
@@ -130,7 +130,7 @@ def _milliseconds(jobs: Sequence[Callable[[], object]]) -> float:
 def _checks(pages: Sequence[Page]) -> None:
     def revisits(change: Callable[[str], str]) -> Iterator[Callable[[], object]]:
         for page in pages:
-            visit = _capture(page.markup), page.first.memo, _capture(change(page.markup))
+            visit = _capture(page.markup), page.first.digests, _capture(change(page.markup))
             yield lambda visit=visit: _revisit(*visit)
 
     def edit(markup: str) -> str:

@@ -140,9 +140,9 @@ def _pages(data: bytes) -> None:
     found = examine(capture, rules, SiteModel(), None)
     msgspec.msgpack.encode(found)
     if isinstance(found, Content):
-        again = examine(capture, rules, SiteModel(), found.memo)
+        again = examine(capture, rules, SiteModel(), found.digests)
         assert isinstance(again, Unchanged), "a page differs from itself"
-        reexamine(capture, Capture(SITE, _PAGE.encode()), rules, SiteModel(), found.memo)
+        reexamine(capture, Capture(SITE, _PAGE.encode()), rules, SiteModel(), found.digests)
 
 
 def _robots(data: bytes) -> None:

@@ -183,17 +183,17 @@ class Analyst:
             # An error page's links say nothing of the page, and must not replace those it had.
             follow = finding.links and (finding.verdict is Verdict.NOINDEX or visit.digests is None)
             links = self._links.news(visit, finding.links) if follow else None
-            return Rejected(reply, finding.verdict, finding.reason, finding.memo, links)
+            return Rejected(reply, finding.verdict, finding.reason, finding.digests, links)
         if isinstance(finding, Unchanged):
             links = None if finding.links is None else self._links.news(visit, finding.links)
-            return Seen(reply, self._fit(visit), finding.memo, links)
+            return Seen(reply, self._fit(visit), finding.digests, links)
 
         assert isinstance(finding, Content)
         text = self._signed(visit, self._text(finding.document, may_split=True), capture)
         links = self._links.news(visit, finding.links, text.language)
         novel = links.novel if links and visit.history else 0
         fit = None if text.unsketched else self._fit(visit, text, novel)
-        return Seen(reply, fit, finding.memo, links, text, problems=finding.problems)
+        return Seen(reply, fit, finding.digests, links, text, problems=finding.problems)
 
     def _with_answer(
         self, visit: Visit, rejected: Rejected, capture: Capture, download: Callable[[], Download]
@@ -223,7 +223,7 @@ class Analyst:
     def _reread(self, visit: Visit, old: Content) -> Reread:
         text = self._text(old.document, may_split=False)
         history = visit.history and self._scheduler.rebase(visit.history, text.signature)
-        return Reread(text, old.memo, history)
+        return Reread(text, old.digests, history)
 
     def _text(self, document: Document, may_split: bool) -> Text:
         compared = tuple(filter(None, document.compared))

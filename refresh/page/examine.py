@@ -78,7 +78,7 @@ def reexamine(
     if weighed.outcome is Difference.SHRUNK:
         waiting = replace(known, shortfalls=known.shortfalls + 1)
         reason = "most of the page's text is missing; the copy stays unless that lasts"
-        return _content(old, waiting), Refused(Verdict.SHRUNK, reason, memo=waiting.dump())
+        return _content(old, waiting), Refused(Verdict.SHRUNK, reason, digests=waiting.dump())
     baseline = _content(weighed.old, _digests(weighed.old, stored, rules))
     after = replace(_digests(weighed.new, fresh, rules), replacements=weighed.replacements)
     if weighed.outcome is Difference.SAME and not _was_corrected(weighed.old, weighed.new):

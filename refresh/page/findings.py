@@ -160,7 +160,7 @@ class Verdict(StrEnum):
 class Unchanged(Struct, frozen=True, tag=True):
     """The content is as it was. None in either field means "as last time"."""
 
-    memo: bytes | None
+    digests: bytes | None
     links: tuple[Link, ...] | None
 
 
@@ -168,18 +168,18 @@ class Content(Struct, frozen=True, tag=True):
     """A first copy, or a real change."""
 
     document: Document
-    memo: bytes
+    digests: bytes
     links: tuple[Link, ...]
     problems: tuple[str, ...] = ()
 
 
 class Refused(Struct, frozen=True, tag=True):
-    """The stored copy stays. A memo, if given, replaces the stored one."""
+    """The stored copy stays. Digests, if given, replace the stored ones."""
 
     verdict: Verdict
     reason: str
     links: tuple[Link, ...] = ()
-    memo: bytes | None = None
+    digests: bytes | None = None
 
 
 class Forwarded(Struct, frozen=True, tag=True):

@@ -39,7 +39,7 @@ _BUTTON = re.compile(
 
 
 def read_document(capture: Capture, rules: Rules, host: Host | None = None) -> Content | Refused:
-    """The result has no memo. This may take minutes and gigabytes: see daemon/documents."""
+    """The result has no digests. This may take minutes and gigabytes: see daemon/documents."""
     form = format_of(capture.body, capture.content_type, capture.url)
     assert form is not None
     try:

@@ -96,8 +96,8 @@ class Watched:
         if isinstance(found, NeedsBaseline):
             self.baselines += 1
             old, found = reexamine(self.stored, fresh, self.rules, self.model, self.digests)
-            self.document, self.digests = old.document, old.memo
-        self.digests = getattr(found, "memo", None) or self.digests
+            self.document, self.digests = old.document, old.digests
+        self.digests = getattr(found, "digests", None) or self.digests
         if isinstance(found, Content):
             self.replaced = self.document
             self.stored, self.document = fresh, found.document

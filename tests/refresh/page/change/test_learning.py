@@ -143,7 +143,7 @@ def test_rereading_on_another_worker_gives_the_same_text():
     page = Watched(article())
     page.visit(article(after=f"<section><p>{' '.join(SAYINGS)}</p></section>"))
     again = reread(page.stored, page.rules, SiteModel(), page.digests)
-    assert (again.document, again.memo) == (page.document, page.digests)
+    assert (again.document, again.digests) == (page.document, page.digests)
 
 
 def redesigned(story):
