@@ -1,4 +1,4 @@
-"""The options by which `search` and `export` choose pages."""
+"""The options by which `search`, `export` and `sync` choose pages."""
 
 import click
 
@@ -40,6 +40,35 @@ def page_filters(function: Decorated) -> Decorated:
             "--author", metavar="NAME", multiple=True, help="In any spelling. Repeatable."
         ),
         click.option("--section", metavar="NAME", multiple=True, help="Likewise. Repeatable."),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def export_filters(function: Decorated) -> Decorated:
+    """Passes the arguments of `export_filter`."""
+    options = [
+        page_filters,
+        click.option("--min-words", type=int, default=0, metavar="N", help="No shorter pages."),
+        click.option(
+            "--duplicates/--no-duplicates",
+            default=None,
+            help="Near-duplicates of other pages. By default they are kept, but get no chunks.",
+        ),
+        click.option(
+            "--opted-out/--no-opted-out",
+            default=True,
+            help="Pages that opt out of text mining or AI training. By default they are kept.",
+        ),
+        click.option(
+            "--chunk-chars",
+            type=int,
+            default=1000,
+            show_default=True,
+            metavar="N",
+            help="About how long a chunk is.",
+        ),
     ]
     for option in reversed(options):
         function = option(function)

@@ -22,6 +22,8 @@ from .records import ExportedPage, Page
 from .selection import LARGEST_INTEGER
 from .times import rfc3339
 
+ExportRow = tuple[CopyRow, int, str]  # with the cursor and the store's id
+
 
 def locate(db: Database, page: str | int) -> records.PageRow | None:
     """By id, or by any spelling of its URL or of a former one."""
@@ -45,7 +47,7 @@ def read_page(db: Database, page_id: int, version: int | None = None) -> Page | 
 
 def export_rows(
     db: Database, wanted: PageFilter, duplicates: bool
-) -> Generator[tuple[CopyRow, int, str], None, None]:
+) -> Generator[ExportRow, None, None]:
     """Rows for `exported`, still compressed."""
     cursor, store_id = snapshot_cursor(db, wanted), meta.store_id(db)
     for row in copies.current(db, wanted, duplicates):
@@ -58,7 +60,7 @@ def snapshot_cursor(db: Database, wanted: PageFilter) -> int:
     return cursors.latest(db) if wanted.as_of is None else copies.cursor_at(db, wanted.as_of)
 
 
-def exported(row: tuple[CopyRow, int, str]) -> ExportedPage:
+def exported(row: ExportRow) -> ExportedPage:
     fields: tuple[Any, ...] = (*_fields(row[0]), *row[1:])
     return ExportedPage(*fields, **_details(row[0]))
 

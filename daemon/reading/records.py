@@ -48,6 +48,34 @@ class ExportedPage(Page, frozen=True):
     store_id: str
 
 
+class Chunk(Struct, frozen=True):
+    """It has none of its page's fields that every visit or version changes."""
+
+    id: str  # of the page's id and `text`; the other fields may change under it
+    page_id: int
+    url: str
+    title: str | None
+    headings: list[str]  # outermost first
+    text: str
+    passage_ids: list[str]
+    document_page: int | None
+    host: str
+    language: str | None
+    published: str | None
+    modified: str | None
+    kind: str | None
+    media_type: str | None
+    author: str | None
+    section: str | None
+    tags: list[str]
+    description: str | None
+    image: str | None
+    ocr: bool
+    licence: str | None
+    opt_outs: list[str]
+    store_id: str
+
+
 class Hit(Page, frozen=True):
     score: float
     exact: bool

@@ -22,6 +22,7 @@ class PageFilter:
     authors: tuple[str, ...] = ()  # each as `name_key` gives it
     sections: tuple[str, ...] = ()  # likewise
     as_of: float | None = None  # the copy as it was then; only `copies` heeds it
+    ids: tuple[int, ...] | None = None  # only these pages
 
     @property
     def reads_details(self) -> bool:
@@ -44,6 +45,8 @@ def page_conditions(db: Database, wanted: PageFilter) -> tuple[list[str], list[s
     values: list[str | float] = []
     if wanted.hosts:
         terms.append(f"+p.site_id IN ({site_ids(db, wanted.hosts)})")
+    if wanted.ids is not None:
+        terms.append(f"p.id IN ({', '.join(f'{page_id:d}' for page_id in wanted.ids)})")
     for column, allowed in (("language", wanted.languages), ("kind", wanted.kinds)):
         if allowed:
             terms.append(f"v.{column} IN ({', '.join('?' * len(allowed))})")
