@@ -59,6 +59,7 @@ class FetchSettings(Section, frozen=True):
     max_document_bytes: Positive = 50_000_000
     browser: str | None = None
     browser_sandbox: bool = True
+    tdmrep: bool = False
 
 
 class RefreshSettings(Section, frozen=True):

@@ -11,6 +11,8 @@ class RobotsFile(Struct, frozen=True):
     origin: str
     body: bytes
     age: float = 0.0
+    # Its tdmrep.json: empty if it has none, and None if that has not been read.
+    tdmrep: bytes | None = None
 
 
 class Lease(Struct, frozen=True):

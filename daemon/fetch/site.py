@@ -1,6 +1,7 @@
-"""What a worker knows of one site: its lease, pace, robots.txt rules and cookies."""
+"""What a worker knows of one site: its lease, pace, robots.txt, tdmrep.json and cookies."""
 
 import contextlib
+import math
 import random
 import threading
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from .robots import RobotsRules
 ROBOTS_LIFETIME = 86400.0
 # How long the last good rules serve before a robots.txt that failed is tried again.
 ROBOTS_RETRY = 1800.0
+TDMREP_PATH = "/.well-known/tdmrep.json"
 
 
 @dataclass
@@ -25,6 +27,8 @@ class _Robots:
     fetched: float
     expires: float
     rules: RobotsRules
+    tdmrep: bytes | None = None
+    tdmrep_due: float = -math.inf
 
 
 class Site:
@@ -47,6 +51,7 @@ class Site:
     def configure(self, settings: Settings) -> None:
         self.settings = site_settings(settings, self.name)
         self.max_bytes = settings.fetch.max_bytes
+        self._reads_tdmrep = settings.fetch.tdmrep
         delay = self.settings.delay
         self.pace.delay = settings.fetch.delay if delay is None else delay
 
@@ -68,6 +73,8 @@ class Site:
             known = self._robots.get(file.origin)
             if known is None or fetched > known.fetched + 1:
                 self._keep(file.origin, file.body, fetched)
+                if file.tdmrep is not None:
+                    self._keep_tdmrep(file.origin, file.tdmrep)
         self.lease = lease
 
     def needs_robots(self, origin: str, now: float) -> bool:
@@ -76,6 +83,19 @@ class Site:
     def learn_robots(self, origin: str, body: bytes, now: float) -> None:
         self._keep(origin, body, now)
         self._unreported.add(origin)
+
+    def needs_tdmrep(self, origin: str, now: float) -> bool:
+        """It is read after each reading of robots.txt, if that allows it."""
+        due = self._reads_tdmrep and self._robots[origin].tdmrep_due <= now
+        return due and self.allows(origin, TDMREP_PATH)
+
+    def learn_tdmrep(self, origin: str, body: bytes | None, now: float) -> None:
+        """None if it could not be had; the last good one then stands."""
+        if body is None:
+            self._robots[origin].tdmrep_due = now + ROBOTS_RETRY
+        else:
+            self._keep_tdmrep(origin, body)
+            self._unreported.add(origin)
 
     def fall_back(self, origin: str, now: float) -> bool:
         """Go on with the last good rules, if there are any."""
@@ -90,7 +110,7 @@ class Site:
         files, sitemaps = [], {}
         for origin in sorted(self._unreported):
             robots = self._robots[origin]
-            files.append(RobotsFile(origin, robots.body, now - robots.fetched))
+            files.append(RobotsFile(origin, robots.body, now - robots.fetched, robots.tdmrep))
             for named in robots.rules.sitemaps:
                 with contextlib.suppress(InvalidUrl):
                     sitemaps[resolve(named, origin + "/")] = None
@@ -115,9 +135,13 @@ class Site:
         self.cookies = Cookies(lease.cookies)
         self._reported_cookies = self.cookies.saved
 
+    def _keep_tdmrep(self, origin: str, body: bytes) -> None:
+        self._robots[origin].tdmrep, self._robots[origin].tdmrep_due = body, math.inf
+
     def _keep(self, origin: str, body: bytes, fetched: float) -> None:
         known = self._robots.get(origin)
         if known is None or known.body != body:
             known = self._robots[origin] = _Robots(body, fetched, 0.0, RobotsRules(body))
         known.fetched, known.expires = fetched, fetched + ROBOTS_LIFETIME
+        known.tdmrep_due = -math.inf
         self.pace.crawl_delay = max(each.rules.crawl_delay for each in self._robots.values())

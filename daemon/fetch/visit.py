@@ -19,7 +19,7 @@ from .errors import FetchError, StaleConnection, Withdrawn
 from .pace import retry_after
 from .records import Cause, Fetched, HostReport, Outcome, Redirected, Request, Response, Returned
 from .routes import split_url
-from .site import Site
+from .site import TDMREP_PATH, Site
 
 MAX_REDIRECTS = 10
 
@@ -57,6 +57,8 @@ class Fetch:
         # Where robots.txt is to be asked for next, while the visit waits for it.
         self.robots_url: str | None = None
         self._robots_redirects = 0
+        # The file at `robots_url` is tdmrep.json, which is fetched in the same way.
+        self._for_tdmrep = False
         self._trial: TrialCookies | None = None
         self._reuse = True
         self._requests = 0
@@ -64,10 +66,14 @@ class Fetch:
         self._received = 0
 
     def plan(self, now: float) -> None:
-        """Set `robots_url` if the next request has to be for robots.txt."""
-        origin = split_url(self._url)[0]
-        if self.robots_url is None and self.site.needs_robots(origin, now):
-            self.robots_url, self._robots_redirects = origin + "/robots.txt", 0
+        """Set `robots_url` if the next request has to be for robots.txt or tdmrep.json."""
+        if self.robots_url is not None:
+            return
+        origin, self._robots_redirects = split_url(self._url)[0], 0
+        if self.site.needs_robots(origin, now):
+            self.robots_url, self._for_tdmrep = origin + "/robots.txt", False
+        elif not self._request.resource and self.site.needs_tdmrep(origin, now):
+            self.robots_url, self._for_tdmrep = origin + TDMREP_PATH, True
 
     def step(self, client: Client, at: Site, sent: Callable[[], None]) -> Outcome | None:
         """Make at most one request, to `at`: the visit's site, or where its robots.txt leads."""
@@ -176,14 +182,19 @@ class Fetch:
                 self._robots_redirects += 1
                 return None
         body = robots.usable_part(answer.body) if answer.status < 300 else b""
+        learn = self.site.learn_tdmrep if self._for_tdmrep else self.site.learn_robots
         with self.site.lock:
-            self.site.learn_robots(split_url(self._url)[0], body, time.monotonic())
+            learn(split_url(self._url)[0], body, time.monotonic())
         self.robots_url = None
         return None
 
     def _go_without_robots(self, error: FetchError) -> None:
         now = time.monotonic()
         with self.site.lock:
+            if self._for_tdmrep:
+                self.site.learn_tdmrep(split_url(self._url)[0], None, now)
+                self.robots_url = None
+                return
             if self.site.fall_back(split_url(self._url)[0], now):
                 self.robots_url = None
                 return

@@ -1,11 +1,13 @@
 """Reading pages of the copy."""
 
 from collections.abc import Generator
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from ...refresh.page.findings import Details
+from ...refresh.page.metadata.tdmrep import RESERVATION, TdmRules
 from ...refresh.page.text.passages import passage_ids
 from ...refresh.urls.parsing import InvalidUrl, parse_seed, site_of
 from ..errors import UsageError
@@ -13,7 +15,7 @@ from ..store import meta, records
 from ..store.connection import Database
 from ..store.content import cursors
 from ..store.crawl import pages
-from ..store.packing import UNREADABLE, unpack
+from ..store.packing import UNREADABLE, decompress, unpack
 from ..store.queries import copies
 from ..store.queries.copies import CopyRow
 from ..store.queries.filters import PageFilter
@@ -84,10 +86,32 @@ def _details(row: CopyRow) -> dict[str, Any]:
         details = unpack(row.details, Details) if row.details else Details()
     except UNREADABLE as error:
         raise DamagedPage(row.id, row.url, "its record of fields") from error
-    return detail_fields(row.kind, details)
+    return _detail_fields(row.kind, details, row.url, row.tdmrep)
 
 
-def detail_fields(kind: str | None, details: Details) -> dict[str, Any]:
+def page_details(
+    db: Database, page: records.PageRow, kind: str | None, details: Details
+) -> dict[str, Any]:
     """The arguments for `PageDetails`."""
-    named = asdict(details).items()
-    return {name: list(v) if type(v) is tuple else v for name, v in named} | {"kind": kind}
+    return _detail_fields(kind, details, page.url, copies.tdmrep(db, page.id))
+
+
+def _detail_fields(
+    kind: str | None, details: Details, url: str, tdmrep: bytes | None
+) -> dict[str, Any]:
+    fields = {name: list(v) if type(v) is tuple else v for name, v in asdict(details).items()}
+    # What the page itself says overrides its site's file.
+    has_spoken = fields.pop("tdm_allowed") or RESERVATION in details.opt_outs
+    rules = None if has_spoken else site_rules(tdmrep)
+    if rules and rules.reserves(url):
+        fields["opt_outs"].insert(0, RESERVATION)
+    return fields | {"kind": kind}
+
+
+@lru_cache(256)
+def site_rules(tdmrep: bytes | None) -> TdmRules | None:
+    """None for a file that has not been read, or is damaged and waits to be read again."""
+    try:
+        return None if tdmrep is None else TdmRules(decompress(tdmrep))
+    except UNREADABLE:
+        return None

@@ -9,7 +9,7 @@ from ...refresh.urls.parsing import InvalidUrl, parse_seed
 from ..config.settings import Settings
 from ..config.sites import site_settings
 from ..errors import RefreshdError, UsageError
-from ..reading.copies import detail_fields, locate
+from ..reading.copies import locate, page_details
 from ..reading.damage import DamagedPage, OnDamage, log_damage, unpacking
 from ..reading.records import PageDetails
 from ..reading.times import rfc3339
@@ -162,7 +162,7 @@ def _report(
         weight=weight,
         pattern=page_pattern(db, settings, page),
         held_back=held_back_of(db, page.id, page.site_id),
-        **(detail_fields(copy.kind, copy.details or Details()) if copy else {}),
+        **(page_details(db, page, copy.kind, copy.details or Details()) if copy else {}),
         schedule=timing(db, settings, site, page, state, weight, now),
         signals=page_signals(db, settings, page),
         visits=[

@@ -27,6 +27,7 @@ from .formats.document_types import named_format
 from .formats.opening import open_page
 from .formats.plain_page import PlainPage
 from .html.html_page import HtmlPage
+from .metadata.rights import terms_digest, terms_of
 from .text.text_forms import short_digest
 from .verdicts.rejections import rejection
 from .version import recipe_of
@@ -39,7 +40,7 @@ _PLACEHOLDER = 100
 def examine(capture: Capture, rules: Rules, model: SiteModel, digests: bytes | None) -> Finding:
     """What a response means for a page whose last visit left `digests`.
 
-    Where only readers' comments differ it gives `Content` with the document's old digest.
+    Where only readers' comments or its terms differ it gives `Content` with the old digest.
     """
     known = None if digests is None else load_digests(digests)
     if known is not None and known.recipe != recipe_of(rules):
@@ -81,7 +82,8 @@ def reexamine(
         return _content(old, waiting), Refused(Verdict.SHRUNK, reason, digests=waiting.dump())
     baseline = _content(weighed.old, _digests(weighed.old, stored, rules))
     after = replace(_digests(weighed.new, fresh, rules), replacements=weighed.replacements)
-    if weighed.outcome is Difference.SAME and not _was_corrected(weighed.old, weighed.new):
+    is_same = weighed.outcome is Difference.SAME and after.terms == known.terms
+    if is_same and not _was_corrected(weighed.old, weighed.new):
         after = replace(after, comments=known.comments)
         return baseline, Unchanged(after.dump(), weighed.new.links)
     return baseline, _content(weighed.new, after)
@@ -113,7 +115,7 @@ def _check(
     if isinstance(page, Refused):
         return page
     if isinstance(page, PlainPage):
-        if known and known.digest == page.document.digest:
+        if known and (known.digest, known.terms) == (page.document.digest, _terms(page, capture)):
             return Unchanged(_settled(known, body=body), page.links)
         return page
     extract = _extract(page, model, known)
@@ -123,7 +125,7 @@ def _check(
         return Refused(Verdict.UNSUPPORTED, "a web page came in the document's place")
     if known is None or known.fields != extract.fields.digest:
         return extract
-    if known.comments != extract.comments_digest:
+    if known.comments != extract.comments_digest or known.terms != _terms(extract, capture):
         return extract
     if known.plan == extract.plan and known.selected == extract.selected_digest:
         visible = 0 if page.markup.is_filled else visible
@@ -209,7 +211,11 @@ def _content(found: Extract | PlainPage, digests: PageDigests) -> Content:
 def _digests(found: Extract | PlainPage, capture: Capture, rules: Rules) -> PageDigests:
     if isinstance(found, PlainPage):
         return PageDigests(
-            recipe_of(rules), found.document.digest, _body_digest(capture), found.size
+            recipe_of(rules),
+            found.document.digest,
+            _body_digest(capture),
+            found.size,
+            terms=_terms(found, capture),
         )
     return PageDigests(
         recipe_of(rules),
@@ -225,7 +231,12 @@ def _digests(found: Extract | PlainPage, capture: Capture, rules: Rules) -> Page
         excluded_marks(found),
         fields=found.fields.digest,
         comments=found.comments_digest,
+        terms=_terms(found, capture),
     )
+
+
+def _terms(found: Extract | PlainPage, capture: Capture) -> int:
+    return terms_digest(**(found.fields.terms if isinstance(found, Extract) else terms_of(capture)))
 
 
 def _settled(known: PageDigests, **changed: int | bytes) -> bytes:
@@ -242,4 +253,6 @@ def _visible_digest(capture: Capture) -> int:
 
 def _labels_digest(capture: Capture) -> int:
     labels = f"{capture.url} {capture.content_type} {capture.robots_header}"
+    if terms := terms_digest(**terms_of(capture)):
+        labels += f" {terms}"
     return xxh3_64_intdigest(labels.encode(errors="replace"))

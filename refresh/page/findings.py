@@ -122,6 +122,8 @@ class Details(Struct, frozen=True, omit_defaults=True):
     licence: str | None = None
     opt_outs: tuple[str, ...] = ()
     """The page's reservations against text mining or AI training."""
+    tdm_allowed: bool = False
+    """It says `tdm-reservation: 0`, which overrides its site's tdmrep.json."""
 
 
 class Document(Struct, frozen=True):

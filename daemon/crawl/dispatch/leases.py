@@ -211,7 +211,7 @@ class Leases:
             wait=max(site.next_allowed - now, 0.0),
             pace=site.pace,
             robots=tuple(
-                RobotsFile(origin, text, now - time)
+                RobotsFile(origin, text, now - time, sites.tdmrep(db, site.id, origin))
                 for origin, time, text in sites.robots(db, site.id)
             ),
             trusted=bool(site.trusted),

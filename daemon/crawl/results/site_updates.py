@@ -78,6 +78,8 @@ class SiteUpdates:
             self._frontier.reopen(site_id, Cause.ROBOTS_DISALLOWED)
         for file in host.robots:
             sites.put_record(db, site_id, f"robots {file.origin}", now - file.age, file.body)
+            if file.tdmrep is not None:
+                sites.put_record(db, site_id, f"tdmrep {file.origin}", now, file.tdmrep)
 
     def _find_sitemaps(self, page: PageRow, host: HostReport, rank: int) -> None:
         if not self._context.settings.crawl.sitemaps:

@@ -47,6 +47,14 @@ def robots(db: Database, site_id: int) -> list[tuple[str, float, bytes]]:
     return [(name.partition(" ")[2], time, decompress(value)) for name, time, value in rows]
 
 
+def tdmrep(db: Database, site_id: int, origin: str) -> bytes | None:
+    """None if it has not been read, or must be read again."""
+    try:
+        return _record(db, site_id, f"tdmrep {origin}")
+    except UNREADABLE:
+        return None
+
+
 def learned(db: Database, site_id: int, kind: type[Learned]) -> Learned:
     """A record that cannot be read is only learned again."""
     try:

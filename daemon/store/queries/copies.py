@@ -9,9 +9,15 @@ from msgspec import Struct
 from ..connection import Database
 from .filters import PageFilter, page_conditions
 
+# Of the page's origin. The ninth character of a URL is past its scheme, and not past its host.
+_TDMREP = (
+    "(SELECT value FROM site_records WHERE site_id = p.site_id"
+    " AND name = 'tdmrep ' || substr(p.url, 1, instr(substr(p.url, 9), '/') + 7))"
+)
 _COLUMNS = (
     "p.id, p.url, v.title, v.passages, v.language, v.published, p.version, p.fetched_at,"
-    " p.changed_at, p.due, p.duplicate_of, s.host, p.status, v.kind, v.details"
+    " p.changed_at, p.due, p.duplicate_of, s.host, p.status, v.kind, v.details,"
+    f" {_TDMREP}"
 )
 _JOINS = (
     "{} JOIN versions v ON v.page_id = p.id AND v.version = p.version"
@@ -59,6 +65,7 @@ class CopyRow(Struct, frozen=True, gc=False):
     status: str
     kind: str | None
     details: bytes | None
+    tdmrep: bytes | None  # the tdmrep.json of its origin; None if that has not been read
 
 
 class CaptureRow(NamedTuple):
@@ -87,6 +94,10 @@ def earlier_copy(db: Database, page_id: int, version: int) -> CopyRow | None:
     query = f"SELECT {_COLUMNS} FROM ({page}) p {_JOINS.format('CROSS')}"
     row = db.execute(query, (page_id, version)).fetchone()
     return row and CopyRow(*row)
+
+
+def tdmrep(db: Database, page_id: int) -> bytes | None:
+    return db.execute(f"SELECT {_TDMREP} FROM pages p WHERE id = ?", (page_id,)).fetchone()[0]
 
 
 def cursor_at(db: Database, time: float) -> int:

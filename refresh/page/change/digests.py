@@ -32,6 +32,8 @@ class PageDigests(Struct, frozen=True, array_like=True):
     fields: int = 0
     """Of the date, the author, the main image and the attachments."""
     comments: int = 0
+    terms: int = 0
+    """Of the licence and the opt-outs."""
 
     def dump(self) -> bytes:
         return msgpack.encode(self)

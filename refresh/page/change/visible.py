@@ -16,8 +16,8 @@ _REST_OF_TAG = rb"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|)[^>=]*+){0,100}+>?"""
 _COMMENT = rb"!--[^>]*(?:(?<!--)(?<!--!)>[^>]*){0,5000}>?"
 # Tags that give a link, a field such as the author or the main image, or a cell's column.
 _TELLING = (
-    rb"a\s|img\s|t[dh](?=[\s>])|time\s|area\s|base\s|i?frame\s|link\s[^<>]*alternate"
-    rb"|meta\s[^<>]*(?:robots|refresh|:title|:image|author|publish|date)"
+    rb"a\s|img\s|t[dh](?=[\s>])|time\s|area\s|base\s|i?frame\s|link\s[^<>]*(?:alternate|licen)"
+    rb"|meta\s[^<>]*(?:robots|refresh|:title|:image|author|publish|date|tdm-|licen)"
 )
 _LINKED_DATA = rb"[^<>]*ld\+json"
 _KEPT = b"|".join(

@@ -22,5 +22,6 @@ def differing(old: dict, new: dict) -> dict[str, FieldChange]:
 
 def amended(old: Details | None, new: Details) -> Details:
     """The new details, with the old value of any that is missing, so that a later edit is seen."""
-    known = asdict(old or new).items()
+    # An opt-out that is missing has been lifted.
+    known = asdict(replace(old or new, opt_outs=new.opt_outs, tdm_allowed=new.tdm_allowed)).items()
     return replace(new, **{name: value for name, value in known if not getattr(new, name)})

@@ -10,7 +10,7 @@ from ..html.complexity import excess
 from ..html.html_page import HtmlPage
 from ..html.links import directives
 from ..html.markup import Markup
-from ..metadata.rights import header_licence, opt_outs_of
+from ..metadata.rights import terms_of
 from ..version import recipe_of
 from .document_types import format_of
 from .documents import read_document, titled
@@ -52,8 +52,8 @@ def open_page(capture: Capture, rules: Rules) -> HtmlPage | PlainPage | Refused:
         return HtmlPage(capture, rules, Markup(html, rules), decoded.encoding)
     if label not in _TEXT_TYPES and label not in _UNTYPED:
         return Refused(Verdict.UNSUPPORTED, f"{label[:60]} is not a page, a feed or a sitemap")
-    return _noindex(capture, rules) or text_page(
-        decoded.text, decoded.encoding, rules.exact, recipe
+    return _noindex(capture, rules) or _with_terms(
+        text_page(decoded.text, decoded.encoding, rules.exact, recipe), capture
     )
 
 
@@ -62,9 +62,14 @@ def _document_page(capture: Capture, rules: Rules) -> PlainPage | Refused:
     if isinstance(found, Refused):
         return found
     document = titled(found.document, capture.link_text)
-    rights = {"licence": header_licence(capture), "opt_outs": opt_outs_of(capture)}
-    document = replace(document, details=replace(document.details, **rights))
-    return PlainPage(document, problems=found.problems)
+    return _with_terms(PlainPage(document, problems=found.problems), capture)
+
+
+def _with_terms(page: PlainPage | Refused, capture: Capture) -> PlainPage | Refused:
+    if isinstance(page, Refused):
+        return page
+    details = replace(page.document.details, **terms_of(capture))
+    return replace(page, document=replace(page.document, details=details))
 
 
 def _noindex(capture: Capture, rules: Rules) -> Refused | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import Any
 
 from ...arabic.dates import parse_date
 from ..edits.fields import changed_fields
@@ -18,7 +19,7 @@ from .dates import Dates
 from .layout import Layout
 from .linked_data import LinkedData
 from .media import MainImage, attachments_of, main_image
-from .rights import licence_of, opt_outs_of
+from .rights import licence_of, terms_of
 from .site_names import SiteNames
 from .titles import title_of
 from .topics import description_of, topics_of
@@ -67,9 +68,16 @@ class PageFields:
             description=description_of(self._markup, data),
             image=self._image.url,
             attachments=self._watched.details.attachments if self._watched.details else (),
-            licence=licence_of(page, data, self._layout),
-            opt_outs=opt_outs_of(page.capture, page),
+            **self.terms,
         )
+
+    @cached_property
+    def terms(self) -> dict[str, Any]:
+        """The licence and the opt-outs, as arguments for `Details`."""
+        page = self._page
+        return terms_of(page.capture, page) | {
+            "licence": licence_of(page, self._data, self._layout)
+        }
 
     @cached_property
     def digest(self) -> int:
