@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import chain, islice
@@ -11,14 +12,27 @@ from typing import Self
 
 from ..refresh.page.edits.records import FieldChange
 from ..refresh.page.findings import Attachment, Block
+from ..refresh.page.text.chunks import DEFAULT_CHARS
 from ..refresh.word_diff import Span
 from .errors import RefreshdError, UsageError
 from .export.spool import spooled
 from .reading import copies, feed, history, search
+from .reading.chunks import page_chunks
 from .reading.damage import DamagedPage, OnDamage, VersionDropped, intact, log_damage
+from .reading.export_filter import export_filter
 from .reading.feed import CursorError, Interest
 from .reading.history import NotFound
-from .reading.records import Change, Coverage, Diff, ExportedPage, Hit, Page, Passage, Version
+from .reading.records import (
+    Change,
+    Chunk,
+    Coverage,
+    Diff,
+    ExportedPage,
+    Hit,
+    Page,
+    Passage,
+    Version,
+)
 from .reading.selection import Day, Names, count, page_filter
 from .store import meta
 from .store.connection import Database
@@ -29,6 +43,7 @@ __all__ = [
     "Attachment",
     "Block",
     "Change",
+    "Chunk",
     "Coverage",
     "CursorError",
     "DamagedPage",
@@ -129,6 +144,31 @@ class Store:
         )
         read = partial(copies.export_rows, wanted=selection, duplicates=duplicates)
         return intact(copies.exported, spooled(self._folder, read), self._on_damage)
+
+    def chunks(
+        self,
+        *,
+        host: Names = None,
+        language: Names = None,
+        since: Day = None,
+        until: Day = None,
+        changed_since: str | datetime | None = None,
+        kind: Names = None,
+        author: Names = None,
+        section: Names = None,
+        as_of: str | datetime | None = None,
+        duplicates: bool = False,
+        chunk_chars: int = DEFAULT_CHARS,
+    ) -> Iterator[Chunk]:
+        """The chunks of `pages`, in the order of their text. Listings have some if `kind` asks."""
+        selection = page_filter(
+            host, language, since, until, changed_since, kind, author, section, as_of
+        )
+        wanted = replace(
+            export_filter(duplicates=duplicates, chunk_chars=chunk_chars), pages=selection
+        )
+        pages = intact(copies.exported, spooled(self._folder, wanted.rows), self._on_damage)
+        return (chunk for page in pages for chunk in page_chunks(page, wanted))
 
     def changes(
         self,

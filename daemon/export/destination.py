@@ -33,8 +33,9 @@ def _opened(output: Path | None) -> AbstractContextManager[BinaryIO]:
     if output is None:
         # Its own buffer, so that what a full disk refused is not tried again at exit.
         return open(sys.stdout.fileno(), "wb", closefd=False)
-    if str(output).startswith(("/dev/std", "/dev/fd/")) or (
-        output.exists() and not output.is_file()
-    ):
-        return open(output, "ab")
-    return replacing(output)
+    return open(output, "ab") if is_stream(output) else replacing(output)
+
+
+def is_stream(output: Path) -> bool:
+    is_special = output.exists() and not output.is_file()
+    return is_special or str(output).startswith(("/dev/std", "/dev/fd/"))

@@ -34,6 +34,14 @@ def spooled(folder: Path, read: Reader[Row]) -> Generator[Row, None, None]:
             yield row
 
 
+def scratch_file(folder: Path) -> IO[bytes]:
+    """Beside the store if we may, since the system's temporary folder is often memory."""
+    try:
+        return tempfile.TemporaryFile(dir=folder)
+    except OSError:
+        return tempfile.TemporaryFile()
+
+
 class _Spool(Generic[Row]):
     def __init__(self, folder: Path, rows: Generator[Row, None, None]) -> None:
         self._folder = folder
@@ -81,7 +89,7 @@ class _Spool(Generic[Row]):
                     self._resources.close()
 
     def _spill(self) -> None:
-        file = self._resources.enter_context(self._scratch())
+        file = self._resources.enter_context(scratch_file(self._folder))
         count = 0
         for row in self._rows:
             if self._closed.is_set():
@@ -90,13 +98,6 @@ class _Spool(Generic[Row]):
             count += 1
         file.seek(0)
         self._rows = (pickle.load(file) for _ in range(count))
-
-    def _scratch(self) -> IO[bytes]:
-        # Beside the store if we may, since the system's temporary folder is often memory.
-        try:
-            return tempfile.TemporaryFile(dir=self._folder)
-        except OSError:
-            return tempfile.TemporaryFile()
 
     def _last_write(self) -> int:
         try:

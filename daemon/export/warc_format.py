@@ -3,7 +3,7 @@
 import io
 import math
 import uuid
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from importlib.metadata import version as release
 from typing import Any, BinaryIO, NamedTuple
 
@@ -43,12 +43,18 @@ class _ServedHeaders(StatusAndHeaders):
 
 
 def warc_rows(
-    db: Database, wanted: PageFilter, duplicates: bool, all_versions: bool
+    db: Database,
+    wanted: PageFilter,
+    duplicates: bool,
+    all_versions: bool,
+    takes: Callable[[int], bool],
 ) -> Generator[tuple, None, None]:
     """Rows for `write_warc`: the snapshot's stamp, then captures with their revisits."""
     yield _Stamp(meta.store_id(db), snapshot_cursor(db, wanted))
     until = math.inf if wanted.as_of is None else wanted.as_of
     for page_id, url, latest in copies.current_versions(db, wanted, duplicates):
+        if not takes(page_id):
+            continue
         unchanged = [each for each in _unchanged_visits(db, page_id, url) if each[1].time <= until]
         found = (
             list(copies.captures(db, page_id, 0 if all_versions else latest, latest))

@@ -16,10 +16,10 @@ from warcio import ArchiveIterator
 from refreshd.daemon.api import StoreError
 from refreshd.daemon.export import spool
 from refreshd.daemon.export.csv_format import CELL_LIMIT, write_csv
-from refreshd.daemon.export.snapshot import Export, export
+from refreshd.daemon.export.job import Export
+from refreshd.daemon.export.snapshot import export
 from refreshd.daemon.store.crawl.visits import VisitOutcome
 from refreshd.daemon.store.packing import pack
-from refreshd.daemon.store.queries.filters import PageFilter
 
 
 def csv_rows(store, **dialect):
@@ -183,7 +183,7 @@ def test_a_text_too_long_for_a_cell_is_cut_and_said_to_be(writer, commands):
 def test_parquet_holds_what_json_lines_do(writer, commands, tmp_path):
     parquet = pytest.importorskip("pyarrow.parquet")
     empty = tmp_path / "empty.parquet"
-    export(writer.folder, Export("parquet", empty, PageFilter(), True, False))
+    export(writer.folder, Export("parquet", empty))
     writer.put("a", "نص", "آخر", title="عنوان")
     writer.put("b", "نص", duplicate_of=1)
     expected = commands.json("export")

@@ -7,8 +7,8 @@ from warcio import ArchiveIterator
 
 from refreshd.daemon.api import open_store
 from refreshd.daemon.control.commands import Reindex, Remove
-from refreshd.daemon.export.snapshot import Export, export
-from refreshd.daemon.store.queries.filters import PageFilter
+from refreshd.daemon.export.job import Export
+from refreshd.daemon.export.snapshot import export
 from tests.crawling import page, prose
 from tests.server import Reply, redirect
 
@@ -83,7 +83,7 @@ def test_a_warc_holds_the_bytes_that_were_served_and_a_revisit(crawler, server, 
     server["/"] = Reply(served, headers={"Content-Type": "text/html", "ETag": '"1"'})
     crawler.crawl(server.url("/"))
     crawler.recrawl()
-    export(crawler.store, Export("warc", tmp_path / "copy.warc", PageFilter(), True, False))
+    export(crawler.store, Export("warc", tmp_path / "copy.warc"))
     archive = io.BytesIO((tmp_path / "copy.warc").read_bytes())
     records = ArchiveIterator(archive, check_digests="raise")
     found = [(record.rec_type, record.content_stream().read()) for record in records]
