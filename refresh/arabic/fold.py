@@ -19,6 +19,14 @@ _MARKS = f"{araby.FATHATAN}-{araby.SUKUN}{araby.TATWEEL}"
 _DIGITS = f"{araby.ZERO}-{araby.NINE}"
 _NOT_PLAIN = re.compile(f"[^ -~{_LETTERS}{_PUNCTUATION}]")
 _NOT_TIDY = re.compile(f"[^ -~\t\r\n{_LETTERS}{_PUNCTUATION}{_MARKS}{_DIGITS}]")
+# Latin, Persian and Urdu letters, digits and signs: visible, and the same in every normal form
+# that is composed.
+_SETTLED = "\xa1-\xac\xae-\xff\u066a-\u066d\u0679-\u06d4\u06f0-\u06f9\u2190-\u21ff"
+_NON_JOINER = "\N{ZERO WIDTH NON-JOINER}"
+_UNSETTLED = re.compile(
+    f"[^ -~\t\r\n{_LETTERS}{_PUNCTUATION}{_MARKS}{_DIGITS}{_SETTLED}{_NON_JOINER}]"
+)
+_DIACRITIC = re.compile(f"[{''.join(araby.DIACRITICS)}{araby.TATWEEL}{_NON_JOINER}]")
 
 # Controls other than white space, the soft hyphen, zero-width spaces and the marks of direction.
 _INVISIBLE = re.compile(
@@ -68,7 +76,7 @@ _HAMZA_BEFORE_WAW = re.compile(
 )
 _PIECE = 1000
 _PIECES = re.compile(rf"(?s).{{1,{_PIECE}}}(?!\S)|.{{1,{_PIECE}}}")
-_SPACE_IN_FIGURES = re.compile(r" (?:(?<=\d )(?=[.,-]? ?\d)|(?<=\d[.,] )(?=\d))")
+_SPACE_IN_FIGURES = re.compile(r" (?=[\d., -])(?:(?<=\d )(?=[.,-]? ?\d)|(?<=\d[.,] )(?=\d))")
 
 
 def tidy(text: str) -> str:
@@ -78,11 +86,19 @@ def tidy(text: str) -> str:
         if "&#" in text and _ENTITIES.search(text):
             text = _ONE_ENTITY.sub(_from_entity, text)
         if not _NOT_TIDY.search(text):
-            return " ".join(text.split())
+            return single_spaced(text)
         # Garbled Arabic is full of what look like controls and spaces, so it is repaired first.
-        text = " ".join(_visible(repair(text)).split())
+        text = repair(text)
+        text = single_spaced(_visible(text) if _UNSETTLED.search(text) else text)
         if text == before:
             return text
+
+
+def single_spaced(text: str) -> str:
+    """One space for each run of white space, and none at the ends."""
+    text = text.strip()
+    # No white space but the space itself is printable. Asking is far quicker than splitting.
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def _from_entity(entity: re.Match[str]) -> str:
@@ -101,7 +117,7 @@ def fold_for_comparison(text: str) -> str:
     Letters that tell words apart stay apart: alef maksura and yeh, teh marbuta and heh.
     """
     if _NOT_PLAIN.search(text):
-        text = " ".join(_unmarked(text).split())
+        text = single_spaced(_unmarked(text))
     elif "  " in text:
         text = " ".join(text.split())
     for alef in _ALEFS:
@@ -110,10 +126,10 @@ def fold_for_comparison(text: str) -> str:
 
 
 def _unmarked(text: str) -> str:
-    rare = _NOT_TIDY.search(text)
-    text = araby.strip_tatweel(_RARE_MARKS.sub("", _visible(text)) if rare else text)
-    # A hamza typed as a mark on a waw or yeh is a letter, so it is composed before marks go.
-    text = araby.strip_diacritics(_normal("NFC", text) if rare else text)
+    if rare := _UNSETTLED.search(text):
+        # A hamza typed as a mark on a waw or yeh is a letter, so it is composed before marks go.
+        text = _normal("NFC", araby.strip_tatweel(_RARE_MARKS.sub("", _visible(text))))
+    text = _DIACRITIC.sub("", text)
     text = _SIGN.sub(lambda sign: _SAME_SIGN[sign[0]], text)
     return _normal("NFC", text) if rare else text
 
@@ -132,6 +148,8 @@ def unspaced(compared: str) -> str:
 
 def fold_broadly(text: str) -> str:
     """Folding for reduction and search: also of case, accents and letters that people mix up."""
+    if text.isascii() and text.isprintable():
+        return single_spaced(text).lower()
     text = fold_for_comparison(text)
     if _NOT_PLAIN.search(text):
         text = _normal("NFKD", _normal("NFKD", text).casefold())
@@ -140,7 +158,7 @@ def fold_broadly(text: str) -> str:
             text = text.replace(letter, usual)
     if araby.HAMZA in text or araby.YEH_HAMZA in text:
         text = _HAMZA_BEFORE_WAW.sub(araby.WAW, text)
-    text = araby.normalize_hamza(text.lower(), method="tasheel")
+    text = text.lower().replace(araby.WAW_HAMZA, araby.WAW).replace(araby.YEH_HAMZA, araby.YEH)
     return text.replace(araby.ALEF_MAKSURA, araby.YEH).replace(araby.TEH_MARBUTA, araby.HEH)
 
 

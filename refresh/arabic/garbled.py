@@ -40,10 +40,13 @@ _LOST_FEH = re.compile("Ù[?\N{REPLACEMENT CHARACTER}]")
 _ARABIC_PAIR = _any_of(_ARABIC, 0xD8, 0xDB) + _any_of(_ARABIC, 0x80, 0xBF)
 _GARBLED_ALEF = "\N{ARABIC LETTER ALEF}".encode().decode("cp1256")
 _ARABIC_LEADS = bytes([0xD8, 0xD9]).decode("cp1256")
-_ARABIC_SIGN = re.compile(
-    f"[{_ARABIC_LEADS}]{_any_of(_ARABIC, 0x80, 0xBF)}"
-    f"(?:(?<={_GARBLED_ALEF})|{_ARABIC_PAIR}){_ARABIC_PAIR}"
-)
+# A pattern for each lead, as one that starts with a literal is found several times as fast.
+_ARABIC_SIGNS = [
+    re.compile(
+        f"{lead}{_any_of(_ARABIC, 0x80, 0xBF)}(?:(?<={_GARBLED_ALEF})|{_ARABIC_PAIR}){_ARABIC_PAIR}"
+    )
+    for lead in _ARABIC_LEADS
+]
 _IN_ARABIC_WORD = re.compile("[\N{ARABIC LETTER HAMZA}-\N{ARABIC WAVY HAMZA BELOW}\u0670-\u06d3]")
 _AFTER_WORD = "\N{ARABIC COMMA}\N{ARABIC SEMICOLON}\N{ARABIC QUESTION MARK}\N{NO-BREAK SPACE}«»…”"
 _OTHER_SCRIPT = re.compile("[\u0180-\u05ff\u0700-\u1fff]")
@@ -62,7 +65,7 @@ def repair(text: str) -> str:
         text = _WESTERN_RUN.sub(_from_western, feh)
     if "Ç" in text and _LEGACY_SIGN.search(text):
         text = _LEGACY_RUN.sub(_from_legacy, text)
-    if _ARABIC_SIGN.search(text):
+    if any(sign.search(text) for sign in _ARABIC_SIGNS):
         text = _ARABIC_RUN.sub(_from_arabic, text)
     return text
 

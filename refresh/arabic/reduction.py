@@ -6,7 +6,8 @@ reduced and shingled alone, so the shingles of a page's pieces add up to those o
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import filterfalse
+from itertools import chain, filterfalse
+from sys import intern
 from typing import Literal, get_args
 
 from pyarabic import araby
@@ -14,28 +15,14 @@ from xxhash import xxh3_64_intdigest
 
 from .fold import fold_broadly, fold_for_comparison
 from .stems import STOP_WORDS, light_stem, words
+from .word_cache import WordCache
 
 Reduction = Literal["none", "a", "as", "asr"]
 REDUCTIONS: tuple[Reduction, ...] = get_args(Reduction)
 
 _SHINGLE_WORDS = 3
-_ARABIC_LETTER = re.compile(f"[{araby.HAMZA}-{araby.YEH}]")
-_LONGEST_CACHED, _MOST_CACHED = 24, 2**15
-
-
-class _Stems(dict[str, str]):
-    """Stems already made, in a few megabytes. Looking one up runs no Python."""
-
-    def __missing__(self, word: str) -> str:
-        stem = light_stem(word)
-        if len(self) >= _MOST_CACHED:
-            self.clear()
-        if len(word) <= _LONGEST_CACHED:
-            self[word] = stem
-        return stem
-
-
-_stems = _Stems()
+_ARABIC_LETTER = re.compile(f"[{araby.HAMZA}-{araby.GHAIN}{araby.FEH}-{araby.YEH}]")
+_ANY_ARABIC = re.compile(f"[{araby.HAMZA}-{araby.YEH}]")
 
 
 def reduce(
@@ -50,12 +37,12 @@ def shingles(
     passages: Iterable[str], reduction: Reduction = "asr", language: str | None = "ar"
 ) -> set[int]:
     """An unsigned 64-bit hash of every three terms running, and of each shorter passage."""
-    found: set[str] = set()
+    found: list[str] = []
     for terms in _terms(passages, reduction, language):
         if len(terms) <= _SHINGLE_WORDS:
-            found.add(" ".join(terms))
+            found.append(" ".join(terms))
         else:
-            found.update(map(" ".join, zip(terms, terms[1:], terms[2:], strict=False)))
+            found += map(" ".join, zip(terms, terms[1:], terms[2:], strict=False))
     return set(map(xxh3_64_intdigest, map(str.encode, found)))
 
 
@@ -72,19 +59,31 @@ def _terms(
         elif language != "ar":
             terms = words(fold_broadly(passage))
         else:
-            terms = _arabic_terms(fold_for_comparison(passage), reduction)
+            terms = _arabic_terms(passage, reduction)
         if terms:
             yield terms
 
 
 def _arabic_terms(passage: str, reduction: Reduction) -> list[str]:
     if not _ARABIC_LETTER.search(passage):
-        return [word for word in words(passage) if word.isdecimal()]
+        passage = fold_for_comparison(passage)
+        if not _ANY_ARABIC.search(passage):
+            return [word for word in words(passage) if word.isdecimal()]
     if reduction == "a":
         return words(fold_broadly(passage))
-    kept = fold_broadly(" ".join(filterfalse(STOP_WORDS.__contains__, words(passage))))
-    terms = list(map(_stems.__getitem__, kept.split()))
+    terms = list(chain.from_iterable(map(_stems.__getitem__, passage.split())))
     return _without_repeats(terms) if reduction == "asr" else terms
+
+
+def _stems_of(chunk: str) -> tuple[str, ...]:
+    """Of what stands between two spaces."""
+    if chunk.isdecimal() and chunk.isascii():
+        return (chunk,)
+    kept = filterfalse(STOP_WORDS.__contains__, words(fold_for_comparison(chunk)))
+    return tuple(map(intern, map(light_stem, fold_broadly(" ".join(kept)).split())))
+
+
+_stems = WordCache(_stems_of)
 
 
 def _without_repeats(terms: list[str]) -> list[str]:

@@ -11,6 +11,7 @@ from pyarabic import araby
 
 from ..arabic.fold import fold_broadly, fold_for_comparison
 from ..arabic.stems import light_stem, words
+from ..arabic.word_cache import WordCache
 from .dictionary import Part, skeleton
 from .lemmas import Lemmatizer, Reading
 
@@ -58,12 +59,11 @@ class Terms(NamedTuple):
 class Analyzer:
     def __init__(self, lemmatizer: Lemmatizer) -> None:
         self._lemmatizer = lemmatizer
-        self._cached = lru_cache(1 << 15)(self._terms_of_chunk)
+        self._chunks = WordCache(self._terms_of_chunk)
         self.lemmas_in_text = lru_cache(1 << 16)(self._lemmas_in_text)
 
     def terms(self, passage: str) -> Terms:
-        cached, uncached = self._cached, self._terms_of_chunk
-        chunks = [(cached if len(c) <= _LONGEST_CACHED else uncached)(c) for c in passage.split()]
+        chunks = list(map(self._chunks.__getitem__, passage.split()))
         spelt, lemmas, others = zip(*chunks, strict=True) if chunks else ((), (), ())
         return Terms("".join(spelt)[1:], ("".join(lemmas) + "".join(others))[1:])
 

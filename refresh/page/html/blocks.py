@@ -9,22 +9,24 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
+from ...arabic.fold import single_spaced
 from ..text.phrases import phrases, plain
 from .outline import CONTROL, ICON, MEDIA, Box, Outline, TextBlock, size_of
 from .rows import Row, align_columns, read_row
 from .zones import ZONE_OF_ARIA_ROLE, ElementRole, Zone, role_of
 
-_TEXT, _INLINE, _BREAK, _SILENT = range(4)
+_INLINE, _BREAK, _SILENT = range(3)
+# An enum's member takes longer to look up than a node does.
+_TEASERS, _CHROME = Zone.TEASERS, Zone.CHROME
 _INLINE_TAGS = (
     "a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q ruby "
     "s samp small span strike strong sub sup time tt u var wbr picture math mi mn mo mrow"
 )
 _SILENT_TAGS = (
-    "-comment img input meta link source title button textarea iframe video audio canvas object "
+    "-text -comment img input meta link source title button textarea iframe video audio canvas object "
     "template datalist rt rp annotation script style svg select noembed noframes"
 )
 _KINDS: dict[str | None, int] = {
-    "-text": _TEXT,
     "br": _BREAK,
     None: _SILENT,
     **dict.fromkeys(_INLINE_TAGS.split(), _INLINE),
@@ -37,10 +39,12 @@ _PASSED: dict[str | None, int] = {
     "svg": ICON,
 }
 
+_TELLING = frozenset(("itemprop", "role", "style", "hidden"))
 _TARGETS = ("target", "controls", "href", "commandfor", "-open", "-modal")
 
 # Marks the edge of an inline element among a block's pieces. The parser never yields it.
 _SEAM = "\0"
+_EDGES = _SEAM + " \t\r\n"
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _COUNT = re.compile(r"\s*\d[\d,.٬٫]*\s*[kKmM]?\s*")
@@ -86,134 +90,164 @@ class _Walk:
         self._rows: list[Row] = []
         # The block in the making.
         self._pieces: list[str] = []
-        self._linked = 0
+        self._links: list[str] = []
+        self._has_unlinked = False
         self._has_bare_words = self._has_stamp = self._opens_with_stamp = self._is_figure = False
         self._datetime: str | None = None
         self._style: ElementRole | None = None
         self._passed = 0
 
     def flush(self, box: Box) -> None:
-        written = "".join(self._pieces)
-        self._pieces.clear()
+        pieces = self._pieces
+        written = "".join(pieces)
+        pieces.clear()
         parts: tuple[str, ...] = ()
-        if _SEAM in written:
-            joined = written.replace(_SEAM, "")
-            if self._is_compound(joined.strip()):
-                pieces = (" ".join(part.split()) for part in written.split(_SEAM))
-                parts = tuple(filter(None, pieces))
-                joined = written.replace(_SEAM * 2, " ").replace(_SEAM, "")
-            written = joined
-        if text := " ".join(written.split()):
+        if _SEAM not in written:
+            text = single_spaced(written)
+        elif not self._is_compound(joined := written.replace(_SEAM, "")):
+            text = single_spaced(joined)
+        elif _SEAM in (inner := written.strip(_EDGES)):
+            parts = tuple(filter(None, map(single_spaced, inner.split(_SEAM))))
+            text = single_spaced(inner.replace(_SEAM * 2, " ").replace(_SEAM, ""))
+        else:
+            text = single_spaced(inner)
+            parts = (text,)
+        if text:
             size = size_of(text)
-            linked = min(self._linked, size)
-            block = TextBlock(text, box, linked, size - linked, parts, self._datetime)
-            block.is_figure = self._is_figure or self._in_figure
-            block.styled = None if self._has_bare_words else self._style
-            block.after = self._passed
+            if not self._has_unlinked and self._links:
+                linked = size
+            else:
+                linked = min(self._linked(), size) if self._links else 0
+            is_figure = self._is_figure or self._in_figure
+            styled = None if self._has_bare_words else self._style
+            self.found.blocks.append(
+                TextBlock(
+                    text,
+                    box,
+                    linked,
+                    size - linked,
+                    parts,
+                    self._datetime,
+                    is_figure,
+                    False,
+                    styled,
+                    self._passed,
+                )
+            )
             self._passed = 0
-            self.found.blocks.append(block)
-        self._linked, self._datetime, self._style = 0, None, None
-        self._has_bare_words = self._has_stamp = self._opens_with_stamp = self._is_figure = False
+        self._links.clear()
+        self._datetime = self._style = None
+        self._has_unlinked = self._has_bare_words = False
+        self._has_stamp = self._opens_with_stamp = self._is_figure = False
+
+    def _linked(self) -> int:
+        return sum(map(size_of, map(single_spaced, self._links))) + len(self._links)
 
     def _is_compound(self, text: str) -> bool:
         """Whether inline elements are things side by side, and not some words of a sentence."""
-        size = size_of(text)
-        if (text.endswith(_SENTENCE_ENDS) and not self._linked) or size > _LONGEST_BYLINE:
+        text = text.strip()
+        is_long = len(text) > _LONGEST_BYLINE and size_of(text) > _LONGEST_BYLINE
+        if is_long or (not self._links and text.endswith(_SENTENCE_ENDS)):
             return self._opens_with_stamp
-        return self._has_stamp or not self._has_bare_words or 2 * self._linked > size
+        return self._has_stamp or not self._has_bare_words or 2 * self._linked() > size_of(text)
 
     def children(self, parent: LexborNode, box: Box, depth: int, is_inline: bool) -> None:
         pieces = self._pieces
         if depth > _DEEPEST:
             parent.strip_tags(["script", "style"])
             pieces.append(f" {parent.text(separator=' ')} ")
+            self._has_unlinked = True
             self._note_anchors(parent.css("a"))
             return
         node = parent.first_child
         while node is not None:
-            tag = node.tag
-            kind = _KINDS.get(tag)
-            if kind == _TEXT:
-                if not node.is_empty_text_node or (pieces and self._in_pre):
-                    self._text(node.text_content or "", box, is_inline)
-                elif pieces:
+            text = node.text_content
+            if text is None:
+                tag = node.tag
+                if tag not in _KINDS:
+                    self._block(node, tag or "", box, depth + 1)
+                elif (kind := _KINDS[tag]) == _INLINE:
+                    self._inline(node, tag or "", box, depth + 1)
+                elif kind == _BREAK:
+                    if pieces:
+                        self.flush(box)
+                elif tag in _PASSED:
+                    self._passed |= _PASSED[tag]
+                    if tag == "button":
+                        self._note_control(node.attributes, box)
+            elif node.is_empty_text_node and not (pieces and self._in_pre):
+                if pieces:
                     pieces.append(" ")
-            elif kind is None:
-                self._block(node, tag or "", box, depth + 1)
-            elif kind == _INLINE:
-                self._inline(node, tag or "", box, depth + 1)
-            elif kind == _BREAK and pieces:
-                self.flush(box)
-            elif kind == _SILENT:
-                self._passed |= _PASSED.get(tag, 0)
-                if tag == "button":
-                    self._note_control(node.attributes, box)
+            elif not (self._after_counter_icon and self._follows_icon(text)):
+                if self._in_pre:
+                    text = self._last_line(text, box)
+                pieces.append(text)
+                if self._in_link:
+                    self._links.append(text)
+                else:
+                    self._has_unlinked = True
+                    if not is_inline and len(text.strip()) > 1:
+                        self._has_bare_words = True
             node = node.next
 
-    def _text(self, text: str, box: Box, is_inline: bool) -> None:
-        if self._after_counter_icon:
-            self._after_counter_icon = False
-            if _COUNT.fullmatch(text):
-                self.found.counters.append(text.strip())
-                return
-        if self._in_pre:
-            *lines, text = text.split("\n")
-            for line in lines:
-                self._pieces.append(line)
-                self.flush(box)
-        self._pieces.append(text)
-        if self._in_link:
-            self._linked += size_of(" ".join(text.split())) + 1
-        elif not is_inline and len(text.strip()) > 1:
-            self._has_bare_words = True
+    def _follows_icon(self, text: str) -> bool:
+        """Take the text after a counter's icon, if it is a count."""
+        self._after_counter_icon = False
+        if is_count := bool(_COUNT.fullmatch(text)):
+            self.found.counters.append(text.strip())
+        return is_count
+
+    def _last_line(self, text: str, box: Box) -> str:
+        """Of preformatted text. Each line before it ends a block."""
+        *lines, last = text.split("\n")
+        for line in lines:
+            self._pieces.append(line)
+            self._has_unlinked = True
+            self.flush(box)
+        return last
 
     def _inline(self, node: LexborNode, tag: str, box: Box, depth: int) -> None:
-        attributes = node.attributes
+        attributes, pieces = node.attributes, self._pieces
         if not attributes and tag not in ("time", "span", "small") and not self._selected:
-            if not self._pieces:
+            if not pieces:
                 self._style = self._style or role_of(tag, attributes)
             self.children(node, box, depth, True)
             return
         was_in_link = self._in_link
-        if tag == "a" and (href := attributes.get("href")) and href[0] != "#":
-            self.found.anchors.append((href, len(self.found.blocks)))
-            self._in_link = not href.startswith(("javascript:", "mailto:", "tel:"))
-        elif tag == "a":
-            self._note_control(attributes, box)
+        if tag == "a":
+            if (href := attributes.get("href")) and href[0] != "#":
+                self.found.anchors.append((href, len(self.found.blocks)))
+                self._in_link = not href.startswith(("javascript:", "mailto:", "tel:"))
+            else:
+                self._note_control(attributes, box)
         role = role_of(tag, attributes)
         if self._selected and node.mem_id in self._selected:
             if node.mem_id not in self._ignored:
                 self._block(node, tag, box, depth)
-        elif "hidden" in attributes or _HIDDEN.search(attributes.get("style") or ""):
+        elif "hidden" in attributes or (
+            "style" in attributes and _HIDDEN.search(attributes["style"] or "")
+        ):
             self._note_anchors(node.css("a"))
-        elif role.zone >= Zone.TEASERS and not self._in_pre and _stands_alone(node):
+        elif role.zone >= _TEASERS and not self._in_pre and _stands_alone(node):
             self._block(node, tag, box, depth)
         elif not (role.is_counter and _stands_alone(node) and self._is_count(node)):
-            self._styled(node, role, attributes, box, depth)
+            if self._style is None:
+                self._style = role
+            if is_stamp := role.is_stamp:
+                self._has_stamp = True
+                self._opens_with_stamp |= len(pieces) < 4 and not "".join(pieces).strip(" \0")
+                self._datetime = self._datetime or attributes.get("datetime")
+            if role.is_figure:
+                self._is_figure = True
+            if role.is_counter_icon:
+                self._after_counter_icon = True
+            if pieces:
+                pieces.append(_SEAM)
+            self.children(node, box, depth, True)
+            # Two seams make a space, which editors' nameless spans must not put into a word.
+            if pieces and (is_stamp or "class" in attributes or "href" in attributes):
+                pieces.append(_SEAM)
         self._in_link = was_in_link
-
-    def _styled(
-        self,
-        node: LexborNode,
-        role: ElementRole,
-        attributes: dict[str, str | None],
-        box: Box,
-        depth: int,
-    ) -> None:
-        pieces = self._pieces
-        self._style = self._style or role
-        if role.is_stamp:
-            self._has_stamp = True
-            self._opens_with_stamp |= len(pieces) < 4 and not "".join(pieces).strip(" \0")
-            self._datetime = self._datetime or attributes.get("datetime")
-        self._is_figure |= role.is_figure
-        self._after_counter_icon |= role.is_counter_icon
-        if pieces:
-            pieces.append(_SEAM)
-        self.children(node, box, depth, True)
-        # Two seams make a space, which editors' nameless spans must not put into a word.
-        if pieces and (role.is_stamp or "class" in attributes or "href" in attributes):
-            pieces.append(_SEAM)
 
     def _block(self, node: LexborNode, tag: str, parent: Box, depth: int) -> None:
         if self._pieces:
@@ -224,47 +258,51 @@ class _Walk:
         role = role_of(tag, attributes)
         if role.is_counter and self._is_count(node):
             return
-        found, blocks = self.found, self.found.blocks
+        found = self.found
+        blocks = found.blocks
+        start, path = len(blocks), crc32(role.label, parent.path)
         box = Box(
-            tag, node, role, crc32(role.label, parent.path), parent, len(blocks), 0, role.zone
+            tag, node, role, path, parent, start, 0, role.zone, role.is_content, role.is_panel
         )
-        box.is_panel = role.is_panel
-        if attributes:
-            box.is_content = role.is_content or attributes.get("itemprop") == "articleBody"
-            box.is_panel |= attributes.get("role") == "tabpanel"
-            if role.needs_links and node.css_first("a, button") is None:
-                box.zone = Zone.BODY
-            if aria_role := attributes.get("role"):
-                box.zone = ZONE_OF_ARIA_ROLE.get(aria_role, box.zone)
-            style = attributes.get("style")
-            if not box.zone and ("hidden" in attributes or (style and _HIDDEN.search(style))):
-                box.zone = _zone_of_hidden(node, len(self._peek(node)))
+        if role.needs_links and node.css_first("a, button") is None:
+            box.zone = Zone.BODY
+        if not _TELLING.isdisjoint(attributes):
+            self._heed(attributes, box)
 
         self._after_counter_icon = False
-        first_row = len(self._rows)
-        if box.zone is not Zone.CHROME or not self._skim(node, box):
-            state = self._in_pre, self._in_figure
-            self._in_pre |= tag == "pre"
-            self._in_figure |= role.is_figure
+        first_row = len(self._rows) if tag == "table" else 0
+        if box.zone is not _CHROME or not self._skim(node, box):
+            in_pre, in_figure = self._in_pre, self._in_figure
+            self._in_pre, self._in_figure = in_pre or tag == "pre", in_figure or role.is_figure
             self.children(node, box, depth, False)
             if self._pieces:
                 self.flush(box)
-            self._in_pre, self._in_figure = state
+            self._in_pre, self._in_figure = in_pre, in_figure
             self._after_counter_icon = False
         if tag == "tr":
             self._rows.append(read_row(found, box))
         elif tag == "table":
             align_columns(self._rows[first_row:])
             del self._rows[first_row:]
-        if len(blocks) == box.start:
+        if (end := len(blocks)) == start:
             return
-        box.end = len(blocks)
+        box.end = end
         found.boxes.append(box)
         if self._selected:
             if node.mem_id in self._ignored:
                 box.zone = Zone.IGNORED
             elif node.mem_id in self._chosen:
                 found.chosen.append(box)
+
+    def _heed(self, attributes: dict[str, str | None], box: Box) -> None:
+        """Let the `_TELLING` attributes overrule what an element's names say."""
+        box.is_content |= attributes.get("itemprop") == "articleBody"
+        if aria_role := attributes.get("role"):
+            box.is_panel |= aria_role == "tabpanel"
+            box.zone = ZONE_OF_ARIA_ROLE.get(aria_role, box.zone)
+        style = attributes.get("style")
+        if not box.zone and ("hidden" in attributes or (style and _HIDDEN.search(style))):
+            box.zone = _zone_of_hidden(box.node, len(self._peek(box.node)))
 
     def _skim(self, node: LexborNode, box: Box) -> bool:
         """Take a box as one block, if it is no more than a menu."""
@@ -290,8 +328,13 @@ class _Walk:
 
     def _note_anchors(self, anchors: list[LexborNode]) -> None:
         index = len(self.found.blocks)
-        references = (anchor.attrs.get("href") for anchor in anchors)
-        self.found.anchors.extend((href, index) for href in references if href and href[0] != "#")
+        self.found.anchors.extend(
+            [
+                (href, index)
+                for a in anchors
+                if (href := a.attributes.get("href")) and href[0] != "#"
+            ]
+        )
 
     def _note_control(self, attributes: dict[str, str | None], box: Box) -> None:
         for name, value in attributes.items():

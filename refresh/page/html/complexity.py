@@ -94,7 +94,7 @@ def _excess(html: bytes) -> str | None:
         return f"a tag has over {MAX_ATTRIBUTES:,} attributes"
     # The parser keeps at most three alike, so only distinct formatting tags multiply.
     distinct = len(set(_FORMATTING_TAG.findall(html))) if tags * tags > 4 * MAX_COPIES else 0
-    if tags <= _FEW_TAGS and distinct * tags <= MAX_COPIES:
+    if tags <= _FEW_TAGS and distinct * tags <= MAX_COPIES * 4:
         return None
     depth, unclosed = _nesting(html)
     if depth > MAX_DEPTH:

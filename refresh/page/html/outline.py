@@ -17,7 +17,7 @@ _MARK = re.compile(f"[{araby.FATHATAN}-{araby.SUKUN}{araby.MINI_ALEF}{araby.TATW
 
 def size_of(text: str) -> int:
     """Its characters but for vowel marks and tatweel, so that a text weighs the same with them."""
-    return len(text) if text.isascii() else len(text) - len(_MARK.findall(text)) or 1
+    return len(text) if text.isascii() else len(_MARK.sub("", text)) or 1
 
 
 class Box(Struct, gc=False):
@@ -57,22 +57,24 @@ class TextBlock(Struct, gc=False):
     """Its first inline element, if it has no words outside such elements."""
     after: int = 0
     """What stands in it, or between it and the block before: `MEDIA`, `CONTROL` and `ICON`."""
+    # These follow from the above. They are read too often to be properties.
+    slot: int = 0
+    size: int = 0
+    is_link: bool = False
+    is_heading: bool = False
 
-    @property
-    def slot(self) -> int:
-        return self.box.path
+    def __post_init__(self) -> None:
+        self.slot = self.box.path
+        self.size = size = self.linked + self.unlinked
+        self.is_link = self.linked > 0.7 * size
+        self.is_heading = self.box.tag in HEADINGS
 
-    @property
-    def size(self) -> int:
-        return self.linked + self.unlinked
-
-    @property
-    def is_link(self) -> bool:
-        return self.linked > 0.7 * (self.linked + self.unlinked)
-
-    @property
-    def is_heading(self) -> bool:
-        return self.box.tag in HEADINGS
+    def rewrite(self, text: str) -> None:
+        """Give it another text, of which the same share is linked."""
+        size = size_of(text)
+        self.linked = self.linked and self.linked * size // self.size
+        self.text, self.unlinked = text, size - self.linked
+        self.__post_init__()
 
 
 class Outline(Struct, frozen=True):

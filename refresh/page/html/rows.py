@@ -90,11 +90,7 @@ def align_columns(rows: Sequence[Row]) -> None:
             is_said = cell and id(cell) in written and size_of(cell.text) > _LONGEST_REPEATED
             texts.append("" if cell is None or is_said else cell.text)
             written.add(id(cell))
-        text = join_cells(texts)
-        size = size_of(text)
-        if block.linked:
-            block.linked = block.linked * size // block.size
-        block.text, block.unlinked = text, size - block.linked
+        block.rewrite(join_cells(texts))
 
 
 def _grid(rows: Sequence[Row]) -> Iterator[list[Cell | None]]:
