@@ -59,11 +59,11 @@ class Terms(NamedTuple):
 class Analyzer:
     def __init__(self, lemmatizer: Lemmatizer) -> None:
         self._lemmatizer = lemmatizer
-        self._chunks = WordCache(self._terms_of_chunk)
+        self.terms_of_chunk = WordCache(self._terms_of_chunk).__getitem__
         self.lemmas_in_text = lru_cache(1 << 16)(self._lemmas_in_text)
 
     def terms(self, passage: str) -> Terms:
-        chunks = list(map(self._chunks.__getitem__, passage.split()))
+        chunks = list(map(self.terms_of_chunk, passage.split()))
         spelt, lemmas, others = zip(*chunks, strict=True) if chunks else ((), (), ())
         return Terms("".join(spelt)[1:], ("".join(lemmas) + "".join(others))[1:])
 
