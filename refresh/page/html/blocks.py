@@ -23,8 +23,8 @@ _INLINE_TAGS = (
     "s samp small span strike strong sub sup time tt u var wbr picture math mi mn mo mrow"
 )
 _SILENT_TAGS = (
-    "-text -comment img input meta link source title button textarea iframe video audio canvas object "
-    "template datalist rt rp annotation script style svg select noembed noframes"
+    "-text -comment img input meta link source title button textarea iframe video audio canvas "
+    "object template datalist rt rp annotation script style svg select noembed noframes"
 )
 _KINDS: dict[str | None, int] = {
     "br": _BREAK,
