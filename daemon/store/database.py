@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..errors import RefreshdError
 from .connection import Database
-from .content import cursors
+from .content import cursors, revisions
 from .migrations import FORMAT, migrate
 
 DATABASE = "store.sqlite"
@@ -105,6 +105,7 @@ def writing(folder: str | Path) -> Iterator[Database]:
             with transaction(db):
                 migrate(db)
                 cursors.resume(db, time.time())
+                revisions.begin_timeline(db)
             yield db
             # A user who cannot write to the folder can read only while the log's files exist,
             # and SQLite deletes them unless a read-only connection is the last to close.
@@ -196,6 +197,7 @@ def _create(path: Path) -> None:
             f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
             f"BEGIN; {schema}\nCOMMIT;"
         )
+        revisions.create(Database(db))
         db.execute("INSERT INTO meta VALUES ('store_id', ?)", (str(uuid.uuid4()),))
         db.execute("PRAGMA journal_mode = WAL")
     draft.rename(path)

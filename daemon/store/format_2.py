@@ -2,6 +2,7 @@
 
 from . import format_2_search, meta
 from .connection import Database
+from .content import revisions
 
 _STATEMENTS = (
     "ALTER TABLE states ADD COLUMN rendering BLOB",
@@ -35,6 +36,7 @@ def upgrade(db: Database) -> None:
     for statement in _STATEMENTS:
         db.execute(statement)
     format_2_search.upgrade(db)
+    revisions.create(db)
     meta.put(db, "first_format", 1)
 
 

@@ -1,4 +1,5 @@
 -- Store format 2. Times are Unix seconds. "Packed" is MessagePack under zstd (packing.py).
+-- search.sql and content/revisions.py add tables of their own.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 

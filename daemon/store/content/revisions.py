@@ -19,8 +19,10 @@ _VISIT = (
     " ON CONFLICT (page_id) DO UPDATE SET revision = excluded.revision"
 )
 _SCHEMA = (
-    "CREATE TABLE revisions (page_id INTEGER PRIMARY KEY, revision INTEGER NOT NULL UNIQUE,"
-    " content INTEGER NOT NULL DEFAULT 0, purged INTEGER NOT NULL DEFAULT 0)",
+    # No constraints: a trigger that may abort needs a statement journal, which flushes FTS5.
+    "CREATE TABLE revisions (page_id INTEGER PRIMARY KEY, revision INTEGER, content INTEGER,"
+    " purged INTEGER)",
+    "CREATE INDEX revisions_order ON revisions (revision)",
     "CREATE TRIGGER revise_page AFTER UPDATE OF"
     " url, site_id, role, status, version, changed_at, duplicate_of ON pages"
     f" WHEN new.version > 0 OR old.version > 0 BEGIN {_REVISE.format('new.id')}; END",
