@@ -4,7 +4,7 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -20,14 +20,18 @@ from .errors import RefreshdError
 from .notify import Notifier
 from .store.connection import Database
 from .store.database import StoreBusy, writing
+from .store.saved import ignore_rules
+from .store.saved.marks import marks
 from .worker import ENTRY
 
 if TYPE_CHECKING:
+    from .crawl.coordinator import Coordinator
     from .sinks.group import SinkGroup
+    from .web.server import Dashboard
 
 log = logging.getLogger(__name__)
 
-_STATUS_EVERY = 5.0
+_STATUS_EVERY, _LAST_DELIVERIES = 5.0, 30.0
 
 
 class Signals:
@@ -50,6 +54,36 @@ class Signals:
         self.wake()
 
 
+class InForce:
+    """The user's settings together with what the dashboard has saved, kept up to date."""
+
+    def __init__(self, db: Database, settings: Settings, sinks: Sequence["SinkGroup"]) -> None:
+        self._db, self.configured, self._sinks = db, settings, sinks
+        self._saved = marks(db)
+
+    @property
+    def settings(self) -> Settings:
+        return ignore_rules.with_rules(self.configured, ignore_rules.every(self._db))
+
+    def reload(self, settings: Settings, coordinator: "Coordinator") -> None:
+        self.configured = settings
+        coordinator.configure(self.settings)
+        self._configure_sinks()
+
+    def catch_up(self, coordinator: "Coordinator | None") -> None:
+        """Call after each commit, so that a new watch misses no change."""
+        before, self._saved = self._saved, marks(self._db)
+        to_read = self._saved.rereading and not before.rereading
+        if coordinator and (to_read or self._saved.rules != before.rules):
+            coordinator.configure(self.settings)
+        if self._saved.watches != before.watches:
+            self._configure_sinks()
+
+    def _configure_sinks(self) -> None:
+        for group in self._sinks:
+            group.configure(self.configured)
+
+
 def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
     signals, notifier = Signals(), Notifier()
     signals.install()
@@ -57,17 +91,23 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
         # Imported while the workers start.
         from .crawl.coordinator import Coordinator
 
-        coordinator = stack.enter_context(closing(Coordinator(db, settings, farm, daemon=True)))
-        sinks = stack.enter_context(_sinks(settings, patience=2.0))
-        serving = stack.enter_context(ExitStack())
-        _serve_dashboard(settings, serving)
+        in_force = InForce(db, settings, stack.enter_context(_sinks(settings, patience=2.0)))
+        coordinator = Coordinator(db, in_force.settings, farm, daemon=True)
+        stack.callback(coordinator.close)
+        dashboard = _dashboard(settings, stack)
         log.info("running on %s; workers: %d", settings.store, farm.size)
         if not coordinator.has_seeds:
-            log.info("there are no seeds yet: run `refreshd add URL`, or set crawl.seeds; waiting")
+            where = "in the dashboard (`refreshd open` signs in), " if dashboard else ""
+            log.info(
+                "there are no seeds yet; add your first site %swith `refreshd add URL`, "
+                "or in crawl.seeds",
+                where,
+            )
         notifier.ready()
         said = 0.0
         while not signals.stop:
             coordinator.turn()
+            in_force.catch_up(coordinator)
             notifier.watchdog()
             if time.monotonic() > said + _STATUS_EVERY:
                 notifier.status(coordinator.summary())
@@ -75,12 +115,11 @@ def run_daemon(settings: Settings, reload: Callable[[], Settings]) -> None:
             if signals.reload:
                 signals.reload = False
                 notifier.reloading()
-                if fresh := _reloaded(coordinator.context.settings, reload):
-                    coordinator.configure(fresh)
-                    for group in sinks:
-                        group.configure(fresh)
-                    serving.close()
-                    _serve_dashboard(fresh, serving)
+                if fresh := _reloaded(in_force.configured, reload):
+                    in_force.reload(fresh, coordinator)
+                    if dashboard:
+                        dashboard.configure(fresh)
+                        _serve(dashboard)
                     log.info("the settings were reloaded")
                 notifier.ready()
         notifier.stopping()
@@ -94,23 +133,35 @@ def perform(
     """Do what a command asks: here, or through the process that is writing to the store."""
     while True:
         try:
-            with writing(settings.store) as db, ExitStack() as stack:
-                if settings.webhooks or settings.watches:
-                    stack.enter_context(_sinks(settings, patience=30.0))
-                if isinstance(request, Edit):
-                    from .crawl.jobs.edits import apply_alone
-
-                    return apply_alone(db, settings, request)
-                return _work(db, settings, request, progress)
+            if isinstance(request, Edit):
+                return edit_alone(settings, request, patience=_LAST_DELIVERIES)
+            with _sole_writer(settings, _LAST_DELIVERIES) as (db, in_force):
+                return _work(db, in_force, request, progress)
         except StoreBusy:
             if answer := hand_over(settings.store, request, progress):
                 return answer
 
 
+def edit_alone(settings: Settings, edit: Edit, patience: float = 2.0) -> CommandReply:
+    """Raises StoreBusy if another process writes to the store. `patience` is for the sinks."""
+    with _sole_writer(settings, patience) as (db, in_force):
+        from .crawl.jobs.edits import apply_alone
+
+        answer = apply_alone(db, in_force.settings, edit)
+        in_force.catch_up(None)
+        return answer
+
+
+@contextmanager
+def _sole_writer(settings: Settings, patience: float) -> Iterator[tuple[Database, InForce]]:
+    with writing(settings.store) as db, _sinks(settings, patience) as sinks:
+        yield db, InForce(db, settings, sinks)
+
+
 def _work(
-    db: Database, settings: Settings, work: Work, progress: Callable[[CommandReply], None]
+    db: Database, in_force: InForce, work: Work, progress: Callable[[CommandReply], None]
 ) -> CommandReply:
-    signals = Signals()
+    settings, signals = in_force.settings, Signals()
     signals.install()
     with _farm(settings, signals) as farm:
         from .crawl.coordinator import Coordinator
@@ -119,6 +170,7 @@ def _work(
             answer = coordinator.submit(work)
             while not answer.done and not signals.stop:
                 coordinator.turn()
+                in_force.catch_up(coordinator)
                 progress(answer)
             coordinator.stop(wind_up=answer.done)
     if answer.done:
@@ -168,18 +220,24 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _serve_dashboard(settings: Settings, stack: ExitStack) -> None:
+def _dashboard(settings: Settings, stack: ExitStack) -> "Dashboard | None":
     if not settings.web.listen:
-        return
+        return None
     from .web.server import Dashboard
 
     dashboard = Dashboard(settings)
+    stack.callback(dashboard.stop)
+    _serve(dashboard)
+    return dashboard
+
+
+def _serve(dashboard: "Dashboard") -> None:
     try:
-        log.info("the dashboard is at %s", dashboard.start())
+        if not dashboard.is_serving:
+            log.info("the dashboard is at %s", dashboard.start())
     except RefreshdError as error:
         # The copy matters more than the view of it.
         log.warning("%s", error)
-    stack.callback(dashboard.stop)
 
 
 def _reloaded(old: Settings, reload: Callable[[], Settings]) -> Settings | None:

@@ -32,6 +32,7 @@ COMMANDS = {
     "watch": "List the watches, or send one a test message.",
     "report": "What was published, edited and deleted, as HTML or CSV.",
     "serve": "Serve the dashboard and API without crawling.",
+    "open": "A link that signs in to the dashboard.",
     "inspect": "What the crawler would make of a saved page.",
     "compare": "Whether two saved pages count as a change.",
     "simulate": "Replay a change trace through the scheduler.",

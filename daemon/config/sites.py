@@ -1,14 +1,24 @@
 """Which settings apply to a site or a URL."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from ...refresh.page.findings import Rules
 from ...refresh.urls.parsing import parse_host
 from .patterns import url_matches
 from .settings import Settings, SiteSettings
 
-__all__ = ["host_matches", "parse_host_pattern", "reading_rules", "site_settings", "url_matches"]
+__all__ = [
+    "host_matches",
+    "ignoring",
+    "parse_host_pattern",
+    "reading_rules",
+    "site_settings",
+    "url_matches",
+]
 
 
 def parse_host_pattern(typed: str) -> str:
@@ -47,6 +57,15 @@ def site_settings(settings: Settings, site: str) -> SiteSettings:
 def reading_rules(settings: Settings, site: str) -> Rules:
     own = site_settings(settings, site)
     return Rules(own.content_selector, own.ignore_selectors, own.exact, own.charset)
+
+
+def ignoring(settings: Settings, selectors: Iterable[tuple[str, str]]) -> Settings:
+    """The settings with further `ignore_selectors`, given as pairs of site and selector."""
+    entries = {entry.host: entry for entry in settings.sites}
+    for site, selector in selectors:
+        own = entries.get(site) or site_settings(settings, site)
+        entries[site] = replace(own, host=site, ignore_selectors=(*own.ignore_selectors, selector))
+    return replace(settings, sites=tuple(entries.values()))
 
 
 @lru_cache(maxsize=8192)

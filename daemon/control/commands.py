@@ -2,9 +2,19 @@
 
 from msgspec import Struct, field
 
+from ..store.saved.ignore_rules import IgnoreRule
+from ..store.saved.watches import SavedWatch
+
 
 class Add(Struct, frozen=True, tag=True):
     urls: tuple[str, ...]
+
+
+class Track(Struct, frozen=True, tag=True):
+    """`Add`, as the dashboard does it: a private address is not allowed by being named."""
+
+    urls: tuple[str, ...]
+    alone: bool = False  # just these pages, and none that they link to
 
 
 class Remove(Struct, frozen=True, tag=True):
@@ -22,6 +32,30 @@ class Accept(Struct, frozen=True, tag=True):
     """Take what was held back of these sites as true."""
 
     hosts: tuple[str, ...]
+
+
+class Revisit(Struct, frozen=True, tag=True):
+    """Make pages due now. Unlike `Recrawl`, it needs nobody to wait for it."""
+
+    urls: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+
+
+class SaveWatch(Struct, frozen=True, tag=True):
+    watch: SavedWatch  # its `notify` has the channels to keep
+    channels: tuple[tuple[str, str], ...] = ()  # the scheme and URL of each new one
+
+
+class DropWatch(Struct, frozen=True, tag=True):
+    id: str
+
+
+class SaveRule(Struct, frozen=True, tag=True):
+    rule: IgnoreRule
+
+
+class DropRule(Struct, frozen=True, tag=True):
+    id: str
 
 
 class Crawl(Struct, frozen=True, tag=True):
@@ -46,7 +80,8 @@ class Repair(Struct, frozen=True, tag=True):
     page_ids: tuple[int, ...]
 
 
-Edit = Add | Remove | Pause | Accept
+Save = SaveWatch | DropWatch | SaveRule | DropRule
+Edit = Add | Track | Remove | Pause | Accept | Revisit | Save
 Work = Crawl | Recrawl | Reindex | Repair
 Request = Edit | Work
 

@@ -5,6 +5,7 @@ NAME.answer up to date.
 """
 
 import fcntl
+import math
 import os
 import time
 import uuid
@@ -15,10 +16,19 @@ import msgspec
 
 from ..errors import RefreshdError
 from ..store.database import writer_pid
-from .commands import CommandReply, Request
+from ..store.private_files import create_private
+from .commands import CommandReply, Request, SaveWatch
 
 FOLDER = "inbox"
 _POLL = 0.03
+
+
+class Unanswered(RefreshdError):
+    """The writer took longer than the caller would wait."""
+
+    def __init__(self, so_far: CommandReply | None) -> None:
+        super().__init__("the running refreshd is not answering; see `refreshd status`")
+        self.so_far = so_far  # None if it had not taken the request up
 
 
 class Inbox:
@@ -61,20 +71,24 @@ class Inbox:
 
 
 def hand_over(
-    store: str, request: Request, progress: Callable[[CommandReply], None]
+    store: str,
+    request: Request,
+    progress: Callable[[CommandReply], None],
+    patience: float = math.inf,
 ) -> CommandReply | None:
     """Have the writer do the work. None if it went away first."""
     path = Path(store, FOLDER, f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.request")
     draft = path.with_suffix(".new")
+    is_secret = isinstance(request, SaveWatch)
     try:
-        with draft.open("wb") as file:
+        with create_private(draft) if is_secret else draft.open("wb") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            os.fchmod(file.fileno(), 0o644)
+            os.fchmod(file.fileno(), 0o600 if is_secret else 0o644)
             file.write(msgspec.json.encode(request))
             file.flush()
             draft.replace(path)
             try:
-                return _await(store, path.with_suffix(".answer"), progress)
+                return _await(store, path.with_suffix(".answer"), progress, patience)
             finally:
                 _discard(path)
     except FileNotFoundError:
@@ -83,7 +97,10 @@ def hand_over(
         raise RefreshdError(f"cannot write to the store {store}: {error.strerror}") from error
 
 
-def _await(store: str, path: Path, progress: Callable[[CommandReply], None]) -> CommandReply | None:
+def _await(
+    store: str, path: Path, progress: Callable[[CommandReply], None], patience: float
+) -> CommandReply | None:
+    answer, deadline = None, time.monotonic() + patience
     while True:
         served = writer_pid(store) is not None
         if path.exists():
@@ -93,6 +110,8 @@ def _await(store: str, path: Path, progress: Callable[[CommandReply], None]) -> 
             progress(answer)
         if not served:
             return None
+        if time.monotonic() > deadline:
+            raise Unanswered(answer)
         time.sleep(_POLL)
 
 

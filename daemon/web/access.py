@@ -33,20 +33,22 @@ class Access:
         return is_loopback(name) or name in self._names or (self._public and is_address(name))
 
     def admits(self, header: str | None) -> bool:
-        """Programs send the token as a bearer; a browser asks for it as a password."""
-        if not self._token:
-            return True
-        scheme, _, rest = (header or "").strip().partition(" ")
-        # WSGI hands over a header's bytes as Latin-1.
-        given = rest.strip().encode("latin-1", "replace")
-        if scheme.lower() == "basic":
-            try:
-                given = b64decode(given).partition(b":")[2]
-            except ValueError:
-                return False
-        elif scheme.lower() != "bearer":
+        return not self._token or gives_token(header, self._token)
+
+
+def gives_token(header: str | None, token: str) -> bool:
+    """Programs send the token as a bearer; a browser asks for it as a password."""
+    scheme, _, rest = (header or "").strip().partition(" ")
+    # WSGI hands over a header's bytes as Latin-1.
+    given = rest.strip().encode("latin-1", "replace")
+    if scheme.lower() == "basic":
+        try:
+            given = b64decode(given).partition(b":")[2]
+        except ValueError:
             return False
-        return hmac.compare_digest(given, self._token.encode())
+    elif scheme.lower() != "bearer":
+        return False
+    return hmac.compare_digest(given, token.encode())
 
 
 def _name(header: str) -> str | None:

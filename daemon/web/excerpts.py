@@ -17,6 +17,7 @@ _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 class Stretch(NamedTuple):
     passages: list[list[Span]]
     folded: bool
+    start: int  # the place of its first passage in the diff
 
 
 class Excerpt(NamedTuple):
@@ -33,8 +34,8 @@ def stretches(passages: Sequence[list[Span]]) -> Iterator[Stretch]:
     """Every passage. Those that neither changed nor stand next to a change are folded."""
     near = {i + step for i, spans in enumerate(passages) if is_edited(spans) for step in (-1, 0, 1)}
     for shown, run in groupby(range(len(passages)), near.__contains__):
-        lines = [passages[i] for i in run]
-        yield Stretch(lines, not shown and len(lines) > 1)
+        places = list(run)
+        yield Stretch([passages[i] for i in places], not shown and len(places) > 1, places[0])
 
 
 def excerpt(change: Change) -> Excerpt:

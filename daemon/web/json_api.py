@@ -4,19 +4,81 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from flask import Blueprint, Response
+from flask import Blueprint, Response, current_app
+from msgspec import Struct
 
-from ..api import DamagedPage, ExportedPage, NotFound, VersionDropped, open_store
+from ..api import (
+    Change,
+    DamagedPage,
+    Diff,
+    ExportedPage,
+    Hit,
+    NotFound,
+    Page,
+    VersionDropped,
+    open_store,
+)
 from ..errors import UsageError
 from ..reading.feed import Interest, read_batch
-from ..reports.budget import activity
+from ..reading.records import Coverage
+from ..reports.budget import Activity, activity
 from ..reports.coordinator import CoordinatorState, coordinator_report
-from .reader import LARGEST, flag, in_wanted_state, number, page_filters, reader, several, text
+from ..reports.listing import ListedUrl
+from ..reports.page import PageReport
+from ..reports.site_model import SiteModel
+from ..reports.sites import SiteReport
+from ..reports.status import StatusReport
+from .openapi import Damage, described, description
+from .reader import PAGE_ID, flag, in_wanted_state, number, page_filters, reader, several, text
 
 api = Blueprint("api", __name__)
 
-_PAGE = f"/api/pages/<int(max={LARGEST}):page_id>"
+_PAGE = f"/api/pages/{PAGE_ID}"
 _JSON = "application/json; charset=utf-8"
+_FILTERS = "host language kind author section since until changed_since"
+
+
+class Health(Struct, frozen=True):
+    ok: bool
+    coordinator: CoordinatorState
+
+
+class RecentActivity(Struct, frozen=True):
+    activity: list[Activity]
+
+
+class SiteList(Struct, frozen=True):
+    sites: list[SiteReport]
+
+
+class UrlList(Struct, frozen=True):
+    pages: list[ListedUrl]
+
+
+class Export(Struct, frozen=True):
+    """`dropped` names the pages whose version of that time is no longer kept."""
+
+    pages: list[ExportedPage]
+    dropped: list[Damage]
+
+
+class ChangeList(Struct, frozen=True):
+    changes: list[Change]
+
+
+class ChangeBatch(ChangeList, frozen=True):
+    """Send `cursor` as the next `since`."""
+
+    cursor: int
+    store_id: str
+    more: bool
+
+
+class Hits(Struct, frozen=True, omit_defaults=True):
+    """`coverage` comes with `history`."""
+
+    hits: list[Hit]
+    coverage: Coverage | None = None
 
 
 def json_response(value: Any, status: int = 200) -> Response:
@@ -30,46 +92,53 @@ def _encoded(value: Any) -> bytes:
     return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 
-def _named(damage: DamagedPage) -> dict[str, Any]:
-    return {"page_id": damage.page_id, "url": damage.url, "error": str(damage)}
+def _named(damage: DamagedPage) -> Damage:
+    return Damage(damage.page_id, damage.url, str(damage))
 
 
 @api.get("/healthz")
+@described("Whether the coordinator, if there is one, is alive", Health)
 def health() -> Response:
     read = reader()
     state = coordinator_report(read.db, read.settings.store, read.now).state
     healthy = state is not CoordinatorState.STALLED
-    return json_response({"ok": healthy, "coordinator": state}, 200 if healthy else 503)
+    return json_response(Health(healthy, state), 200 if healthy else 503)
 
 
 @api.get("/api/status")
+@described("Totals, budget, freshness and health", StatusReport)
 def status() -> Response:
     return json_response(reader().status())
 
 
 @api.get("/api/activity")
+@described("Requests and changes over time, for up to a day", RecentActivity)
 def recent_activity() -> Response:
-    return json_response({"activity": activity(reader().db, reader().now)})
+    return json_response(RecentActivity(activity(reader().db, reader().now)))
 
 
 @api.get("/api/sites")
+@described("All sites", SiteList, "state")
 def sites() -> Response:
-    return json_response({"sites": in_wanted_state(reader().sites())})
+    return json_response(SiteList(in_wanted_state(reader().sites())))
 
 
 @api.get("/api/sites/<host>")
+@described("One site, and what has been learned of it", SiteModel)
 def site(host: str) -> Response:
     return json_response(reader().site(host))
 
 
 @api.get("/api/pages")
+@described("Known URLs", UrlList, "status host limit offset")
 def pages() -> Response:
     if misplaced := [name for name in ("as_of", "kind", "author", "section") if text(name)]:
         raise UsageError(f"this lists URLs as they are now; ask /api/export for {misplaced[0]}")
-    return json_response({"pages": reader().urls(number("limit", 1000, 1) or 100)})
+    return json_response(UrlList(reader().urls(number("limit", 1000, 1) or 100)))
 
 
 @api.get("/api/export")
+@described("The copy, from one snapshot", Export, f"{_FILTERS} as_of duplicates")
 def export() -> Response:
     """One snapshot of any size, so it is sent as it is read, after the request has ended."""
     left_out: list[DamagedPage] = []
@@ -91,8 +160,14 @@ def _exported(found: Iterator[ExportedPage], left_out: list[DamagedPage]) -> Ite
 
 
 @api.get("/api/page")
+@described("The record of the page at a URL, or one version", (PageReport, Page), "url version")
+def page_at_url() -> Response:
+    return page(None)
+
+
 @api.get(_PAGE)
-def page(page_id: int | None = None) -> Response:
+@described("A page's record, or one version", (PageReport, Page), "version")
+def page(page_id: int | None) -> Response:
     report = reader().page(page_id)
     if (version := number("version")) is None:
         return json_response(report)
@@ -102,36 +177,39 @@ def page(page_id: int | None = None) -> Response:
 
 
 @api.get(f"{_PAGE}/diff")
+@described("What changed between two versions", Diff, "old new")
 def diff(page_id: int) -> Response:
     return json_response(reader().store.diff(page_id, number("old"), number("new")))
 
 
 @api.get("/api/changes")
+@described("The change feed, in order", ChangeBatch, "since store_id host kind keyword")
 def changes() -> Response:
     interest = Interest.parse(several("host"), several("kind"), several("keyword"))
     batch = read_batch(
         reader().db, number("since"), interest, text("store_id"), reader().damaged.append
     )
     return json_response(
-        {
-            "changes": batch.changes,
-            "cursor": batch.reached,
-            "store_id": batch.store_id,
-            "more": not batch.caught_up,
-        }
+        ChangeBatch(batch.changes, batch.reached, batch.store_id, not batch.caught_up)
     )
 
 
 @api.get("/api/changes/latest")
+@described("The latest changes, newest first", ChangeList, "host kind limit")
 def latest_changes() -> Response:
     limit = number("limit", 200, 1) or 20
     found = reader().store.latest_changes(limit, host=several("host"), kind=several("kind"))
-    return json_response({"changes": found})
+    return json_response(ChangeList(found))
 
 
 @api.get("/api/search")
+@described("Search the copy", Hits, f"q {_FILTERS} any history sort duplicates limit offset")
 def search() -> Response:
-    answer: dict[str, Any] = {"hits": reader().hits(number("limit", 100, 1) or 20)}
-    if flag("history"):
-        answer["coverage"] = reader().store.coverage()
-    return json_response(answer)
+    hits = reader().hits(number("limit", 100, 1) or 20)
+    return json_response(Hits(hits, reader().store.coverage() if flag("history") else None))
+
+
+@api.get("/api/openapi.json")
+@described("This description", dict[str, Any])
+def openapi() -> Response:
+    return json_response(description(current_app))

@@ -20,7 +20,7 @@ def report() -> Response:
     if form not in ("html", "csv") or language not in (None, "en", "ar"):
         raise UsageError("a report's format is html or csv, and its lang is en or ar")
     wanted = text("since") or "7d", text("until"), text("watch"), language
-    scope = Scope.parse(read.settings.watches, *wanted, read.now)
+    scope = Scope.parse(read.watches(), *wanted, read.now)
     # Through a file, so that neither memory nor a transaction waits on a slow client.
     file = TemporaryFile()  # noqa: SIM115
     (write_csv if form == "csv" else write_html)(read.db, scope, file, read.damaged.append)
@@ -34,7 +34,7 @@ def report() -> Response:
 
 @monitoring.get("/watches/<path:name>.atom")
 def feed(name: str) -> Response:
-    watch = next((each for each in reader().settings.watches if each.name == name), None)
+    watch = next((each for each in reader().watches() if each.name == name), None)
     if watch is None:
         abort(404)
     body = atom_feed(reader().db, watch, request.base_url)

@@ -11,7 +11,7 @@ from flask import g, request
 from ...refresh.page.edits.records import EditKind
 from ...refresh.status import Status
 from ..api import DamagedPage, Hit, Store, open_store
-from ..config.settings import Settings
+from ..config.settings import Settings, WatchSettings
 from ..errors import UsageError
 from ..reading.feed import Interest
 from ..reading.matching import query_matcher
@@ -26,8 +26,10 @@ from ..store.connection import Database
 from ..store.database import connect_reader, snapshot
 from ..store.queries import urls
 from ..store.queries.history import EventWindow
+from ..store.saved.watches import with_saved
 
 LARGEST = 10**18
+PAGE_ID = f"<int(max={LARGEST}):page_id>"
 _DEEPEST_HIT = 10_000
 
 
@@ -60,6 +62,9 @@ class Reader:
 
     def status(self) -> StatusReport:
         return status_report(self.db, self.settings, self.now)
+
+    def watches(self) -> list[WatchSettings]:
+        return with_saved(self.db, self.settings.watches)
 
     def sites(self) -> list[SiteReport]:
         with snapshot(self.db):

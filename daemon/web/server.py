@@ -4,8 +4,10 @@ import logging
 import os
 import socket
 import threading
+from contextlib import ExitStack
 from typing import Any
 
+from flask import Flask
 from waitress import wasyncore
 from waitress.server import create_server
 
@@ -13,16 +15,32 @@ from ..config.meaning import is_loopback, split_listen
 from ..config.settings import Settings
 from ..errors import RefreshdError, UsageError
 from .access import DEFAULT_LISTEN
-from .app import create_app
+from .acting.submitting import EditAlone
+from .app import LARGEST_BODY, create_app
+from .whereabouts import announcing
 
 _STOP_WITHIN = 2
+# A write holds its thread while it waits for the writer, a site or a channel.
+_THREADS = 8
 
 
 class Dashboard:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, edit_alone: EditAlone | None = None) -> None:
+        self._settings, self._edit_alone = settings, edit_alone
+        self._app: Flask | None = None
+        self._announced = ExitStack()
         self._stopping = threading.Event()
         self._running: tuple[Any, threading.Thread] | None = None
+
+    @property
+    def is_serving(self) -> bool:
+        return self._running is not None
+
+    def configure(self, settings: Settings) -> None:
+        """Take up all but [web], without dropping a request."""
+        self._settings = settings
+        if self._app:
+            self._app.config["SETTINGS"] = settings
 
     def start(self) -> str:
         """Begin to serve, and return the dashboard's URL."""
@@ -30,7 +48,7 @@ class Dashboard:
         host, port = split_listen(listen)
         if not self._settings.web.token and not is_loopback(host):
             raise UsageError(f"web.listen {listen} can be reached by others, so set web.token")
-        app = create_app(self._settings)
+        app = self._app = create_app(self._settings, self._edit_alone)
         listener = _listen(host, port)
         # A browser opens more connections than there are threads, which is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -41,7 +59,8 @@ class Dashboard:
             sockets=[listener],
             ident="refreshd",
             channel_timeout=30,
-            max_request_body_size=65536,
+            max_request_body_size=LARGEST_BODY,
+            threads=_THREADS,
             max_request_header_size=65536,
         )
         self._stopping.clear()
@@ -51,10 +70,13 @@ class Dashboard:
         self._running = server, thread
         thread.start()
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        return f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
+        url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
+        self._announced.enter_context(announcing(self._settings.store, url))
+        return url
 
     def stop(self) -> None:
         """Close the port and every connection. Does nothing if it is not serving."""
+        self._announced.close()
         if self._running:
             (server, thread), self._running = self._running, None
             server.trigger.pull_trigger(self._stopping.set)

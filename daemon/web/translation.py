@@ -8,7 +8,7 @@ from ..reports.schedule import NextVisit
 from ..reports.sites import SiteReport, SiteState
 from ..reports.status import Concern, Notice
 from .crawled import quoted, readable_host
-from .wording import Wording
+from .wording import Wording, catalogue
 
 
 def notice(t: Wording, said: Notice, budget: BudgetReport) -> Markup:
@@ -37,6 +37,15 @@ def site_reason(t: Wording, site: SiteReport) -> Markup:
 def page_reason(t: Wording, cause: str | None, reason: str | None) -> Markup:
     key = f"cause.{cause}"
     return _with_detail(t(key), reason) if t.has(key) else quoted(reason)
+
+
+def undelivered(t: Wording, reason: str) -> Markup:
+    """The catalogue has each cause under the words that its English begins with."""
+    causes = catalogue(t.language).get("undelivered", {})
+    start = next((words for words in causes if reason.startswith(words)), None)
+    if start is None:
+        return quoted(reason)
+    return t(f"undelivered.{start}", rest=quoted(reason.removeprefix(start).strip()))
 
 
 def why(t: Wording, timing: NextVisit) -> Markup:

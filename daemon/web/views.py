@@ -15,12 +15,15 @@ from ..reports.page import UnknownUrl
 from ..reports.sites import count_states
 from ..reports.timeline import Run, Wanted
 from ..reports.unreachable import DOWN, fresh_share
+from ..store.database import writer_pid
 from ..store.queries.history import EventWindow
 from ..store.records import EventKind
+from ..store.saved import ignore_rules
 from . import crawled, excerpts, forms, translation
 from .page_versions import shown_of
 from .plot import plot
-from .reader import LARGEST, flag, in_wanted_state, offset, reader, text, wanted_changes
+from .reader import PAGE_ID, flag, in_wanted_state, offset, reader, text, wanted_changes
+from .signing_in import visitor
 from .wording import LANGUAGES, Wording
 
 views = Blueprint("views", __name__)
@@ -37,13 +40,16 @@ class Slice(NamedTuple):
 
 
 def render(template: str, **values: Any) -> str:
-    t = Wording(_chosen_language() or _preferred_language(), reader().now)
+    t = Wording(language(), reader().now)
     return render_template(
         template,
         t=t,
         chosen_language=_chosen_language(),
         damaged=list(dict.fromkeys(each.url for each in reader().damaged)),
-        link=_link,
+        link=link,
+        form_key=visitor().form_key,
+        has_session=visitor().has_session,
+        is_stopped=lambda: writer_pid(reader().settings.store) is None,
         here=_here,
         crawled=crawled,
         excerpts=excerpts,
@@ -51,6 +57,7 @@ def render(template: str, **values: Any) -> str:
         notice=partial(translation.notice, t),
         site_reason=partial(translation.site_reason, t),
         page_reason=partial(translation.page_reason, t),
+        undelivered=partial(translation.undelivered, t),
         why=partial(translation.why, t),
         **values,
     )
@@ -69,6 +76,8 @@ def overview() -> str:
         fresh_share=partial(fresh_share, unreachable=status.unreachable, pages=status.totals.pages),
         activity=activity(read.db, read.now),
         runs=_latest(),
+        fields={},
+        problem=None,
     )
 
 
@@ -82,7 +91,8 @@ def sites() -> str:
 @views.get("/sites/<host>")
 def site(host: str) -> str:
     model = reader().site(host)
-    return render("site.html", model=model, runs=_latest(model.site.host))
+    rules = [each for each in ignore_rules.every(reader().db) if each.host == model.site.host]
+    return render("site.html", model=model, rules=rules, runs=_latest(model.site.host))
 
 
 @views.get("/pages")
@@ -107,7 +117,7 @@ def changes() -> tuple[str, int]:
 
 
 @views.get("/page")
-@views.get(f"/pages/<int(max={LARGEST}):page_id>")
+@views.get(f"/pages/{PAGE_ID}")
 def page(page_id: int | None = None) -> tuple[str, int]:
     try:
         report = reader().page(page_id)
@@ -161,8 +171,12 @@ def _slice(rows: list[Any], size: int) -> Slice:
     return Slice(rows[:size], previous, start + size if len(rows) > size else None)
 
 
+def language() -> str:
+    return _chosen_language() or _preferred_language()
+
+
 def _chosen_language() -> str | None:
-    return language if (language := text("lang")) in LANGUAGES else None
+    return code if (code := text("lang")) in LANGUAGES else None
 
 
 def _preferred_language() -> str:
@@ -172,12 +186,12 @@ def _preferred_language() -> str:
     return next((code for code in codes if code in LANGUAGES), LANGUAGES[0])
 
 
-def _link(view: str, **values: Any) -> str:
-    return url_for(f"views.{view}", **values, lang=_chosen_language())
+def link(view: str, **values: Any) -> str:
+    return url_for(view if "." in view else f"views.{view}", **values, lang=_chosen_language())
 
 
 def _here(**changes: Any) -> str:
     """This page's address, with some parameters changed; None drops one."""
-    parameters = request.args.to_dict(flat=False) | changes
+    parameters = request.args.to_dict(flat=False) | {"done": None} | changes
     query = urlencode({key: each for key, each in parameters.items() if each is not None}, True)
     return f"?{query}"

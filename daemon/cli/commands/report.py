@@ -45,12 +45,15 @@ def command(
     from ...export.report.as_html import write_html
     from ...export.report.findings import Scope
     from ...store.database import reading
+    from ...store.saved.watches import with_saved
     from ..damage import naming_damage
 
     if invocation.json:
         raise UsageError("a report is HTML or CSV; `refreshd changes` gives the changes as JSON")
     settings = invocation.settings
-    scope = Scope.parse(settings.watches, since, until, watch, language, time.time())
+    with reading(settings.store) as db:
+        watches = with_saved(db, settings.watches)
+    scope = Scope.parse(watches, since, until, watch, language, time.time())
     as_csv = form == "csv" if form else output.lower().endswith(".csv")
     write = write_csv if as_csv else write_html
     path = None if output == "-" else Path(output)

@@ -19,6 +19,7 @@ from ..terminal import say, say_json
 @common_options
 def command(invocation: Invocation, listen: str | None) -> None:
     """Serve the dashboard, JSON API and metrics of a store until stopped. Prints the URL."""
+    from ...service import edit_alone
     from ...web.server import Dashboard
 
     if listen is not None:
@@ -26,7 +27,7 @@ def command(invocation: Invocation, listen: str | None) -> None:
     connect_reader(invocation.settings.store).close()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    dashboard = Dashboard(invocation.settings)
+    dashboard = Dashboard(invocation.settings, edit_alone)
     try:
         url = dashboard.start()
         if invocation.json:

@@ -12,13 +12,11 @@ from ...store.database import DATABASE, reading
 from ..invocation import Invocation, common_options
 from ..terminal import say, say_json
 
-_RECENT = 10
-
 
 @click.group("watch", invoke_without_command=True)
 @common_options
 def command(_: Invocation) -> None:
-    """Watches are saved filters of the change feed, set under [[watches]], that notify people."""
+    """Watches are saved filters of the change feed that notify people."""
     context = click.get_current_context()
     if context.invoked_subcommand is None:
         context.invoke(list_watches)
@@ -40,7 +38,7 @@ def list_watches(invocation: Invocation) -> None:
         for line in standing_lines(watch):
             say(line)
     if not found:
-        say("There are no watches; add one under [[watches]] in the settings.")
+        say("There are no watches; make one in the dashboard, or under [[watches]].")
 
 
 @command.command("test")
@@ -48,38 +46,32 @@ def list_watches(invocation: Invocation) -> None:
 @common_options
 def try_watch(invocation: Invocation, name: str) -> None:
     """Send a sample to each of a watch's channels, and show its latest matches."""
-    from ...sinks.delivery import Undelivered
-    from ...sinks.watches.alerts import recipients
-    from ...sinks.watches.channel import Channel
+    from ...sinks.watches import trial
     from ...sinks.watches.message import Composer, lines_of
+    from ...sinks.watches.recipients import check_channels
     from ...sinks.watches.watch import Watch, named
+    from ...store.saved.watches import with_saved
 
-    watch = Watch(named(invocation.settings.watches, name))
-    with _reading_if_made(invocation.settings.store) as db:
-        matches = watch.recent(db, _RECENT) if db else []
-    composer = Composer(watch)
-    sample = composer.sample(next(iter(matches), None), time.time())
-    errors: dict[str, str | None] = {}
-    for recipient in recipients(watch.settings):
-        try:
-            Channel(recipient.url).send(sample)
-            errors[recipient.label] = None
-        except Undelivered as error:
-            errors[recipient.label] = str(error)
+    settings = invocation.settings
+    check_channels(settings)
+    with _reading_if_made(settings.store) as db:
+        watch = Watch(named(with_saved(db, settings.watches), name))
+        tried = trial.try_watch(db, settings, watch, time.time())
     if invocation.json:
-        channels = [{"channel": label, "error": error} for label, error in errors.items()]
-        say_json({"name": name, "channels": channels, "matches": matches})
+        say_json(tried)
     else:
-        for label, error in errors.items():
-            say(f"{label}: {f'not sent: {error}' if error else 'a sample was sent'}")
-        if not errors:
+        for sent in tried.channels:
+            outcome = f"not sent: {sent.error}" if sent.error else "a sample was sent"
+            say(f"{sent.channel}: {outcome}")
+        if not tried.channels:
             say("It has no `notify`, so no sample was sent.")
-        say("Its latest matches:" if matches else "It would have caught nothing lately.")
-        for change in matches:
+        say("Its latest matches:" if tried.matches else "It would have caught nothing lately.")
+        composer = Composer(watch)
+        for change in tried.matches:
             say()
             for line in lines_of(composer.entry(change), 2, composer.words):
                 say(f"  {line}")
-    if failed := [f"{label}: {error}" for label, error in errors.items() if error]:
+    if failed := [f"{sent.channel}: {sent.error}" for sent in tried.channels if sent.error]:
         raise RefreshdError(f"the sample did not reach {'; '.join(failed)}")
 
 

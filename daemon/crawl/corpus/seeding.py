@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 
 from ....refresh.urls.address import address_key
 from ....refresh.urls.parsing import site_of
-from ....refresh.urls.scope import Scope, names_an_address
+from ....refresh.urls.scope import Reach, Scope, names_an_address
 from ...store.connection import Database
+from ...store.content import rereading
 from ...store.crawl import pages, seeds, transitions
 from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
@@ -13,6 +14,20 @@ from .priority import priority
 from .site_states import SiteState, SiteStates
 
 _PRIORITY = priority(Found.SEED, Role.PAGE, 0, None)
+
+
+class _WholeScope(Scope):
+    """All that is tracked: what the seeds reach, and pages that were added alone."""
+
+    def __init__(self, reach: Reach, seeds: Iterable[str], lone: Iterable[str]) -> None:
+        super().__init__(reach, seeds)
+        self.lone = set(lone)
+
+    def covers(self, url: str, site: str) -> bool:
+        return super().covers(url, site) or url in self.lone
+
+    def covers_alone(self, url: str) -> bool:
+        return url in self.lone and not super().covers(url, site_of(url))
 
 
 class Seeding:
@@ -34,16 +49,43 @@ class Seeding:
         for url in configured:
             if url not in known:
                 self.add(url, configured=True)
+            elif not known[url]:  # the dashboard may have added it first
+                self._trust(url)
         self.rebuild()
 
-    def add(self, url: str, configured: bool = False) -> PageRow:
-        """Make a URL a seed, even one that had been removed. Returns its page as it was."""
+    def add(self, url: str, configured: bool = False, trusted: bool = True) -> PageRow:
+        """Make a URL a seed, even one that had been removed. Returns its page as it was.
+
+        If it is `trusted` and names a private address, that address is allowed from now on.
+        """
         seeds.add(self._db, url, configured)
+        if trusted:
+            self._trust(url)
+        site = self._open(url)
+        self._widen(url)
+        self._take_in_lone_pages()
+        return self._queue(url, site)
+
+    def add_alone(self, url: str) -> PageRow:
+        """Track a page without following its links. Returns it as it was."""
+        site = self._open(url)
+        self._admit(url)
+        return self._queue(url, site)
+
+    def _open(self, url: str) -> SiteState:
         site = self._sites.open(site_of(url))
-        site.row.trusted |= names_an_address(url)
         if site.row.removed:
             self.reinstate(site)
-        self._widen(url)
+        return site
+
+    def _trust(self, url: str) -> None:
+        site = self._sites.open(site_of(url))
+        if names_an_address(url) and not site.row.trusted:
+            site.row.trusted = 1
+            site.revision += 1
+            self._sites.changed(site)
+
+    def _queue(self, url: str, site: SiteState) -> PageRow:
         page = self.page_of(url, site)
         seed = transitions.set_origin(self._db, page, Found.SEED)
         seed = transitions.set_distance(self._db, seed, 0, 0)
@@ -73,7 +115,11 @@ class Seeding:
 
     def land(self, origin: str, url: str) -> None:
         """A seed has led to `url`, which is in scope from now on."""
-        if not self.scope.covers(url, site_of(url)):
+        if self.scope.covers(url, site_of(url)):
+            return
+        if self.scope.covers_alone(origin):
+            self._admit(url)
+        else:
             seeds.add_landing(self._db, origin, url)
             self._widen(url)
 
@@ -81,18 +127,32 @@ class Seeding:
         """Forget seeds. Those of the settings stay on record, or a restart would add them again."""
         known = seeds.every(self._db)
         seeds.drop(self._db, (url for url in known if not known[url] and unwanted(url)))
+        seeds.drop_lone_pages(self._db, filter(unwanted, seeds.lone_pages(self._db)))
         self.rebuild()
 
-    def scope_of(self, urls: Iterable[str]) -> Scope:
-        scope = Scope(self._context.settings.crawl.scope, urls)
+    def scope_of(self, urls: Iterable[str], lone: Iterable[str] = ()) -> _WholeScope:
+        scope = _WholeScope(self._context.settings.crawl.scope, urls, lone)
         for origin, url in seeds.landings(self._db):
             if scope.covers(origin, site_of(origin)):
                 scope.add(url)
         return scope
 
     def rebuild(self) -> None:
-        self.scope = self.scope_of(self.remembered())
+        self.scope = self.scope_of(self.remembered(), seeds.lone_pages(self._db))
         self.revision += 1
+
+    def _take_in_lone_pages(self) -> None:
+        """Those that a seed now reaches. Their links were turned away, and are wanted after all."""
+        reached = {url for url in self.scope.lone if not self.scope.covers_alone(url)}
+        seeds.drop_lone_pages(self._db, reached)
+        self.scope.lone -= reached
+        for page in (pages.find(self._db, url) for url in reached):
+            if page and page.listed:
+                rereading.ask_for(self._db, page)
+
+    def _admit(self, url: str) -> None:
+        seeds.add_lone_page(self._db, url)
+        self.scope.lone.add(url)
 
     def _widen(self, url: str) -> None:
         self.scope.add(url)

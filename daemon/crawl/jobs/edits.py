@@ -1,12 +1,26 @@
-"""Adding seeds, removing pages and sites, pausing and accepting hosts. None needs a worker."""
+"""The commands that need no worker: adding, removing, pausing, accepting and saving."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from ....refresh.status import Status
 from ....refresh.urls.parsing import site_of
 from ...config.settings import Settings
 from ...config.sites import host_matches
-from ...control.commands import Accept, Add, CommandReply, Edit, Pause, Remove
+from ...control.commands import (
+    Accept,
+    Add,
+    CommandReply,
+    DropRule,
+    DropWatch,
+    Edit,
+    Pause,
+    Remove,
+    Revisit,
+    SaveRule,
+    SaveWatch,
+    Track,
+)
 from ...store.connection import Database
 from ...store.content import events, search_index
 from ...store.crawl import pages, scans, sites, transitions
@@ -14,9 +28,11 @@ from ...store.database import transaction
 from ...store.records import PageRow, Why
 from ..context import Context
 from ..corpus.copies import Copies
+from ..corpus.frontier import is_retired
 from ..corpus.retention import Retention
 from ..corpus.seeding import Seeding
 from ..corpus.site_states import SiteState, SiteStates
+from . import saving
 from .accepting import Accepting
 
 _STEP = 100
@@ -32,14 +48,14 @@ class Edits:
         copies: Copies,
         retention: Retention,
     ) -> None:
-        self._db, self._sites = db, sites
+        self._db, self._context, self._sites = db, context, sites
         self._seeding, self._copies, self._retention = seeding, copies, retention
         self._accepting = Accepting(db, context, sites, copies)
 
     def apply(self, edit: Edit, answer: CommandReply) -> Iterator[None]:
         """Yields between short steps, each of which may be committed alone."""
         match edit:
-            case Add():
+            case Add() | Track():
                 yield from self._add(edit, answer)
             case Pause():
                 self._pause(edit, answer)
@@ -49,16 +65,50 @@ class Edits:
                     yield from self._accepting.run(site, answer)
             case Remove():
                 yield from self._remove(edit, answer)
+            case Revisit():
+                yield from self._revisit(edit, answer)
+            case SaveWatch():
+                saving.save_watch(self._db, self._context.settings, edit, answer)
+            case DropWatch():
+                saving.drop_watch(self._db, edit)
+            case SaveRule():
+                saving.save_rule(self._db, edit)
+            case DropRule():
+                saving.drop_rule(self._db, edit)
         answer.done = True
 
-    def _add(self, add: Add, answer: CommandReply) -> Iterator[None]:
+    def _add(self, add: Add | Track, answer: CommandReply) -> Iterator[None]:
         answer.counts = {"added": 0, "known": 0}
-        known = set(self._seeding.remembered())
+        alone = isinstance(add, Track) and add.alone
+        known = set(self._seeding.scope.lone if alone else self._seeding.remembered())
         for number, url in enumerate(add.urls, 1):
             answer.count("known" if url in known else "added")
-            self._seeding.add(url)
+            if alone:
+                self._seeding.add_alone(url)
+            else:
+                self._seeding.add(url, trusted=isinstance(add, Add))
             if number % _STEP == 0:
                 yield
+
+    def _revisit(self, revisit: Revisit, answer: CommandReply) -> Iterator[None]:
+        answer.counts = {"due": 0}
+        named = [pages.find(self._db, url) for url in revisit.urls]
+        site_ids = [site.id for site in self._find(revisit.hosts, answer)]
+        # A site whose seed has failed has no stored page to ask for.
+        named += (each for each in scans.unfetched_seeds(self._db) if each.site_id in site_ids)
+        for batch in chain([named], scans.stored_at(self._db, site_ids)):
+            for page in batch:
+                if page and not is_retired(page):
+                    self._make_due(page)
+                    answer.count("due")
+            yield
+
+    def _make_due(self, page: PageRow) -> None:
+        if page.status.has_copy or page.status is Status.GONE:
+            now = self._context.now
+            transitions.force_due(self._db, page, min(page.due or now, now))
+        else:
+            transitions.enqueue(self._db, page)
 
     def _pause(self, pause: Pause, answer: CommandReply) -> None:
         answer.counts = {"sites": 0}
@@ -89,6 +139,7 @@ class Edits:
         for site in matched:
             yield from self._drop_site(site, remove.purge, answer)
         if remove.purge:
+            saving.purge_rules(self._db, chosen, hosts)
             yield from search_index.scrubbing(self._db)
             self._retention.purged = True
 

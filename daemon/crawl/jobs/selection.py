@@ -53,12 +53,15 @@ class JobSelection:
 
     def crawl(self, job: Job, crawl: Crawl) -> None:
         job.seeds = crawl.seeds or tuple(self._seeding.remembered())
-        if not job.seeds:
+        lone = () if crawl.seeds else self._seeding.scope.lone
+        for page in filter(None, (pages.find(self._db, url) for url in lone)):
+            self._add(job, page, if_queued=True)
+        if not (job.seeds or lone):
             job.answer.error, job.answer.misuse = NO_SEEDS, True
         for url in job.seeds:
             page = pages.find(self._db, url)
             if crawl.seeds or not page or not (page.fetched_at or page.status is Status.REMOVED):
-                page = self._seeding.add(url)
+                page = self._seeding.add(url, trusted=bool(crawl.seeds))
             if page.depth:
                 self._frontier.raise_below(page.id, 0)
         scope = self._scope(job)

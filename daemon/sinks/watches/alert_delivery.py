@@ -1,19 +1,20 @@
 """Taking one channel of a watch through the change feed."""
 
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...config.settings import WatchSettings
+from ...config.settings import Settings
 from ...store.content import cursors
 from ..delivery import Delivery
 from ..progress import Progress
-from .channel import Channel
 from .digests import next_digest
 from .message import Composer, Message, Tally
 from .pacing import Pacing
+from .recipients import Recipient
 from .watch import Watch
 
 # A mail takes many round trips, and one that is left in mid-flight may arrive twice.
@@ -24,10 +25,11 @@ class AlertDelivery(Delivery):
     """Matches are only counted as they come. They wait in the feed until a message is due."""
 
     def __init__(
-        self, store: str, watch: WatchSettings, url: str, label: str, path: Path, start: Progress
+        self, in_force: Callable[[], Settings], recipient: Recipient, path: Path, start: Progress
     ) -> None:
-        super().__init__(store, label, path, start)
-        self._settings, self._url = watch, url
+        watch = self._settings = recipient.watch
+        super().__init__(in_force().store, f"watch {watch.name}, {recipient.label}", path, start)
+        self._in_force, self._recipient = in_force, recipient
         self._pacing = Pacing()
         self._counted = start.cursor
         began = min(start.digest_at or time.time(), time.time()) if watch.digest else None
@@ -41,10 +43,6 @@ class AlertDelivery(Delivery):
     @cached_property
     def _composer(self) -> Composer:
         return Composer(self._watch)
-
-    @cached_property
-    def _channel(self) -> Channel:
-        return Channel(self._url)
 
     def _least_grace(self) -> float:
         return _GRACE
@@ -97,7 +95,7 @@ class AlertDelivery(Delivery):
         if self._halted.is_set():
             return
         with self._sending(cursor):
-            self._channel.send(message)
+            self._recipient.channel(self._in_force()).send(message)
             self._progress = replace(self._progress, waiting=self._progress.waiting - message.count)
         self._pacing.sent(time.monotonic())
         self._save()

@@ -1,8 +1,9 @@
 """The channels of all watches: running them, and how each stands."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -11,22 +12,16 @@ from ...reading.times import rfc3339
 from ...store import meta
 from ...store.connection import Database
 from ...store.content import cursors
+from ...store.database import reading
+from ...store.saved import watches as saved_watches
+from ...store.saved.watches import SavedWatch, with_saved
 from ..group import SinkGroup
-from ..progress import Progress, load, path_of
+from ..progress import Progress, load
 from .digests import next_digest
+from .recipients import Recipient, recipients
 
 if TYPE_CHECKING:
     from ..delivery import Delivery
-
-
-class Recipient(NamedTuple):
-    watch: WatchSettings
-    url: str
-    label: str  # its place in `notify` and its scheme; even the host may be a token
-
-    def path(self, store: str) -> Path:
-        """A URL that replaces another, as when a password is mended, gets what that one missed."""
-        return path_of(Path(store, "watches"), self.watch.name, self.url)
 
 
 class ChannelStanding(Struct, frozen=True):
@@ -46,30 +41,42 @@ class WatchStanding(Struct, frozen=True):
 class Alerts(SinkGroup[Recipient]):
     """Each channel has its own cursor, so a dead one neither delays the others nor repeats them."""
 
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._in_force = settings
+        self._saved: list[SavedWatch] = []
+
+    def configure(self, settings: Settings) -> None:
+        """Take up these settings, and the watches that the store now holds."""
+        before = self._saved_paths()
+        with reading(settings.store) as db:
+            self._in_force, self._saved = settings, saved_watches.every(db)
+        super().configure(settings)
+        with suppress(OSError):
+            for path in before - self._saved_paths():
+                path.unlink(missing_ok=True)
+            saved_watches.erase_other_channels(settings.store, self._saved)
+
     def _targets(self, settings: Settings) -> dict[Path, Recipient]:
-        everyone = (each for watch in settings.watches for each in recipients(watch))
-        return {each.path(self._settings.store): each for each in everyone}
+        watches = (*settings.watches, *self._saved)
+        return {each.path(settings.store): each for w in watches for each in recipients(w)}
 
     def _delivery(self, target: Recipient, path: Path, start: Progress) -> "Delivery":
-        from .alert_delivery import AlertDelivery  # Apprise is slow to import
+        from .alert_delivery import AlertDelivery  # slow to import
 
-        label = f"watch {target.watch.name}, {target.label}"
-        return AlertDelivery(self._settings.store, target.watch, target.url, label, path, start)
+        return AlertDelivery(lambda: self._in_force, target, path, start)
 
-
-def recipients(watch: WatchSettings) -> Iterator[Recipient]:
-    for number, url in enumerate(watch.notify, 1):
-        if url not in watch.notify[: number - 1]:
-            yield Recipient(watch, url, f"notify[{number}] ({url.partition('://')[0].lower()})")
+    def _saved_paths(self) -> set[Path]:
+        return {each.path(self._in_force.store) for w in self._saved for each in recipients(w)}
 
 
 def standings(
-    db: Database | None, store: str, watches: Sequence[WatchSettings], now: float
+    db: Database | None, store: str, configured: Sequence[WatchSettings], now: float
 ) -> list[WatchStanding]:
-    """Whether or not a daemon runs. `db` is None before there is a store."""
+    """Of saved watches too, whether or not a daemon runs. `db` is None before there is a store."""
     store_id, latest = (meta.store_id(db), cursors.latest(db)) if db else ("", 0)
     found = []
-    for watch in watches:
+    for watch in with_saved(db, configured):
         channels, digested = [], now
         for each in recipients(watch):
             at = load(each.path(store), store_id) or Progress(store_id, latest)

@@ -106,7 +106,7 @@ def named(watches: Sequence[WatchSettings], name: str) -> WatchSettings:
         if watch.name == name:
             return watch
     known = ", ".join(watch.name for watch in watches)
-    hint = f"there are: {known}" if known else "add one under [[watches]] in the settings"
+    hint = f"there are: {known}" if known else "make one in the dashboard or the settings"
     raise UsageError(f"no watch is named {name!r}; {hint}")
 
 

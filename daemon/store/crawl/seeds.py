@@ -18,9 +18,23 @@ def drop(db: Database, urls: Iterable[str]) -> None:
     db.executemany("DELETE FROM seeds WHERE url = ?", ((url,) for url in urls))
 
 
+def lone_pages(db: Database) -> list[str]:
+    """Pages that are in scope alone. They are kept as landings with no origin."""
+    return [url for (url,) in db.execute("SELECT url FROM landings WHERE origin = ''")]
+
+
+def add_lone_page(db: Database, url: str) -> None:
+    add_landing(db, "", url)
+
+
+def drop_lone_pages(db: Database, urls: Iterable[str]) -> None:
+    db.executemany("DELETE FROM landings WHERE origin = '' AND url = ?", ((url,) for url in urls))
+
+
 def landings(db: Database) -> list[tuple[str, str]]:
     """Pairs of origin and destination, oldest first."""
-    return db.execute("SELECT origin, url FROM landings ORDER BY rowid").fetchall()
+    query = "SELECT origin, url FROM landings WHERE origin != '' ORDER BY rowid"
+    return db.execute(query).fetchall()
 
 
 def add_landing(db: Database, origin: str, url: str) -> None:

@@ -75,7 +75,7 @@ def test_errors_name_their_cause(fill, client, path, status, words):
 
 
 @pytest.mark.parametrize("method", ["POST", "PUT", "PATCH", "DELETE"])
-def test_nothing_can_be_written(fill, client, method):
+def test_what_only_reads_takes_no_other_method(fill, client, method):
     for path in ("/", "/api/pages", "/api/pages/1", "/metrics"):
         assert client.open(path, method=method).status_code == 405
 

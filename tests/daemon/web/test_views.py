@@ -126,7 +126,7 @@ def test_the_arabic_page_explains_the_next_visit_in_arabic(site):
 def test_an_empty_store_has_every_view(fill, client):
     for path in ("/sites", "/pages", "/changes", "/search?q=x"):
         assert get(client, path).css(".empty")
-    assert "refreshd add URL" in words(get(client, "/"), ".notice")[0]
+    assert "refreshd add URL" in words(get(client, "/"), "#first-site")[0]
 
 
 def test_odd_input_never_gives_a_server_error(site):

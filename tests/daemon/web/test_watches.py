@@ -10,9 +10,12 @@ def test_a_watch_on_the_overview_leads_to_its_report_and_its_feed(fill, folder):
     watch = WatchSettings("أسعار/قمح", "قمح", notify=("json://user:SECRET@127.0.0.1:9/",))
     client = create_app(Settings(store=str(folder), watches=(watch,))).test_client()
     tree = get(client, "/?lang=ar")
-    assert words(tree, "#watches a") == ["أسعار/قمح", "Atom"]
+    assert words(tree, "#watches li a") == ["أسعار/قمح", "Atom"]
     assert "SECRET" not in tree.html
-    for link in ("#watches a", "#watches a.faint"):
+    tree = get(client, target(tree, "#watches li a"))
+    assert "SECRET" not in tree.html + client.get("/api/watches").text
+    assert words(tree, "#matches .title") == ["القمح"]
+    for link in ("#channels a", "#channels a + a"):
         with client.get(target(tree, link)) as response:
             assert "القمح" in response.text
             assert "الزيت" not in response.text

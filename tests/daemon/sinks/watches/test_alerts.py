@@ -9,7 +9,8 @@ from refreshd.daemon.config.settings import DAY, Settings, WatchSettings
 from refreshd.daemon.errors import RefreshdError
 from refreshd.daemon.sinks import progress
 from refreshd.daemon.sinks.watches import pacing
-from refreshd.daemon.sinks.watches.alerts import Alerts, recipients, standings
+from refreshd.daemon.sinks.watches.alerts import Alerts, standings
+from refreshd.daemon.sinks.watches.recipients import recipients
 from refreshd.daemon.store import meta
 from tests.crawling import page, prose, wait_until
 from tests.server import HANG, Reply

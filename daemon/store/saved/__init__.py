@@ -1,0 +1,1 @@
+"""What users have set in the dashboard, which is kept with the store and not in their settings."""

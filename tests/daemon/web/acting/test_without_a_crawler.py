@@ -1,0 +1,103 @@
+import stat
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from refreshd.daemon.config.settings import WatchSettings
+from refreshd.daemon.control.inbox import Inbox
+from refreshd.daemon.store.database import writing
+from refreshd.daemon.web.acting import submitting
+from tests.daemon.web.reading import get, words
+
+
+def test_a_site_is_added_while_nothing_runs_and_the_user_is_told_so(serve):
+    served = serve()
+    form = {"form_key": served.sign_in(), "urls": "\N{RIGHT-TO-LEFT MARK}وزارة.example \r\n\r\n"}
+    page = LexborHTMLParser(served.client.post("/add", data=form, follow_redirects=True).text)
+    assert words(page, "h1") == ["وزارة.example"]
+    assert "refreshd run" in words(page, "#stopped")[0]
+
+
+@pytest.mark.parametrize("url", ["file:///a.txt", "/a.txt", "@a.txt", "a.example/${HOME}", "خبر"])
+def test_a_wrong_address_is_told_in_arabic_and_kept_and_nothing_is_added(serve, url):
+    served = serve()
+    form = {"form_key": served.sign_in(), "urls": f"a.example\n{url}"}
+    page = LexborHTMLParser(served.client.post("/add?lang=ar", data=form).text)
+    assert page.css_first("textarea[aria-invalid]").text() == form["urls"]
+    assert words(page, "#problem")[0].startswith(("العنوان رقم 2", "لا يجوز"))
+    assert served.api("GET", "sites") == {"sites": []}
+
+
+def test_a_daemon_that_hangs_costs_a_wait_and_leaves_no_command_behind(serve, folder, monkeypatch):
+    served = serve()
+    monkeypatch.setattr(submitting, "PATIENCE", 0.05)
+    with writing(folder):
+        inbox = Inbox(str(folder))
+        assert "did not answer" in served.api("POST", "seeds", 503, urls=["a.example"])["error"]
+        assert list(inbox.arrivals()) == []
+
+
+@pytest.mark.parametrize(
+    ("wrong", "field"),
+    [
+        ({"name": " "}, "name"),
+        ({"name": "../x"}, "name"),
+        ({"query": "--"}, "query"),
+        ({"hosts": ["a.example/path"]}, "hosts"),
+        ({"kinds": []}, "kinds"),
+        ({"kinds": ["added"], "silent": True}, "kinds"),
+        ({"digest": "often"}, "digest"),
+        ({"timezone": "../UTC"}, "timezone"),
+        ({"notify": ["syslog://"]}, "notify"),
+        ({"seeds_file": "a.txt"}, None),
+        ({"edits": ["all"]}, None),
+    ],
+)
+def test_a_wrong_watch_is_refused_by_its_field(serve, wrong, field):
+    served = serve()
+    assert served.api("POST", "watches", 400, **{"name": "desk"} | wrong).get("field") == field
+    assert served.api("GET", "watches") == {"watches": []}
+
+
+def test_a_name_of_the_settings_cannot_be_taken(serve):
+    served = serve(watches=(WatchSettings("desk"),))
+    assert served.api("POST", "watches", 409, name=" desk ")["field"] == "name"
+    served.api("PUT", "watches/desk", 409, name="other")
+
+
+def test_a_channel_works_through_edits_and_is_never_shown(serve, folder, server, cli):
+    served, server["/SECRET"] = serve(), "taken"
+    key, url = served.sign_in(), f"json://{server.site}/SECRET"
+    refused = served.client.post("/watch/edit", data={"form_key": key, "channel_url": url})
+    made = served.api("POST", "watches", 201, name="desk", notify=[url])
+    edited = served.api("PUT", "watches/desk", **made["settings"] | {"name": "new", "query": "قمح"})
+    assert edited["settings"]["notify"] == made["settings"]["notify"]
+    tried = served.api("POST", "watches/new/test")
+    assert tried["channels"] == [{"channel": "notify[1] (json)", "error": None}]
+    assert len(server.hits("/SECRET")) == 1
+
+    paths = ["/", "/watches", "/watch?name=new", "/watch/edit?name=new", "/api/status"]
+    shown = [get(served.client, path).html for path in paths]
+    shown += [refused.text, str(made), cli.text("watch", "list"), cli.text("status")]
+    assert "new: notify[1] (json)" in shown[-1]
+    assert not [text for text in shown if "SECRET" in text or server.site in text]
+
+    def holders():
+        return [
+            path for path in folder.rglob("*") if path.is_file() and b"SECRET" in path.read_bytes()
+        ]
+
+    assert [stat.S_IMODE(path.stat().st_mode) for path in holders()] == [0o600]
+    served.api("POST", "watches", 409, name="thief", notify=made["settings"]["notify"])
+    served.api("PUT", "watches/new", name="new")
+    assert holders() == []
+
+
+def test_the_mail_fields_make_a_channel_that_delivers(serve, mailbox):
+    served = serve()
+    form = {"form_key": served.sign_in(), "name": "مكتب", "kinds": "changed", "language": "ar"}
+    form |= {"mail_to": "a@news.example، b+x@news.example", "mail_mode": "insecure"}
+    form["mail_server"] = f"127.0.0.1:{mailbox.port}"
+    assert served.client.post("/watch/edit", data=form).status_code == 303
+    assert served.api("POST", "watches/مكتب/test")["channels"][0]["error"] is None
+    assert sorted(mail["to"] for mail in mailbox.mails) == ["a@news.example", "b+x@news.example"]
