@@ -2,8 +2,9 @@
 
 python -m benchmarks.fuzz [TARGET...] [--seconds 10] [--seed 0] [--keep DIR]
 
-Input is mutated at random from sound samples; some is blown up, to find work that grows faster
-than the input does. Times are CPU times. The exit status is 1 if anything was found.
+For half of the time, input is mutated at random from sound samples. For the rest, a piece of a
+sample is repeated, to find work that grows faster than the input does.
+Times are CPU times. The exit status is 1 if anything was found.
 """
 
 import argparse
@@ -17,7 +18,9 @@ from pathlib import Path
 
 from benchmarks.fuzz_targets import TARGETS, Target
 
-LARGEST, TOO_SLOW = 100_000, 2.0
+TOO_SLOW = 2.0
+# Ten times the input may take thirty times as long, and a little for the noise of short times.
+SMALL, LARGE, GROWTH, NOISE = 4000, 40_000, 30, 0.1
 _SHRINK_SECONDS = 3
 _AWKWARD = (
     *(bytes([code]) for code in b"\0\t\n\r \"#$%&'()*+,-./:;<=>?@[\\]{|}\x85\xa0\xd8\xff019eE"),
@@ -56,16 +59,27 @@ def mutate(data: bytes, others: tuple[bytes, ...], chance: random.Random) -> byt
             piece * 3,
         )
         new = chance.choices(choices, (2, 6, 1, 2, 1))[0]
-        if chance.random() < 0.01 and (unit := chance.choice((piece, new))):
-            new = unit * (LARGEST // len(unit))
-        data = (data[:start] + new + (b"" if chance.random() < 0.03 else data[end:]))[: 2 * LARGEST]
+        data = data[:start] + new + (b"" if chance.random() < 0.03 else data[end:])
     return data
 
 
-def fault(check: Callable[[bytes], None], data: bytes) -> str | None:
+def blow_up(sample: bytes, chance: random.Random) -> tuple[bytes, bytes]:
+    """A small and a large input, in which the same piece is repeated."""
+    # Latin-1 is any bytes as text; UTF-8 is cut only between its characters.
+    encoding = "utf-8" if sample.decode(errors="ignore").encode() == sample else "latin-1"
+    text = sample.decode(encoding)
+    start = chance.randrange(len(text))
+    piece = text[start : start + chance.choice((1, 2, 3, chance.randint(4, 60)))].encode(encoding)
+    unit = chance.choice((piece, piece, piece + chance.choice(_AWKWARD), chance.choice(_AWKWARD)))
+    head, tail = text[:start].encode(encoding), chance.choice((text[start:], "")).encode(encoding)
+    small = head + unit * max(SMALL // len(unit), 1) + tail
+    return small, head + unit * max(LARGE // len(unit), 1) + tail
+
+
+def fault(check: Callable[[bytes], None], data: bytes, limit: float = TOO_SLOW) -> str | None:
     """What went wrong and where, in words that are the same for the same fault."""
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, TOO_SLOW)
+        signal.setitimer(signal.ITIMER_VIRTUAL, limit)
         try:
             check(data)
         finally:
@@ -99,11 +113,17 @@ def fuzz(target: Target, seconds: float, chance: random.Random) -> tuple[int, di
     """How many inputs were tried, and a small input for each fault."""
     for sample in target.samples:
         target.check(sample)
-    tried, faults, until = 0, {}, time.process_time() + seconds
-    while time.process_time() < until:
-        data = mutate(chance.choice(target.samples), target.samples, chance)
+    tried, faults, began = 0, {}, time.process_time()
+    while (now := time.process_time()) < began + seconds:
+        sample, limit = chance.choice(target.samples), TOO_SLOW
+        if now < began + seconds / 2:
+            data = mutate(sample, target.samples, chance)
+        else:
+            small, data = blow_up(sample, chance)
+            fault(target.check, small)
+            limit = min(GROWTH * (time.process_time() - now) + NOISE, TOO_SLOW)
         tried += 1
-        if (found := fault(target.check, data)) and found not in faults:
+        if (found := fault(target.check, data, limit)) and found not in faults:
             faults[found] = data
     return tried, {
         found: data if found.startswith(TooSlow.__name__) else shrink(target.check, data, found)

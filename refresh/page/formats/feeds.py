@@ -23,6 +23,8 @@ MAX_ENTRIES, MAX_BYTES = 50_000, 50 * 2**20
 # A full sitemap with images and translations has some 20 tags an entry.
 _MAX_TAGS = 40 * MAX_ENTRIES
 _HEAD_BYTES, _LONGEST_FIELD, _LONGEST_TITLE = 16_384, 8192, 500
+# It is copied into every entry's URL.
+_LONGEST_BASE = 1000
 
 _HTML = re.compile(rb"\W{0,200}+(?<=<)(?:html|head|body)\b|\W{0,200}+(?<=<!)doctype html", re.I)
 _ROOT = re.compile(
@@ -203,7 +205,8 @@ class _Reader:
         attributes = tag.attributes() if tag.written_attributes else {}
         if is_root and "xml:base" in attributes:
             with suppress(InvalidUrl):
-                self._base = resolve(attributes["xml:base"], self._base)
+                base = resolve(attributes["xml:base"], self._base)
+                self._base = base if len(base) <= _LONGEST_BASE else self._base
         return {name: attributes[name] for name in ("rdf:about", "xml:base") if name in attributes}
 
     def _open_field(self, tag: Tag, name: str, fields: dict[str, str]) -> Tag | None:

@@ -13,11 +13,12 @@ from functools import lru_cache
 _MIRROR = str.maketrans("()[]{}«»‹›<>", ")(][}{»«›‹><")
 # Over the classes of a line's units: R and L letters, D digits, `.` what joins digits, `%` what
 # clings to them, `-` a hyphen, `(` and `)` brackets, `m` marks, and `n` whatever else.
+# Repeats that may fail are bounded, or a long line would be scanned again from each unit.
 _NUMBER = r"%?D+(?:\.D+)*%?"
-_LEFT_TO_RIGHT = re.compile(rf"(?:D[D.-]*+)?L(?:[^R]*[LD])?%?|{_NUMBER}")
+_LEFT_TO_RIGHT = re.compile(rf"(?:D[D.-]{{0,99}}+)?L(?:[^R]*[LD])?%?|{_NUMBER}")
 # The number of a list's item, at the right of a line that starts with a foreign word.
 _ITEM_NUMBER = re.compile(r"(?<=[L)])n[.(-]D{1,2}$")
-_RIGHT_TO_LEFT = re.compile(r"m*R(?:[^L]*R)?")
+_RIGHT_TO_LEFT = re.compile(r"m{0,30}R(?:[^L]*R)?")
 
 
 def mirrored(text: str) -> str:
@@ -50,10 +51,11 @@ def reading_order(units: Sequence[str], right_to_left: bool) -> str:
 
 def _from_the_right(units: Sequence[str], classes: str) -> str:
     pieces, done = [], 0
+    numbered = _ITEM_NUMBER.search(classes)
     while run := _LEFT_TO_RIGHT.search(classes, done):
         start, end = run.span()
-        if numbered := _ITEM_NUMBER.search(classes, start):
-            end = min(end, numbered.start()) if numbered.start() > start else end
+        if numbered and numbered.start() > start:
+            end = min(end, numbered.start())
         inner = classes[start:end]
         # A pair of brackets goes one way, as in `print(x)`.
         if inner.count("(") > inner.count(")") and classes[end : end + 1] == ")":

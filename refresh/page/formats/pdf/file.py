@@ -5,9 +5,10 @@ The parser passes over damage and gives what is left, which would pass for an ed
 
 import logging
 import re
+import struct
 import zlib
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from typing import Any, TypeGuard
 
 import playa
@@ -93,9 +94,18 @@ class PdfFile(playa.Document):
             font = super().get_font(objid, {**(spec or {}), "ToUnicode": ContentStream({}, b"")})
         if "decode" not in vars(font):
             # Each string is decoded twice, and many programs draw a glyph at a time.
-            decode = font.decode
-            vars(font)["decode"] = lru_cache(maxsize=1024)(lambda string: list(decode(string)))
+            vars(font)["decode"] = lru_cache(maxsize=1024)(partial(_decoded, font.decode))
         return font
+
+
+def _decoded(
+    decode: Callable[[bytes], Iterable[tuple[int, str]]], string: bytes
+) -> list[tuple[int, str]]:
+    try:
+        return list(decode(string))
+    except struct.error:
+        # playa fails on a stray byte after the codes of a two-byte font.
+        return list(decode(string[:-1]))
 
 
 def _fault_of(stream: ContentStream) -> Unreadable | None:

@@ -22,7 +22,9 @@ _DOTLESS_SEAT = araby.ALEF_MAKSURA + araby.HAMZA_ABOVE
 # Many fonts draw the ligature for "Allah" without its alef, which is then a glyph of its own.
 _SECOND_ALEF = re.compile(f"{araby.ALEF}(?={araby.ALEF}{araby.LAM}{araby.LAM}\\W*{araby.HEH})")
 # It stretches words to fill the line. At a word's end it is spelling, as after a Hijri year.
-_STRETCH = re.compile(f"{araby.TATWEEL}+(?=[\u064b-\u0652]*[\u0621-\u064a\u066e-\u06d3])")
+_STRETCH = re.compile(
+    f"(?<!{araby.TATWEEL}){araby.TATWEEL}++(?=[\u064b-\u0652]*[\u0621-\u064a\u066e-\u06d3])"
+)
 MARKER = re.compile(r"[-–—•●○◦▪■*·]|\(?(?:\d{1,3}(?:\.\d+)*|[^\W\d]ـ?) ?[-–.)]")
 
 
@@ -128,7 +130,8 @@ class _Layout:
     def _are_columns(self, sides: tuple[list[Word], list[Word]]) -> bool:
         """Whether each side is read to its end before the other, unlike the cells of a table."""
         one, other = sorted(map(rows_of, sides), key=len)
-        distances = [min(abs(a[0].y - b[0].y) for b in other) for a in one]
+        baselines = sorted(row[0].y for row in other)
+        distances = [_distance_to_nearest(row[0].y, baselines) for row in one]
         if 2 * sum(distance < 1.2 * self._em for distance in distances) < len(one):
             return False
         prose = [self._is_prose(rows) for rows in (one, other)]
@@ -201,7 +204,8 @@ class _Layout:
         starts = [0]
         for above, below in pairwise(full):
             steps = {i: rows[i][0].y - rows[i - 1][0].y for i in range(above + 1, below + 1)}
-            starts.append(max(i for i in steps if steps[i] > 0.9 * max(steps.values())))
+            longest = max(steps.values())
+            starts.append(max(i for i in steps if steps[i] > 0.9 * longest))
         if 3 * len(full) < len(rows):
             starts = list(range(len(rows)))
         return [
@@ -257,7 +261,8 @@ def _gutters(rows: list[list[Word]], narrowest: float) -> list[_Gutter]:
         white = list(zip([-math.inf, *edges[1::2]], [*edges[::2], math.inf], strict=True))
         onward: dict[tuple[float, float], int] = {}
         for (left, right), first in [*running.items(), ((-math.inf, math.inf), index)]:
-            parts = [(max(left, start), min(right, end)) for start, end in white]
+            met = white[bisect(edges, left) // 2 : bisect(edges, right) // 2 + 1]
+            parts = [(max(left, start), min(right, end)) for start, end in met]
             parts = [part for part in parts if part[1] - part[0] >= narrowest]
             for part in parts:
                 onward.setdefault(part, first)
@@ -271,6 +276,11 @@ def _sides(rows: list[list[Word]], gutter: _Gutter) -> tuple[list[Word], list[Wo
     words = [word for row in rows for word in row]
     middle = (gutter.left + gutter.right) / 2
     return [w for w in words if w.left < middle], [w for w in words if w.left >= middle]
+
+
+def _distance_to_nearest(y: float, baselines: list[float]) -> float:
+    below = bisect(baselines, y)
+    return min(abs(y - other) for other in baselines[max(below - 1, 0) : below + 1])
 
 
 def _turns_in_drawing(sides: tuple[list[Word], list[Word]]) -> int | None:

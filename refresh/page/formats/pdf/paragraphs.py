@@ -129,13 +129,16 @@ def _continues(group: list[_Placed], placed: _Placed) -> bool:
     return not (placed.starts_column or is_indented or is_short or above.bold != line.bold)
 
 
+def _before(line: str, following: str) -> str:
+    """The line as it joins the next: with a space, or without the hyphen of a broken word."""
+    is_one_word = _HYPHENATED.search(line[-3:]) and following[:1].islower()
+    return line[:-1] if is_one_word else f"{line} "
+
+
 def _part(group: list[_Placed], body: int, larger: list[int], bold_stands_out: bool) -> Part:
     first, page = group[0].line, group[0].page
-    text = first.text
-    for placed in group[1:]:
-        more = placed.line.text
-        is_one_word = _HYPHENATED.search(text[-3:]) and more[:1].islower()
-        text = text[:-1] + more if is_one_word else f"{text} {more}"
+    lines = [placed.line.text for placed in group]
+    text = "".join(map(_before, lines, lines[1:])) + lines[-1]
     if bullet := _BULLET.match(text):
         return Part(text[bullet.end() :], Block(BlockType.LIST_ITEM, 1, page))
     size = round(first.size)

@@ -64,6 +64,8 @@ def drop_running_heads(sheets: list[Sheet]) -> None:
 
 def _margin(sheet: Sheet, rows: list[list[Word]], from_top: bool) -> list[_Row]:
     """The rows in the top or bottom margin, from the edge inward."""
+    if not sheet.words:
+        return []
     rows = rows if from_top else rows[::-1]
     steps = [abs(one[0].y - other[0].y) for one, other in pairwise(rows)]
     size = median(word.size for word in sheet.words)

@@ -254,6 +254,12 @@ def test_each_xml_base_is_relative_to_the_one_around_it(feed, entry, link, path)
     assert paths(listing) == [path, "/2"]
 
 
+def test_a_base_cannot_make_every_url_huge():
+    channels = '<channel xml:base="x/">' * 5000
+    listing = parse(f"<rss>{channels}<item><link>1</link></item></rss>")
+    assert len(listing.entries[0].url) < 1100
+
+
 def test_an_rss_channel_and_link_may_have_a_base_too():
     items = '<item><link xml:base="b/">1</link></item><item><link>2</link></item>'
     listing = parse(f'<rss><channel xml:base="/a/">{items}</channel></rss>')

@@ -240,6 +240,15 @@ def test_a_password_is_named():
     assert refusal(body) == (Verdict.ENCRYPTED, "the PDF needs a password")
 
 
+def test_a_page_with_only_its_number_costs_the_file_nothing():
+    assert passages(pdf([flow(PARAGRAPHS[:1]), [line("2", 300, 40)]])) == PARAGRAPHS[:1]
+
+
+def test_a_stray_byte_after_two_byte_codes_is_left_out():
+    drawn = [each.replace("> Tj", "20> Tj") for each in flow(PARAGRAPHS[:1])]
+    assert passages(pdf([drawn])) == PARAGRAPHS[:1]
+
+
 def test_limits_are_named(monkeypatch):
     assert refusal(pdf([[]] * 2001)) == (
         Verdict.TOO_COMPLEX,
