@@ -83,6 +83,8 @@ class Layer:
 
     def _scalar(self, value: Any, options: tuple[inspect.Type, ...], name: str) -> Any:
         kind, role = _unwrapped(options[0])
+        if role == "moment":
+            value = str(value)  # TOML has dates of its own, and a year is a number
         if name == "web.listen":
             value = str(value)  # so that false is off, and a bare port is told what it lacks
         if isinstance(kind, inspect.IntType | inspect.FloatType):

@@ -17,6 +17,7 @@ from ...refresh.urls.parsing import parse_seed
 from .patterns import compile_pattern
 from .sites import parse_host_pattern
 from .spelling import choose
+from .targets import parse_target
 
 POLICIES = ("curve", "bound", "poisson", "adaptive", "uniform")
 SECRETS = {
@@ -24,6 +25,7 @@ SECRETS = {
     "webhooks.url",
     "webhooks.secret",
     "watches.notify",
+    "sinks.url",
     "sites.headers",
     "sites.cookies",
     "sites.proxy",
@@ -272,4 +274,7 @@ MEANINGS: dict[str, Callable[[Any], Any]] = {
     "watches.query": _query,
     "watches.hosts": parse_host_pattern,
     "watches.notify": _channel,
+    "sinks.url": lambda text: parse_target(text).whole,
+    "sinks.hosts": parse_host_pattern,
+    "sinks.languages": _language,
 }

@@ -9,6 +9,8 @@ Period = Annotated[float, Meta(gt=0, description="duration")]
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 FilePath = Annotated[str, Meta(description="path")]
+Moment = Annotated[str, Meta(description="moment")]
+PageKind = Literal["article", "hub", "text", "document"]
 Rendering = Literal["auto", "always", "never"]
 Signals = Literal["auto", "trust", "off"]
 ChangeKind = Literal["added", "changed", "gone", "moved", "removed", "reindexed"]
@@ -137,13 +139,29 @@ class WatchSettings(Section, frozen=True):
     query: str | None = None
     hosts: tuple[str, ...] = ()
     kinds: tuple[ChangeKind, ...] = _BY_THE_SITE
-    page_kinds: tuple[Literal["article", "hub", "text", "document"], ...] = ()
+    page_kinds: tuple[PageKind, ...] = ()
     edits: tuple[KindOfEdit, ...] = ()
     silent: bool = False
     notify: tuple[str, ...] = ()
     digest: str | None = None
     language: Literal["en", "ar"] = "en"
     timezone: str | None = None
+
+
+class SinkSettings(Section, frozen=True):
+    url: str
+    hosts: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    kinds: tuple[PageKind, ...] = ()
+    authors: tuple[str, ...] = ()
+    sections: tuple[str, ...] = ()
+    since: Moment | None = None
+    until: Moment | None = None
+    changed_since: Moment | None = None
+    min_words: Count = 0
+    duplicates: bool | None = None
+    opted_out: bool = True
+    chunk_chars: Annotated[int, Meta(ge=100)] = 1000
 
 
 class Settings(Section, frozen=True):
@@ -158,3 +176,4 @@ class Settings(Section, frozen=True):
     recrawls: tuple[RecrawlSettings, ...] = ()
     webhooks: tuple[WebhookSettings, ...] = ()
     watches: tuple[WatchSettings, ...] = ()
+    sinks: tuple[SinkSettings, ...] = ()

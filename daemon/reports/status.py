@@ -12,6 +12,7 @@ from msgspec import Struct
 from ...refresh.page.findings import Verdict
 from ..config.settings import Settings
 from ..reading.times import rfc3339
+from ..sinks.sync.standing import SinkStanding, sink_standings
 from ..sinks.watches.alerts import WatchStanding, standings
 from ..sinks.webhooks import SinkBacklog, backlog
 from ..store import meta
@@ -77,6 +78,7 @@ class StatusReport(Struct, frozen=True):
     patterns: list[PatternReport]  # the worthless ones that hold back most
     signals: list[SignalReport]  # the first few that tell of changes
     unreachable: int  # pages of the copy that are failing, or whose site is down
+    sinks: list[SinkStanding]
 
 
 def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
@@ -115,6 +117,7 @@ def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
             watches=standings(db, settings.store, settings.watches, now),
             patterns=worthless_patterns(db, settings),
             signals=signal_reports(db, settings)[:_LISTED],
+            sinks=sink_standings(db, settings.store, settings.sinks),
         )
 
 

@@ -37,6 +37,8 @@ class Undelivered(Exception):
 class Delivery(ABC):
     """Retries, the saved cursor and stopping. A subclass reads and sends."""
 
+    poll, longest_retry = POLL, LONGEST_RETRY
+
     def __init__(self, store: str, label: str, path: Path, start: Progress) -> None:
         self._store, self._path, self._label = store, path, label
         self._progress = self._saved = start
@@ -77,13 +79,16 @@ class Delivery(ABC):
     def _least_grace(self) -> float:
         return _LEAST_GRACE
 
+    def _store_progress(self, progress: Progress) -> None:
+        save(self._path, progress)
+
     def _run(self) -> None:
         while not self._halted.is_set():
             finishing = self._finishing.is_set()
             try:
                 if not self._step(finishing):
                     continue
-                wait = POLL
+                wait = self.poll
             except Undelivered as error:
                 wait = max(self._failed(str(error)), min(error.retry_after, _LONGEST_ASKED))
             except RefreshdError as error:
@@ -142,7 +147,7 @@ class Delivery(ABC):
         if not self._halted.is_set() and (not self._retry or reason != self._progress.last_error):
             log.warning("%s: %s; it will be tried again", self._label, reason)
         self._progress = replace(self._progress, last_error=reason, answer_time=0.0)
-        self._retry = min(max(2 * self._retry, FIRST_RETRY), LONGEST_RETRY)
+        self._retry = min(max(2 * self._retry, FIRST_RETRY), self.longest_retry)
         return self._retry
 
     def _save(self, last: bool = False) -> None:
@@ -151,7 +156,7 @@ class Delivery(ABC):
             if progress != self._saved and not self._halted.is_set():
                 self._saved, self._saved_at = progress, time.monotonic()
                 try:
-                    save(self._path, progress)
+                    self._store_progress(progress)
                 except OSError as error:
                     log.warning("%s: cannot save its cursor: %s", self._label, error.strerror)
             if last:

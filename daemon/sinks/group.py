@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -30,6 +30,11 @@ class SinkGroup(ABC, Generic[Target]):
     @abstractmethod
     def _delivery(self, target: Target, path: Path, start: Progress) -> "Delivery": ...
 
+    def _starts(
+        self, new: list[Path], configured: Collection[Path], store_id: str, latest: int
+    ) -> dict[Path, Progress]:
+        return starting_points(new, configured, store_id, latest)
+
     def start(self) -> None:
         """Call it before the first event is written: a new sink gets the events from now on."""
         self.configure(self._settings)
@@ -46,7 +51,7 @@ class SinkGroup(ABC, Generic[Target]):
         with reading(self._settings.store) as db:
             store_id, latest = meta.store_id(db), cursors.latest(db)
         try:
-            starts = starting_points(new, targets, store_id, latest)
+            starts = self._starts(new, targets, store_id, latest)
         except OSError as error:
             raise StoreError(f"cannot write to {new[0].parent}: {error.strerror}") from error
         for path, start in starts.items():
@@ -63,8 +68,11 @@ class SinkGroup(ABC, Generic[Target]):
 
 
 def stop_all(groups: Iterable[SinkGroup[Any]], patience: float) -> None:
+    stop_deliveries([delivery for group in groups for delivery in group.release()], patience)
+
+
+def stop_deliveries(deliveries: Collection["Delivery"], patience: float) -> None:
     """Go on for up to `patience` seconds while endpoints accept. The rest waits for a start."""
-    deliveries = [delivery for group in groups for delivery in group.release()]
     for delivery in deliveries:
         delivery.finish()
     end = time.monotonic() + patience

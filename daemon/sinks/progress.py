@@ -10,6 +10,14 @@ from msgspec import Struct
 from ..atomic import replacing
 
 
+class SyncProgress(Struct, frozen=True):
+    target: str  # as it may be shown
+    pid: int  # of the process that last wrote to it
+    revision: int = 0
+    loading: bool = True
+    left_out: int = 0
+
+
 class Progress(Struct, frozen=True):
     store_id: str
     cursor: int  # every wanted change up to here was accepted
@@ -18,6 +26,7 @@ class Progress(Struct, frozen=True):
     answer_time: float = 0.0  # how long the endpoint took to accept, or had taken when we left
     waiting: int = 0  # a watch's matches after `cursor`, as far as they were counted
     digest_at: float | None = None  # when a watch's last digest went, or its first period began
+    sync: SyncProgress | None = None
 
 
 def path_of(folder: Path, identity: object, variant: object) -> Path:

@@ -40,6 +40,7 @@ def command(invocation: Invocation) -> None:
         "Hosts": _hosts(report),
         "Signals": _signals(report),
         "Webhooks": _webhooks(report),
+        "Sinks": (f"{sink.url}: {sink.summary}" for sink in report.sinks),
         "Watches": (line for watch in report.watches for line in standing_lines(watch)),
         "Suppressed": _suppressed(report),
         "JavaScript": _scripted(report),

@@ -121,6 +121,14 @@ def after_page(db: Database, page_id: int, count: int) -> list[Revision]:
     return list(map(Revision._make, db.execute(query, (page_id, count))))
 
 
+def of_pages(db: Database, page_ids: list[int]) -> list[Revision]:
+    query = (
+        f"{_SELECT} FROM pages LEFT JOIN revisions ON id = page_id"
+        f" WHERE id IN ({', '.join('?' * len(page_ids))}) ORDER BY id"
+    )
+    return list(map(Revision._make, db.execute(query, page_ids)))
+
+
 def without_version(db: Database, page_ids: list[int]) -> list[tuple[int, str]]:
     """The id and URL of those that are in the copy, but whose current version has been lost."""
     query = (

@@ -1,0 +1,1 @@
+"""OpenSearch as the target of a sync."""

@@ -1,0 +1,1 @@
+"""PostgreSQL as the target of a sync."""

@@ -1,0 +1,1 @@
+"""Keeping another database equal to an export, whatever database it is."""
