@@ -6,7 +6,7 @@ import math
 import time
 from functools import partial
 
-from ...mpi.farm import Event, Farm, Joined, Lost
+from ...mpi.farm import Farm, Joined, Lost
 from ..config.settings import Settings
 from ..control.commands import CommandReply, Crawl, Recrawl, Reindex, Repair, Request
 from ..control.inbox import Inbox
@@ -14,7 +14,7 @@ from ..store import meta
 from ..store.connection import Database
 from ..store.crawl import counters, runtime
 from ..store.database import transaction
-from ..worker.reports import unpack_report
+from ..store.savepoint import journal_in_memory
 from .clock import Clock
 from .context import Context
 from .corpus.capacity import Capacity
@@ -53,6 +53,7 @@ from .maintenance.repairs import Repairs
 from .maintenance.review import Review
 from .maintenance.steering import Steering
 from .maintenance.timetable import Maintenance
+from .results.batches import Arrival, next_batch
 from .results.handler import ResultHandler
 from .results.losses import Losses, resume
 from .results.redirects import Redirects
@@ -78,6 +79,7 @@ class Coordinator:
         self._names = itertools.count()
         self._stopping = self._started = False
         self._wait, self._received, self._requests = 0.0, 0, 0
+        journal_in_memory(db)
         with transaction(db):
             self._build_corpus()
             self._build_crawl()
@@ -176,14 +178,15 @@ class Coordinator:
         self._wait = 0.0
 
     def turn(self) -> None:
-        events = self._farm.poll(self._wait)
+        events = next_batch(self._farm, self._pool, self._wait)
         self.context.now, jump = self._clock.read()
         look = self._is_due("inbox", _INBOX_EVERY)
         with transaction(self._db):
             if jump:
                 self._handle_jump(jump)
-            for event in events:
-                self._handle(event)
+            with self._db.deferred.gathering():
+                for event in events:
+                    self._handle(event)
             if look and not self._stopping:
                 self._read_inbox()
             waits = [_INBOX_EVERY if self._started else 0.05]
@@ -220,7 +223,7 @@ class Coordinator:
     def close(self) -> None:
         self._runner.close()
 
-    def _handle(self, event: Event) -> None:
+    def _handle(self, event: Arrival) -> None:
         if isinstance(event, Joined):
             self._pool.join(event.worker, event.rank, event.machine)
             self._first_joined = min(self._first_joined, time.monotonic())
@@ -230,7 +233,7 @@ class Coordinator:
                 self._losses.lose(worker, event.reason)
                 self._assign_sites()
             else:
-                self._visits.take_in(worker, unpack_report(event.payload))
+                self._visits.take_in(worker, event.report)
 
     def _assign_sites(self) -> None:
         workers = self._pool.workers

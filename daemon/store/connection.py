@@ -3,6 +3,7 @@
 import sqlite3
 
 from .crawl.notes import DueNotes
+from .deferred import Deferred
 
 
 class Database:
@@ -15,6 +16,7 @@ class Database:
         self.connection = connection
         self.execute = connection.execute
         self.executemany = connection.executemany
+        self.deferred = Deferred(connection.execute)
         self.notes = DueNotes()
 
     def close(self) -> None:

@@ -63,7 +63,7 @@ class Trouble(StrEnum):
     MISSING = "missing"  # so many pages are missing that none is called gone
 
 
-class PageRow(Struct, frozen=True):
+class PageRow(Struct, frozen=True, array_like=True, gc=False):
     """A row of `pages`, which schema.sql explains."""
 
     id: int
@@ -79,23 +79,23 @@ class PageRow(Struct, frozen=True):
     found_at: float
     finder: int | None
     priority: float
-    importance: float
-    due: float | None
-    fixed: int
-    hinted_at: float | None
-    failures: int
-    sightings: int
-    missing_since: float | None
-    strikes: int
-    version: int
-    fetched_at: float | None
-    changed_at: float | None
-    duplicate_of: int | None
-    outlook: bytes | None
-    link_text: str | None
-    hinted_by: int | None
-    dated_by: int | None
-    untold: int
+    importance: float = 1.0
+    due: float | None = None
+    fixed: int = 0
+    hinted_at: float | None = None
+    failures: int = 0
+    sightings: int = 0
+    missing_since: float | None = None
+    strikes: int = 0
+    version: int = 0
+    fetched_at: float | None = None
+    changed_at: float | None = None
+    duplicate_of: int | None = None
+    outlook: bytes | None = None
+    link_text: str | None = None
+    hinted_by: int | None = None
+    dated_by: int | None = None
+    untold: int = 0
 
     @property
     def listed(self) -> bool:
@@ -122,7 +122,7 @@ class StateRow(Struct, frozen=True):
     rendering: bytes | None = None
 
 
-class SiteRow(Struct):
+class SiteRow(Struct, array_like=True):
     """A row of `sites`."""
 
     id: int

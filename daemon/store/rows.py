@@ -17,4 +17,5 @@ def columns(kind: type[msgspec.Struct], table: str = "") -> str:
 
 
 def record(kind: type[Record], row: Sequence[Any]) -> Record:
-    return msgspec.convert(dict(zip(kind.__struct_fields__, row, strict=True)), kind)
+    """`kind` must be `array_like`."""
+    return msgspec.convert(row, kind)

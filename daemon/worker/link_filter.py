@@ -4,7 +4,11 @@ from collections.abc import Sequence
 
 from ...refresh.link_sets import pack_targets, sift
 from ...refresh.page.findings import Link
-from .messages import Links, Visit
+from ...refresh.site.shapes import shape_of
+from ...refresh.urls.address import address_key
+from ...refresh.urls.parsing import site_of
+from ...refresh.urls.traps import refusal
+from .messages import Links, UrlFacts, Visit
 
 _REMEMBERED = 100_000
 # Twice, since the coordinator drops the links of a page that it turns down.
@@ -22,19 +26,31 @@ class LinkFilter:
         new, seen = sift(links, visit.seen_links)
         if not new and len(seen) == len(visit.seen_links):
             return None
-        untold = tuple(link for link in new if self._tell(link, visit, language))
-        return Links(untold, seen, pack_targets(links), sum(not link.template for link in new))
+        untold, facts = [], {}
+        for link in new:
+            if (before := self._tell(link, visit, language)) is not None:
+                untold.append(link)
+                if site_of(link.url) == visit.site:
+                    facts[link.url] = _facts(link.url, may_be_new=not before)
+        novel = sum(not link.template for link in new)
+        return Links(tuple(untold), seen, pack_targets(links), novel, visit.site, facts)
 
-    def _tell(self, link: Link, visit: Visit, language: str | None) -> bool:
+    def _tell(self, link: Link, visit: Visit, language: str | None) -> int | None:
+        """None if the link is to be kept back, and else how often it is known to have been told."""
         # A link that an editor has just put on a known page is news, wherever else it was seen.
         if link.date is not None or (visit.seen_links and not link.template):
-            return True
+            return 0
         # The language counts because a focused crawl follows a foreign page's links less far.
         key = hash((link.url, link.kind, link.template, link.nofollow, language))
         reports, depth = self._reported.get(key, (0, visit.depth))
         if reports >= _REPORTS and depth <= visit.depth:
-            return False
+            return None
         if len(self._reported) >= _REMEMBERED:
             self._reported.clear()
         self._reported[key] = (reports + 1, min(depth, visit.depth))
-        return True
+        return reports
+
+
+def _facts(url: str, may_be_new: bool) -> UrlFacts:
+    key = address_key(url)
+    return UrlFacts(key, shape_of(url), refusal(url)) if may_be_new else UrlFacts(key)

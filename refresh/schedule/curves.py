@@ -32,7 +32,7 @@ _BIN_OF_MARK = np.searchsorted(_MARK_EDGES, np.arange(256), side="right")
 _ONES = np.ones(PROFILES)
 _MARK_BINS = len(_MARK_EDGES) + 1
 _BINS = _MARK_BINS + len(_GROWTH_EDGES) + 1
-_UPDATES = np.unique(np.round(1.25 ** np.arange(38)))
+_UPDATES = np.array(sorted(set(np.round(1.25 ** np.arange(38)))))  # np.unique imports numpy.ma
 _COUNTS = np.concatenate([[0], _UPDATES])
 _LOG_WAYS = np.array([math.log(math.comb(HASHES, count)) for count in range(HASHES + 1)])
 

@@ -41,7 +41,7 @@ class Via(StrEnum):
     FEED = "feed"
 
 
-class Shape(Struct, frozen=True):
+class Shape(Struct, frozen=True, array_like=True, gc=False):
     via: Via
     pattern: str
     """Such as `/tag/*`, `/{n}/{n}` or `/doku.php?do=*&id=*`."""

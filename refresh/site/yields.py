@@ -46,6 +46,8 @@ def gist(compared: Sequence[str]) -> bytes:
 
 def repetition(gists: bytes, url: str, new: bytes) -> Yield | None:
     """How a page with the `new` gist repeats one of these, if it does."""
+    if new[: _GIST_BYTES // 2] not in gists:
+        return None
     known = [gists[at : at + _GIST_BYTES] for at in range(0, len(gists), _GIST_BYTES)]
     if not any(old.startswith(new[: _GIST_BYTES // 2]) for old in known):
         return None

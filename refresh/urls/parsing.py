@@ -44,6 +44,8 @@ _HOST_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
 _ESCAPES = re.compile(r"%(?:[0-9A-Fa-f]{2})?")
 # An escape that is not already the upper-case form of a byte outside ASCII.
 _ODD_ESCAPE = re.compile(r"%(?![89A-F][0-9A-F])")
+# What a URL must have for its key to differ from it, past the host.
+_NOT_PLAIN = re.compile(r"[?#;(%](?<!%(?=[89A-F][0-9A-F]))")
 # The unreserved characters, and the punctuation that sites escape or not as they please.
 _NEEDS_NO_ESCAPE = frozenset(string.ascii_letters + string.digits + "-._~!()*,:@[]|")
 _ROUTE = re.compile(r"#!?/.+")
@@ -195,13 +197,15 @@ def is_address(host: str) -> bool:
 def url_key(url: str) -> str:
     """What identifies the page at a resolved URL. It is itself a URL, but never one to request."""
     site, target = _split(url)
+    scheme = "http" if site.endswith(":443") else "https"
+    if not _NOT_PLAIN.search(url):
+        return f"{scheme}://{site}{target or '/'}"
     if _ODD_ESCAPE.search(target):
         target = _ESCAPES.sub(_normal_escape, target)
     path, _, query = without_tracking(target).partition("?")
     # Parameters of one name keep their order, which can matter; that of the names does not.
     parameters = [parameter for parameter in query.replace("%20", "+").split("&") if parameter]
     parameters.sort(key=lambda parameter: parameter.partition("=")[0])
-    scheme = "http" if site.endswith(":443") else "https"
     path = path.replace("%27", "'") or "/"
     query = f"?{'&'.join(parameters)}" if parameters else ""
     return f"{scheme}://{site}{path}{query}{route_of(url)}"

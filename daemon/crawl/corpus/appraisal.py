@@ -17,37 +17,53 @@ class Appraisal(Struct, frozen=True):
     aside: bool = False
     promise: float = 1.0  # a factor of its priority
     is_lead: bool = False  # it is likely enough to be an article to count for the linking page
+    suspect: bool = False  # a worthless pattern may rule it out
 
 
-def appraise(
-    patterns: Patterns, parent: PageRow, link: Link, role: Role, site_id: int
-) -> Appraisal:
-    """Of a URL that is new."""
-    if role is Role.FEED:
-        aside = is_own_feed(parent, link)
-        return Appraisal(aside=aside, promise=0.1 if aside else 1.0)
-    if role is not Role.PAGE:
-        return Appraisal()
-    shape, aside = shape_of(link.url), False
-    if parent.role is Role.SITEMAP:
-        patterns.note(site_id, shape, mapped=True)
-    proven = patterns.get(Key(site_id, shape.pattern, Via.LINK)).proven
-    may_be_view = link.template or "?" in link.url
-    if parent.role is Role.PAGE and (link.nofollow or (may_be_view and not proven)):
-        view = _linking(parent.url).has_view(link.url, link.template)
-        apart = shape_of(link.url, Via.ASIDE)
-        # A page that was reached under another name links to the views of its proper one.
-        like_views = may_be_view and patterns.get(Key(site_id, apart.pattern, Via.ASIDE)).views
-        if aside := view or link.nofollow or like_views:
-            shape = apart
-        if view:
-            patterns.note(site_id, shape, views=True)
-    lookup = patterns.lookup(site_id, shape.via)
-    promise = model.promise(shape, lookup, link.template)
-    chosen = not (aside or link.template or shape.paging) and promise == 1
-    if chosen and parent.role is Role.PAGE and not proven:  # or a calendar would lead to itself
-        chosen = shape.pattern != _linking(parent.url).pattern
-    return Appraisal(shape, aside, promise, chosen or (proven and not aside))
+class Appraiser:
+    """For the new links of one page, most of which are of a few kinds."""
+
+    def __init__(self, patterns: Patterns, parent: PageRow) -> None:
+        self._patterns, self._parent = patterns, parent
+        self._proven: dict[tuple[int, str], bool] = {}
+        self._appraisals: dict[tuple[int, Shape, bool], Appraisal] = {}
+
+    def appraise(self, link: Link, role: Role, site_id: int, shape: Shape | None) -> Appraisal:
+        """`shape` is that of the URL as a plain link, if it is at hand."""
+        patterns, parent = self._patterns, self._parent
+        if role is not Role.PAGE:
+            aside = role is Role.FEED and is_own_feed(parent, link)
+            return Appraisal(aside=aside, promise=0.1 if aside else 1.0, suspect=role is Role.FEED)
+        shape = shape or shape_of(link.url)
+        if parent.role is Role.SITEMAP:
+            patterns.note(site_id, shape, mapped=True)
+        if (proven := self._proven.get((site_id, shape.pattern))) is None:
+            proven = patterns.get(Key(site_id, shape.pattern, Via.LINK)).proven
+            self._proven[site_id, shape.pattern] = proven
+        may_be_view = link.template or "?" in link.url
+        if (link.nofollow or (may_be_view and not proven)) and parent.role is Role.PAGE:
+            view = _linking(parent.url).has_view(link.url, link.template)
+            apart = shape_of(link.url, Via.ASIDE)
+            # A page that was reached under another name links to the views of its proper one.
+            like_views = may_be_view and patterns.get(Key(site_id, apart.pattern, Via.ASIDE)).views
+            if view:
+                patterns.note(site_id, apart, views=True)
+            if view or link.nofollow or like_views:
+                shape = apart
+        kind = site_id, shape, link.template
+        if (appraisal := self._appraisals.get(kind)) is None:
+            appraisal = self._appraisals[kind] = self._of_kind(*kind, proven)
+        return appraisal
+
+    def _of_kind(self, site_id: int, shape: Shape, template: bool, proven: bool) -> Appraisal:
+        lookup, aside = self._patterns.lookup(site_id, shape.via), shape.via is Via.ASIDE
+        promise = model.promise(shape, lookup, template)
+        chosen = not (aside or template or shape.paging) and promise == 1
+        if chosen and self._parent.role is Role.PAGE and not proven:
+            # Or a calendar would lead to itself.
+            chosen = shape.pattern != _linking(self._parent.url).pattern
+        suspect = model.verdict(shape, lookup) is not None
+        return Appraisal(shape, aside, promise, chosen or (proven and not aside), suspect)
 
 
 def is_own_feed(parent: PageRow, link: Link) -> bool:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ....refresh.page.findings import Link, LinkKind
 from ....refresh.site.aliases import reduces_to
-from ....refresh.site.shapes import shape_of
+from ....refresh.site.shapes import Shape, shape_of
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ....refresh.urls.names import logs_out
@@ -16,10 +16,11 @@ from ....refresh.urls.traps import is_document_url, refusal
 from ...fetch.records import Cause
 from ...store.connection import Database
 from ...store.crawl import links, pages, scans, transitions
+from ...store.crawl.intake import Intake
 from ...store.records import Found, PageRow, Role, Why
-from ...worker.messages import Links, Text
+from ...worker.messages import Links, Text, UrlFacts
 from ..context import Context
-from .appraisal import appraise, is_endorsed
+from .appraisal import Appraiser, is_endorsed
 from .frontier import LOGS_OUT, Frontier
 from .hints import Hints
 from .learning import Learning
@@ -42,6 +43,18 @@ class LinkSource(Struct, frozen=True):
     foreign: bool = False  # the page is in a language that is not kept
     depth: int | None = None  # of the links, if not the page's own
     declared: bool = False  # robots.txt names them as sitemaps
+
+
+class _Way(Struct, frozen=True, gc=False):
+    """A link that is in scope, and how far from a seed it would put its page."""
+
+    link: Link
+    facts: UrlFacts
+    host: str
+    role: Role
+    depth: int
+    detour: int
+    named: bool  # its source brings it into scope
 
 
 class Discovery:
@@ -83,7 +96,7 @@ class Discovery:
         with self._hints.reading(page, found) as new:
             links.put(self._db, page.id, found.seen, found.targets)
             self._context.counts["links.updated"] += 1
-            self.follow(LinkSource(page, origin, rank, foreign), new)
+            self.follow(LinkSource(page, origin, rank, foreign), new, found)
 
     def learn(self, before: PageRow, after: PageRow, text: Text | None) -> None:
         """Count what a visit gave for the patterns of its URL, once it has been recorded."""
@@ -94,86 +107,134 @@ class Discovery:
         if not proper or address_key(proper) == address_key(after.url):
             return
         if reduces_to(after.url, proper) is None and site_of(proper) == site_of(after.url):
-            self._follow(LinkSource(after, Found.NEWS, 0, depth=max(after.depth, 1)), Link(proper))
+            self.follow(LinkSource(after, Found.NEWS, 0, depth=max(after.depth, 1)), [Link(proper)])
 
-    def follow(self, source: LinkSource, found: Iterable[Link]) -> None:
-        """The one way by which links enter the frontier."""
-        for link in found:
-            self._follow(source, link)
+    def follow(self, source: LinkSource, found: Iterable[Link], told: Links | None = None) -> None:
+        """The one way by which links enter the frontier. `told` is a worker's report of them."""
+        intake = Intake(self._db)
+        if ways := self._in_scope(source, found, told, intake):
+            self._enter(source, ways, intake)
+        for cause, count in intake.write(self._context.now).items():
+            self._context.counts[f"refused.{cause}"] += count
 
     def admit_documents(self) -> Iterator[None]:
         """Take up the links to documents that an earlier release turned away."""
         for url in filter(is_document_url, links.refused_documents(self._db)):
             site = self._sites.find(site_of(url))
             for page in scans.nearest_stored(self._db, site.id, 1) if site else ():
-                self._follow(LinkSource(page, Found.LINK, 0), Link(url))
+                self.follow(LinkSource(page, Found.LINK, 0), [Link(url)])
             yield
 
-    def _follow(self, source: LinkSource, link: Link) -> None:
-        parent, host = source.page, site_of(link.url)
-        role = _ROLES.get(link.kind, Role.PAGE)
+    def _in_scope(
+        self, source: LinkSource, found: Iterable[Link], told: Links | None, intake: Intake
+    ) -> list[_Way]:
+        parent, languages = source.page, self._context.settings.crawl.languages
+        scope, site_told = self._seeding.scope, told.site if told else ""
+        facts_of = told.facts if told else {}
+        may_name = source.declared or parent.role is not Role.PAGE
         # A listing stands for the pages in it, so it adds no depth.
         depth = source.depth or max(parent.depth + (parent.role is Role.PAGE), 1)
-        detour = parent.detour + 1 if source.foreign and role is Role.PAGE else 0
-        if Role.PAGE not in (role, parent.role) and source.depth is None:
-            detour = parent.detour + 1
-        languages = self._context.settings.crawl.languages
-        if link.kind is LinkKind.ALTERNATE and languages:
-            if (link.language or "")[:2].lower() not in languages:
-                return self._refuse(link.url, host, Why.LANGUAGE, "it is marked as not wanted")
-            detour = 0
-            if parent.depth == 0 and _same_owner(host, site_of(parent.url)):
-                self._seeding.land(parent.url, link.url)
-
-        scope, site = self._seeding.scope, self._sites.find(host)
-        inside = scope.covers(link.url, host) if role is Role.PAGE else scope.has_site(host)
-        named = not inside and self._brings_into_scope(source, role, host)
-        if not (inside or named) or (site and site.row.removed):
-            return self._refuse(
-                link.url, host, Cause.OUT_OF_SCOPE, "it is outside the seeds' scope"
+        nested = parent.role is not Role.PAGE and source.depth is None
+        ways = []
+        for link in found:
+            url = link.url
+            facts = facts_of.get(url)
+            host, role = site_told if facts else site_of(url), _ROLES.get(link.kind)
+            detour = parent.detour + 1 if (nested if role else source.foreign) else 0
+            if languages and link.kind is LinkKind.ALTERNATE:
+                if (link.language or "")[:2].lower() not in languages:
+                    intake.refuse(url, host, Why.LANGUAGE, "it is marked as not wanted")
+                    continue
+                detour = 0
+                if parent.depth == 0 and _same_owner(host, site_of(parent.url)):
+                    self._seeding.land(parent.url, url)
+            inside = scope.has_site(host) if role else scope.covers(url, host)
+            named = (
+                may_name and not inside and self._brings_into_scope(source, role or Role.PAGE, host)
             )
-        wall = self._partition.cross(parent.site_id, host, source.rank)
-        key = address_key(link.url)
-        known = pages.at(self._db, key)
-        # The former address of a page that has been lost may be in use again.
-        if known and (known.status not in _LOST or address_key(known.url) == key):
-            return self._meet_again(known, source, link, depth, detour) if not wall else None
-        if link.text and link.template and logs_out(link.url, link.text):
-            return self._refuse(link.url, host, Why.TRAP, LOGS_OUT)
-        if reason := refusal(link.url):
-            return self._refuse(link.url, host, Why.TRAP, reason)
-        most = max(_FRONTIER_FACTOR * self._context.settings.crawl.max_pages, _FRONTIER_FLOOR)
-        if self._waiting >= most and source.found is not Found.NEWS:
-            return self._refuse(link.url, host, Why.FULL, f"{most:,} URLs are waiting already")
+            if not (inside or named) or ((site := self._sites.find(host)) and site.row.removed):
+                intake.refuse(url, host, Cause.OUT_OF_SCOPE, "it is outside the seeds' scope")
+            else:
+                facts = facts or UrlFacts(address_key(url))
+                ways.append(_Way(link, facts, host, role or Role.PAGE, depth, detour, named))
+        return ways
 
-        now = self._context.now
+    def _enter(self, source: LinkSource, ways: list[_Way], intake: Intake) -> None:
+        parent, home = source.page, self._sites[source.page.site_id].host
+        known = pages.distances(self._db, [way.facts.key for way in ways])
+        appraiser = Appraiser(self._frontier.patterns, parent)
+        for way in ways:
+            link, key = way.link, way.facts.key
+            wall = way.host != home and self._partition.cross(parent.site_id, way.host, source.rank)
+            if key in known:
+                at = known[key]
+                if (
+                    at
+                    and at[0] <= way.depth
+                    and at[1] <= way.detour
+                    and not _says_more(source, link)
+                ):
+                    continue
+                intake.write_pages()
+                page = pages.at(self._db, key)
+                # The former address of a page that has been lost may be in use again.
+                if page and (page.status not in _LOST or address_key(page.url) == key):
+                    if not wall:
+                        self._meet_again(page, source, link, way.depth, way.detour)
+                    continue
+            if refused := self._refusal(source, way):
+                intake.refuse(link.url, way.host, *refused)
+            else:
+                self._add(source, way, wall, appraiser, intake)
+                known[key] = None
+
+    def _refusal(self, source: LinkSource, way: _Way) -> tuple[Why, str] | None:
+        link, facts = way.link, way.facts
+        if link.text and link.template and logs_out(link.url, link.text):
+            return Why.TRAP, LOGS_OUT
+        if reason := facts.refusal if facts.shape else refusal(link.url):
+            return Why.TRAP, reason
+        if self._waiting >= _FRONTIER_FLOOR and source.found is not Found.NEWS:
+            most = max(_FRONTIER_FACTOR * self._context.settings.crawl.max_pages, _FRONTIER_FLOOR)
+            if self._waiting >= most:
+                return Why.FULL, f"{most:,} URLs are waiting already"
+        return None
+
+    def _add(
+        self, source: LinkSource, way: _Way, wall: bool, appraiser: Appraiser, intake: Intake
+    ) -> None:
+        link, role, now, frontier = way.link, way.role, self._context.now, self._frontier
         age = None if link.date is None else now - link.date
-        site_id = (site or self._sites.open(host)).id
-        appraisal = appraise(self._frontier.patterns, parent, link, role, site_id)
+        site_id = self._sites.open(way.host).id
+        appraisal = appraiser.appraise(link, role, site_id, way.facts.shape)
         unlikely = appraisal.aside and appraisal.promise < 1
-        worth = priority(Found.LINK if unlikely else source.found, role, depth, age)
-        page = pages.insert(
-            *(self._db, link.url, key, site_id),
-            role=role,
-            depth=depth,
-            detour=detour,
-            found=Found.NAMED if named else Found.ASIDE if appraisal.aside else source.found,
-            priority=worth * appraisal.promise,
-            now=now,
+        worth = priority(Found.LINK if unlikely else source.found, role, way.depth, age)
+        found = Found.NAMED if way.named else Found.ASIDE if appraisal.aside else source.found
+        worth *= appraisal.promise
+        page = pages.queued(
+            intake.new_id(), link.url, site_id, role, way.depth, way.detour, found, worth, now
         )
         self._waiting += 1
-        if link.text:
-            page = transitions.set_link_text(self._db, page, link.text)
         if is_document_url(link.url):
             links.forget_refusal(self._db, link.url)
-        if wall and not self._frontier.skip_reason(page):
-            page = transitions.leave_to_finder(self._db, page, self._partition.finder(source.rank))
-            self._frontier.judge(page, (Why.PARTITION, "it is in another worker's partition"))
+        if wall or link.text or appraisal.suspect:
+            intake.add(way.facts.key, page)
+            intake.write_pages()
+            page = self._admit(source, page, link, wall, appraisal.shape)
         else:
-            page = self._frontier.admit(page, appraisal.shape)
+            intake.add(way.facts.key, frontier.judge_unwritten(page))
         if appraisal.is_lead and page.cause != Why.SUPPRESSED:
-            self._led_on = parent.id
-        return None
+            self._led_on = source.page.id
+
+    def _admit(
+        self, source: LinkSource, page: PageRow, link: Link, wall: bool, shape: Shape | None
+    ) -> PageRow:
+        if link.text:
+            page = transitions.set_link_text(self._db, page, link.text)
+        if not wall or self._frontier.skip_reason(page):
+            return self._frontier.admit(page, shape)
+        page = transitions.leave_to_finder(self._db, page, self._partition.finder(source.rank))
+        return self._frontier.judge(page, (Why.PARTITION, "it is in another worker's partition"))
 
     def _brings_into_scope(self, source: LinkSource, role: Role, host: str) -> bool:
         """A seeded feed's entries are wanted wherever they are, and so are a site's sitemaps."""
@@ -223,9 +284,11 @@ class Discovery:
     def _ask_again(self, page: PageRow) -> None:
         transitions.force_due(self._db, page, min(page.due or math.inf, self._context.now))
 
-    def _refuse(self, url: str, host: str, cause: str, reason: str) -> None:
-        if links.refuse(self._db, url, host, cause, reason, self._context.now):
-            self._context.counts[f"refused.{cause}"] += 1
+
+def _says_more(source: LinkSource, link: Link) -> bool:
+    """Whether `_meet_again` may learn more of an ordinary page than a shorter way to it."""
+    news = source.found is Found.NEWS and not link.template
+    return news or bool(link.text) or source.declared or source.page.role is Role.SITEMAP
 
 
 def _same_owner(host: str, other: str) -> bool:

@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from msgspec.structs import replace
+
 from ....refresh.link_sets import unpack_targets
 from ....refresh.site.patterns import next_trial, on_trial
 from ....refresh.site.shapes import Shape
@@ -45,6 +47,13 @@ class Frontier:
         if skip:
             return transitions.skip(self._db, page, *skip)
         self.queued.append(page := transitions.enqueue(self._db, page))
+        return page
+
+    def judge_unwritten(self, page: PageRow) -> PageRow:
+        """The row to write for a new page, which no worthless pattern bears on."""
+        if skip := self.skip_reason(page):
+            return replace(page, status=Status.SKIPPED, cause=skip[0], reason=skip[1])
+        self.queued.append(page)
         return page
 
     def admit(self, page: PageRow, shape: Shape | None = None) -> PageRow:

@@ -149,7 +149,7 @@ class Recorder:
 
     def relink(self, page: PageRow, found: Links, rank: int) -> None:
         """Take a stored body's links again, as the scope may have widened."""
-        self._discovery.follow(LinkSource(page, Found.LINK, rank), found.new)
+        self._discovery.follow(LinkSource(page, Found.LINK, rank), found.new, found)
 
     def _catch_up(self, page: PageRow, seen: Seen, reread: Reread | None) -> Reread | None:
         """Take a new reading of the copy, or return one that stands or falls with the answer.

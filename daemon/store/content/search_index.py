@@ -159,7 +159,5 @@ def _as_indexed(db: Database, table: str, page_id: int) -> tuple[str, str]:
 
 
 def _tell(db: Database, table: str, command: str | None, row: int, title: str, text: str) -> None:
-    db.execute(
-        f"INSERT INTO {table} ({table}, rowid, title, text) VALUES (?,?,?,?)",
-        (command, row, title, text),
-    )
+    statement = f"INSERT INTO {table} ({table}, rowid, title, text) VALUES (?,?,?,?)"
+    db.deferred.write(statement, row, (command, row, title, text))

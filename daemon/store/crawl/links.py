@@ -1,5 +1,7 @@
 """Each page's packed links, and the links that were turned away."""
 
+from collections.abc import Iterable
+
 from ..connection import Database
 
 MOST_REFUSALS = 50_000
@@ -20,15 +22,16 @@ def put(db: Database, page_id: int, marks: bytes, keys: bytes) -> None:
     db.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (page_id, marks, keys))
 
 
-def refuse(db: Database, url: str, host: str, cause: str, why: str, now: float) -> bool:
-    """Record a refused link, and say whether it was new."""
-    cursor = db.execute(
+def refuse(db: Database, found: Iterable[tuple[str, str]], cause: str, why: str, now: float) -> int:
+    """Record refused links, each a URL and its host, and say how many were new."""
+    new = db.executemany(
         "INSERT OR IGNORE INTO refusals (url, host, cause, reason, time) VALUES (?,?,?,?,?)",
-        (url[:_SHOWN], host, cause, why, now),
-    )
-    if cursor.rowcount and cursor.lastrowid and cursor.lastrowid > MOST_REFUSALS:
-        db.execute("DELETE FROM refusals WHERE id <= ?", (cursor.lastrowid - MOST_REFUSALS,))
-    return bool(cursor.rowcount)
+        [(url[:_SHOWN], host, cause, why, now) for url, host in found],
+    ).rowcount
+    if new:
+        query = "DELETE FROM refusals WHERE id <= (SELECT max(id) FROM refusals) - ?"
+        db.execute(query, (MOST_REFUSALS,))
+    return new
 
 
 def refused_documents(db: Database) -> list[str]:

@@ -1,5 +1,8 @@
 """Known URLs, and the state of each. `transitions` changes it, and `scans` searches by it."""
 
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+
 import msgspec
 
 from ....refresh.status import Status
@@ -11,6 +14,11 @@ from ..rows import columns, record
 SELECT = f"SELECT {columns(PageRow, 'pages')} FROM pages"
 _GET = f"{SELECT} WHERE id = ?"
 _AT = f"{SELECT} WHERE id = (SELECT page_id FROM addresses WHERE key = ?)"
+_POINT = "INSERT OR REPLACE INTO addresses VALUES (?, ?)"
+_NEW = PageRow.__struct_fields__[: PageRow.__struct_fields__.index("priority") + 1]
+# OR FAIL spares SQLite a journal for each row.
+_INSERT = f"INSERT OR FAIL INTO pages ({', '.join(_NEW)}) VALUES (?{', ?' * (len(_NEW) - 1)})"
+_new_fields = attrgetter(*_NEW)
 _SELECT_STATE = f"SELECT {columns(StateRow)} FROM states WHERE page_id = ?"
 _PUT_STATE = (
     f"INSERT OR REPLACE INTO states (page_id, {columns(StateRow)}) "
@@ -48,18 +56,72 @@ def insert(
     priority: float,
     now: float,
 ) -> PageRow:
-    row = db.execute(
-        "INSERT INTO pages (url, site_id, role, status, depth, detour, found, found_at, priority)"
-        f" VALUES (?,?,?,?,?,?,?,?,?) RETURNING {columns(PageRow)}",
-        (url, site_id, role, Status.QUEUED, depth, detour, found, now, priority),
-    ).fetchall()[0]
-    point(db, key, row[0])
-    db.notes.add(site_id)
-    return record(PageRow, row)
+    page = queued(next_id(db), url, site_id, role, depth, detour, found, priority, now)
+    insert_all(db, {key: page})
+    return page
+
+
+def next_id(db: Database) -> int:
+    """No page has ever had this id, or a higher one."""
+    query = "SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'pages'"
+    return db.execute(query).fetchone()[0]
+
+
+def queued(
+    page_id: int,
+    url: str,
+    site_id: int,
+    role: Role,
+    depth: int,
+    detour: int,
+    found: Found,
+    priority: float,
+    now: float,
+) -> PageRow:
+    """A new page's row, for `insert_all`."""
+    return PageRow(
+        page_id,
+        url,
+        site_id,
+        role,
+        Status.QUEUED,
+        None,
+        None,
+        depth,
+        detour,
+        found,
+        now,
+        None,
+        priority,
+    )
+
+
+def insert_all(db: Database, new: Mapping[int, PageRow]) -> None:
+    """Write new pages, by their address keys. Of each, only the fields up to `priority` count."""
+    rows = [_new_fields(page) for page in new.values()]
+    db.executemany(_INSERT, rows)
+    db.executemany(_POINT, [(key, page.id) for key, page in new.items()])
+    for site_id in {page.site_id for page in new.values()}:
+        db.notes.add(site_id)
+
+
+def distances(db: Database, keys: Sequence[int]) -> dict[int, tuple[int, int] | None]:
+    """The depth and detour of the known pages among these.
+
+    None for one that another link may do more to than bring it nearer: one that is lost, was only
+    linked aside, or lies in another partition.
+    """
+    query = (
+        "SELECT addresses.key, depth, detour, status IN ('gone', 'failed') OR found = 'aside'"
+        " OR cause IS 'partition' FROM json_each(?) CROSS JOIN addresses ON addresses.key = value"
+        " CROSS JOIN pages ON pages.id = page_id"
+    )
+    rows = db.execute(query, (msgspec.json.encode(keys).decode(),))
+    return {key: None if open_ else (depth, detour) for key, depth, detour, open_ in rows}
 
 
 def point(db: Database, key: int, page_id: int) -> None:
-    db.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", (key, page_id))
+    db.execute(_POINT, (key, page_id))
 
 
 def state(db: Database, page_id: int) -> StateRow:

@@ -163,4 +163,5 @@ def _update(db: Database, page: PageRow, **values: Any) -> PageRow:
 
 @cache
 def _statement(names: tuple[str, ...]) -> str:
-    return f"UPDATE pages SET {', '.join(f'{name} = ?' for name in names)} WHERE id = ?"
+    # OR FAIL spares SQLite a journal for the statement. Any error undoes more than that anyway.
+    return f"UPDATE OR FAIL pages SET {', '.join(f'{name} = ?' for name in names)} WHERE id = ?"

@@ -68,7 +68,8 @@ def test_a_new_article_is_fetched_within_one_visit_of_its_hub(crawler, server):
         links.insert(0, "/fresh")
         known = len(server.log)
         daemon.until(lambda: server.hits("/fresh"))
-    assert server.targets()[known:].count("/") == 1
+    targets = server.targets()
+    assert targets[known : targets.index("/fresh")].count("/") == 1
 
 
 def test_a_newer_date_in_a_feed_pulls_a_visit_forward(crawler, server):
