@@ -204,10 +204,11 @@ def _farm(settings: Settings, signals: Signals) -> Iterator[Farm]:
 @contextmanager
 def _sinks(settings: Settings, patience: float) -> Iterator[list["SinkGroup"]]:
     from .sinks.group import stop_all
+    from .sinks.sync.sinks import Sinks
     from .sinks.watches.alerts import Alerts
     from .sinks.webhooks import Webhooks
 
-    groups: list[SinkGroup] = [Webhooks(settings), Alerts(settings)]
+    groups: list[SinkGroup] = [Webhooks(settings), Alerts(settings), Sinks(settings)]
     try:
         for group in groups:
             group.start()

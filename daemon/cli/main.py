@@ -29,6 +29,7 @@ COMMANDS = {
     "changes": "The change feed, as JSON Lines.",
     "search": "Search the copy.",
     "export": "Write the copy as JSON Lines, CSV, Parquet or WARC.",
+    "sync": "Keep pages and chunks in step in PostgreSQL or OpenSearch.",
     "watch": "List the watches, or send one a test message.",
     "report": "What was published, edited and deleted, as HTML or CSV.",
     "serve": "Serve the dashboard and API without crawling.",

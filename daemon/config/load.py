@@ -13,6 +13,7 @@ from .layer import Flag, Layer
 from .meaning import is_loopback, split_listen
 from .seeds import read_seeds
 from .settings import RefreshSettings, Settings, WatchSettings
+from .targets import parse_target
 from .text_file import read_bytes, text_of
 from .typed_toml import parse_toml
 
@@ -116,6 +117,10 @@ def _conflicts(settings: Settings) -> Iterator[tuple[str, str]]:
         except ValueError as error:
             yield f"recrawls[{number}]", str(error)
     yield from _watch_conflicts(settings.watches)
+    targets: dict[object, int] = {}
+    for number, sink in enumerate(settings.sinks, 1):
+        if (earlier := targets.setdefault(parse_target(sink.url).identity, number)) != number:
+            yield f"sinks[{number}].url", f"is also the target of sinks[{earlier}]; keep one"
 
 
 def _watch_conflicts(watches: Sequence[WatchSettings]) -> Iterator[tuple[str, str]]:

@@ -32,7 +32,13 @@ class TargetUrl:
 
     @property
     def is_postgres(self) -> bool:
-        return self.scheme.startswith("postgres")
+        return self.scheme == "postgresql"
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What stays the same under a new password."""
+        options = (f"{k}={v}" for k, v in sorted(self.options.items()) if "password" not in k)
+        return str(self), self.user, *options
 
     def without_secrets(self, message: str) -> str:
         secrets = (value for name, value in self.options.items() if "password" in name)
@@ -45,9 +51,9 @@ def parse_target(text: str) -> TargetUrl:
     """Raises ValueError."""
     scheme, _, rest = text.strip().partition("://")
     scheme = scheme.lower()
-    if re.fullmatch(r"postgres(ql)?\+\w+", scheme):  # SQLAlchemy names its driver there
+    if re.fullmatch(r"postgres(ql)?(\+\w+)?", scheme):  # SQLAlchemy names its driver there
         scheme = "postgresql"
-    if scheme not in ("postgresql", "postgres", "opensearch+http", "opensearch+https"):
+    if scheme not in ("postgresql", "opensearch+http", "opensearch+https"):
         raise ValueError(f"must be a URL such as {_FORMS}")
     found = _PARTS.fullmatch(rest)
     if not found or re.search(r"\s|%(?![0-9a-fA-F]{2})|%00", rest):

@@ -16,8 +16,9 @@ from ...config.targets import parse_target
 from ...errors import RefreshdError, UsageError
 from ...sinks.group import stop_deliveries
 from ...sinks.progress import Progress, load
+from ...sinks.sync.filters import LISTS
 from ...sinks.sync.following import SyncDelivery
-from ...sinks.sync.session import LISTS, Session, require_driver
+from ...sinks.sync.session import Session, require_driver
 from ...sinks.sync.standing import standing_path
 from ...sinks.sync.target import COUNTED, TargetError
 from ...store import meta

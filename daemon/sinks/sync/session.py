@@ -6,23 +6,21 @@ from importlib.metadata import version
 from importlib.util import find_spec
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from ...config.settings import SinkSettings
 from ...config.targets import TargetUrl, parse_target
 from ...errors import UsageError
-from ...reading.export_filter import ExportFilter, export_filter
 from ...store import meta
 from ...store.connection import Database
 from ...store.content import cursors, revisions
 from ...store.database import reading, snapshot
 from .batches import BatchReader, beginning, leaving
+from .filters import filter_of
 from .target import Position, Target, TargetError, Written
 
 # What was left out is tried again this often. Where it is too much to list, that takes a snapshot.
 _RETRY_LISTED, _RETRY_ALL = 300.0, 3600.0
-# The filters that are a repeatable flag, and a list in the settings.
-LISTS = {name: f"{name}s" for name in ("host", "language", "kind", "author", "section")}
 
 
 class Step(Struct, frozen=True):
@@ -31,15 +29,6 @@ class Step(Struct, frozen=True):
     counts: dict[str, int]
     began: str | None  # why a snapshot began
     problems: list[str]  # each page that was damaged or refused
-
-
-def filter_of(sink: SinkSettings) -> ExportFilter:
-    """Raises UsageError."""
-    keys = asdict(sink)
-    del keys["url"]
-    for flag, setting in LISTS.items():
-        keys[flag] = sorted(keys.pop(setting))
-    return export_filter(**keys)
 
 
 def require_driver(url: TargetUrl) -> None:

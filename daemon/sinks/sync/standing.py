@@ -34,9 +34,7 @@ class SinkStanding(Struct, frozen=True):
 
 
 def standing_path(store: str, sink: SinkSettings) -> Path:
-    url = parse_target(sink.url)
-    options = {name: value for name, value in url.options.items() if "password" not in name}
-    return path_of(Path(store, "sinks"), (str(url), url.user), options)
+    return path_of(Path(store, "sinks"), parse_target(sink.url).identity, None)
 
 
 def sink_standings(db: Database, store: str, sinks: Sequence[SinkSettings]) -> list[SinkStanding]:
