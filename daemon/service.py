@@ -174,9 +174,9 @@ def _work(
                 progress(answer)
             coordinator.stop(wind_up=answer.done)
     if answer.done:
-        from .crawl.maintenance import search_rebuild
+        from .crawl.maintenance import upgrading
 
-        search_rebuild.finish(db, settings.store, lambda: bool(signals.stop))
+        upgrading.finish(db, settings.store, lambda: bool(signals.stop))
     else:
         answer.error = "interrupted; what was fetched is stored, so run it again to go on"
     return answer

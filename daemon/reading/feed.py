@@ -84,7 +84,7 @@ def read_batch(
         with closing(events_after(db, since or 0, interest)) as found:
             for row in found:
                 rows.append(row)
-                size += len(row.edit)
+                size += len(row.edit) + len(row.shared_text or b"")
                 if len(rows) == _BATCH or size > _BATCH_BYTES:
                     reached = row.cursor
                     break
@@ -135,7 +135,7 @@ def _check(db: Database, since: int, latest: int) -> None:
 
 def read_change(store_id: str, row: EventRow) -> Change:
     try:
-        edit = unpack(row.edit, events.Edit)
+        edit = events.read_edit(row.page_id, row.edit, row.shared_text)
         assessed = unpack(row.assessment, Assessment) if row.assessment else _UNASSESSED
     except UNREADABLE as error:
         raise DamagedPage(row.page_id, row.url, f"its change at cursor {row.cursor}") from error

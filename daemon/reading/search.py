@@ -12,7 +12,6 @@ from msgspec.structs import asdict
 
 from ...refresh.search.matcher import Matcher, Sought
 from ...refresh.search.snippets import best_passage, snip
-from ...refresh.search.terms import unpack_terms
 from ..errors import UsageError
 from ..store.connection import Database
 from ..store.content import search_backlog, search_index
@@ -158,7 +157,7 @@ def _hit(db: Database, matcher: Matcher, ranked: _Ranked) -> Hit:
             earlier_dropped=lost.earlier_dropped,
         )
     with unpacking(page.id, page.url, "its search entry"):
-        _, text = unpack_terms(search_index.entry(db, page.id) or b"")
+        _, text = search_index.terms_of(db, page.id)
     passages = page.text.split("\n")
     terms = text.by_passage()[: len(passages)]  # never empty: no text is one empty passage
     best = best_passage(matcher, terms)

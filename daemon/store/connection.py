@@ -18,6 +18,8 @@ class Database:
         self.executemany = connection.executemany
         self.deferred = Deferred(connection.execute)
         self.notes = DueNotes()
+        # By id: until when each is remembered, and its frames. See content/dictionaries.py.
+        self.dropped_dictionaries: dict[int, tuple[float, tuple[bytes, ...]]] = {}
 
     def close(self) -> None:
         self.connection.close()

@@ -1,6 +1,6 @@
 """From format 1 to format 2. It changes no text and writes no event, so it is quick at any size."""
 
-from . import format_2_search, meta
+from . import format_2_disk, format_2_search, meta
 from .connection import Database
 from .content import revisions
 
@@ -35,6 +35,7 @@ _STATEMENTS = (
 def upgrade(db: Database) -> None:
     for statement in _STATEMENTS:
         db.execute(statement)
+    format_2_disk.upgrade(db)
     format_2_search.upgrade(db)
     revisions.create(db)
     meta.put(db, "first_format", 1)

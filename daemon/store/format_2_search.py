@@ -51,3 +51,18 @@ _STATEMENTS = (
 def upgrade(db: Database) -> None:
     for statement in _STATEMENTS:
         db.execute(statement)
+    _put_text_first(db)
+
+
+def _put_text_first(db: Database) -> None:
+    """FTS5 cannot rename a column, and keeps the names only in the table's statement.
+
+    This is the procedure in SQLite's page on ALTER TABLE. The statements before it have raised the
+    schema's version, so other connections read it afresh.
+    """
+    db.execute("PRAGMA writable_schema = ON")
+    db.execute(
+        "UPDATE sqlite_master SET sql = replace(sql, '(title, text,', '(text, title,')"
+        " WHERE name IN ('search_words', 'search_stems')"
+    )
+    db.execute("PRAGMA writable_schema = RESET")

@@ -24,20 +24,29 @@ class _Codecs(threading.local):
 _codecs = _Codecs()
 
 
-def compress(data: bytes) -> bytes:
-    return _codecs.tight.compress(data)
+def compress(data: bytes, quick: bool = False) -> bytes:
+    return (_codecs.quick if quick else _codecs.tight).compress(data)
 
 
-def decompress(blob: bytes) -> bytes:
+def decompress(blob: bytes, dictionary: zstandard.ZstdCompressionDict | None = None) -> bytes:
+    codec = _codecs.decompressor if dictionary is None else zstandard.ZstdDecompressor(dictionary)
     try:
-        return _codecs.decompressor.decompress(blob)
+        return codec.decompress(blob)
     except (MemoryError, OverflowError) as error:
         # The frame's stated size is allocated before any checksum is read.
         raise zstandard.ZstdError("the frame states an impossible size") from error
 
 
-def pack(value: Any) -> bytes:
-    return _codecs.quick.compress(msgspec.msgpack.encode(value))
+def pack(value: Any, quick: bool = True) -> bytes:
+    return compress(msgspec.msgpack.encode(value), quick)
+
+
+def is_sound(blob: bytes) -> bool:
+    try:
+        decompress(blob)
+    except UNREADABLE:
+        return False
+    return True
 
 
 def unpack(blob: bytes, kind: type[T]) -> T:

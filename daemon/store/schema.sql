@@ -163,8 +163,31 @@ CREATE TABLE bodies (
     content_type TEXT,
     headers BLOB NOT NULL,                  -- packed list of pairs
     body BLOB NOT NULL,                     -- zstd
+    dictionary INTEGER,                     -- that it is compressed against
     PRIMARY KEY (page_id, version)
 );
+CREATE INDEX bodies_dictionary ON bodies (dictionary) WHERE dictionary IS NOT NULL;
+
+-- What a site's pages share. A row is one body, and its dictionary is its chain's rows up to it.
+CREATE TABLE dictionaries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    site_id INTEGER NOT NULL,
+    chain INTEGER NOT NULL,                 -- the id of the chain's first row
+    page_id INTEGER NOT NULL,               -- whose body it is
+    version INTEGER NOT NULL,
+    length INTEGER NOT NULL,                -- of the chain up to here, in rows
+    size INTEGER NOT NULL,                  -- and in bytes, decompressed
+    retired INTEGER NOT NULL DEFAULT 0,     -- by a purge: its bodies are being moved off it
+    frame BLOB NOT NULL,                    -- zstd, against the row before
+    spare BLOB                              -- a second copy, once `bodies` no longer has one
+);
+CREATE INDEX dictionaries_site ON dictionaries (site_id, retired);
+CREATE INDEX dictionaries_chain ON dictionaries (chain);
+CREATE INDEX dictionaries_page ON dictionaries (page_id, version);
+CREATE TRIGGER body_delete AFTER DELETE ON bodies BEGIN
+    UPDATE dictionaries SET spare = old.body
+        WHERE page_id = old.page_id AND version = old.version AND spare IS NULL;
+END;
 
 CREATE TABLE events (
     cursor INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -179,9 +202,11 @@ CREATE TABLE events (
     divergence REAL,
     edit BLOB NOT NULL,                     -- packed events.Edit
     page_kind TEXT,
-    assessment BLOB                         -- packed: a change's fields, kinds of edit and silence
+    assessment BLOB,                        -- packed: a change's fields, kinds of edit and silence
+    in_version INTEGER NOT NULL DEFAULT 0   -- all is added, and `edit` omits what the version has
 );
 CREATE INDEX events_page ON events (page_id);
+CREATE INDEX events_in_version ON events (page_id, version) WHERE in_version;
 
 -- Near-duplicates. Only the first page of a group is in `bands`.
 CREATE TABLE fingerprints (

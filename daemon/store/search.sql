@@ -1,14 +1,16 @@
 -- Full-text search. The terms come folded and split, so the tokenizer only has to find spaces.
 -- Row ids are page ids. search_stems has lemmas, and the light stems of words that have none.
-CREATE VIRTUAL TABLE search_words USING fts5 (title, text, content = '', tokenize = 'ascii');
-CREATE VIRTUAL TABLE search_stems USING fts5 (title, text, content = '', tokenize = 'ascii');
+-- The text comes first, since a term of any later column takes two more bytes in each page.
+CREATE VIRTUAL TABLE search_words USING fts5 (text, title, content = '', tokenize = 'ascii');
+CREATE VIRTUAL TABLE search_stems USING fts5 (text, title, content = '', tokenize = 'ascii');
 
 -- What each page was indexed under. Before SQLite 3.43 a contentless table can forget a row only
 -- if it is told the same terms again, and a later release may stem the same text otherwise.
 CREATE TABLE search_entries (
     page_id INTEGER PRIMARY KEY,
-    terms BLOB NOT NULL,
-    version INTEGER                         -- NULL: of store format 1, with no lemmas
+    terms BLOB NOT NULL,                    -- search_entry.py
+    version INTEGER                         -- NULL: of store format 1, with no lemmas, and with
+                                            -- its title and text in each other's columns
 );
 
 -- Lets a filter by language or date pass over many pages without reading their text.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
 
 from msgspec.structs import replace
@@ -36,8 +37,9 @@ from ..config.settings import Settings
 from ..config.sites import reading_rules
 from ..documents.isolation import IsolatedReader, no_documents, without_json
 from ..fetch.records import Cause, Failed, Redirected, Response
-from ..store.lexicon import search_terms
-from ..store.packing import UNREADABLE, compress, decompress
+from ..store.packing import UNREADABLE, pack
+from ..store.search_entry import indexing_of
+from .downloads import Downloads, capture_of
 from .link_filter import LinkFilter
 from .messages import (
     Answer,
@@ -71,6 +73,7 @@ class Analyst:
         self._reported: dict[str, int] = {}
         self._touched: set[str] = set()
         self._rhythms: dict[str, bytes | None] = {}
+        self.downloads = Downloads()
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -97,7 +100,7 @@ class Analyst:
         self, visit: Visit, response: Response, render: Callable[[Finding], bool] | None = None
     ) -> Judged | None:
         """None if `render` takes the page, which then comes again as its scripts have made it."""
-        reply = reply_of(response)
+        reply, download = reply_of(response), partial(self.downloads.of, visit.site, response)
         capture = Capture(
             response.url,
             response.body,
@@ -122,24 +125,24 @@ class Analyst:
         if render and render(finding):
             return None
         if isinstance(finding, NeedsBaseline):
-            return Unexamined(reply, download_of(response), needs_stored=True)
+            return Unexamined(reply, download(), needs_stored=True)
         judged = self._judge(visit, reply, finding, capture)
         if isinstance(judged, Rejected):
-            return self._with_answer(visit, judged, capture, lambda: download_of(response))
+            return self._with_answer(visit, judged, capture, download)
         if isinstance(judged, Seen) and judged.text and judged.text.passages:
-            return replace(judged, download=download_of(response))
+            return replace(judged, download=download())
         return judged
 
     def examine(self, task: Examine) -> Result:
         visit, extractor = task.visit, self._extractor(task.visit.site)
         try:
-            stored = task.stored and self._for(visit, _capture(task.stored))
+            stored = task.stored and self._for(visit, capture_of(task.stored))
         except UNREADABLE:
             stored, visit = None, replace(visit, digests=None)
         if task.fresh is None:
             return self._reindex(visit, stored)
         reply, download = task.fresh
-        fresh = replace(self._for(visit, _capture(download)), fetched_at=visit.time)
+        fresh = replace(self._for(visit, capture_of(download)), fetched_at=visit.time)
         baseline = None
         if stored is None:
             finding = examine(fresh, *extractor, visit.digests)
@@ -229,6 +232,7 @@ class Analyst:
         compared = tuple(filter(None, document.compared))
         page = document.kind not in (Kind.FEED, Kind.SITEMAP)
         split = may_split and page and sum(map(len, compared)) >= SPLIT_FROM
+        terms, entry = indexing_of(document.title, document.passages) if page else (b"", b"")
         return Text(
             kind=document.kind,
             title=document.title,
@@ -240,10 +244,12 @@ class Analyst:
             gist=gist(compared) if page else b"",
             passages=document.passages if page else (),
             keys=passage_keys(document.compared, document.passages) if page else b"",
-            terms=search_terms(document.title, document.passages) if page else b"",
+            terms=terms,
             signature=b"" if split else self._sign(compared, document.language),
             unsketched=compared if split else (),
             details=document.details,
+            packed=pack(document.passages, quick=False) if page else b"",
+            entry=entry,
         )
 
     def _sign(self, passages: tuple[str, ...], language: str | None) -> bytes:
@@ -276,34 +282,13 @@ def reply_of(response: Response) -> Reply:
     )
 
 
-def download_of(response: Response) -> Download:
-    return Download(
-        response.url,
-        response.content_type,
-        response.headers,
-        compress(response.body),
-        response.robots_header,
-    )
-
-
 def documents_in(task: Examine) -> int:
     count = 0
     for download in filter(None, (task.stored, task.fresh and task.fresh[1])):
         with suppress(*UNREADABLE):
-            capture = _capture(download)
+            capture = capture_of(download)
             count += format_of(capture.body, capture.content_type, capture.url) is not None
     return count
-
-
-def _capture(download: Download) -> Capture:
-    body = decompress(download.compressed)
-    return Capture(
-        download.url,
-        body,
-        download.content_type,
-        robots_header=download.robots_header,
-        headers=download.headers,
-    )
 
 
 def _status_line(status: int) -> str:

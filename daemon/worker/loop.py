@@ -20,7 +20,7 @@ from ..documents.isolation import MAX_SECONDS
 from ..fetch.pool import FetchPool
 from ..fetch.records import Cause, Failed, Fetched, Request, Response
 from ..store.packing import unpack
-from .analysis import Analyst, documents_in, download_of, is_content, reply_of
+from .analysis import Analyst, documents_in, is_content, reply_of
 from .backlog import BodyQueue
 from .messages import (
     Configure,
@@ -33,6 +33,7 @@ from .messages import (
     Result,
     RevokeLease,
     Share,
+    SiteDictionary,
     SiteUpdate,
     Sketch,
     Unexamined,
@@ -136,6 +137,8 @@ class Worker:
                 self._backlog.put(partial(self._analyst.configure, settings))
             case SiteUpdate():
                 self._backlog.put(partial(self._analyst.update_site, order))
+            case SiteDictionary():
+                self._analyst.downloads.use(order)
             case Examine(visit):
                 work, count = partial(self._analyst.examine, order), documents_in(order)
                 self._backlog.put(partial(self._guarded, visit.id, visit.time, work, count))
@@ -180,7 +183,8 @@ class Worker:
             hand_back()
 
     def _hand_back(self, visit: Visit, response: Response, contact: Contact) -> None:
-        handed = Unexamined(reply_of(response), download_of(response), needs_stored=False)
+        download = self._analyst.downloads.of(visit.site, response)
+        handed = Unexamined(reply_of(response), download, needs_stored=False)
         result = Result(visit.id, visit.time, handed, contact)
         try:
             self._link.send(pack_report(Report([result], {}, self._backlog.seconds)))

@@ -27,6 +27,8 @@ class Download(Struct, frozen=True, array_like=True):
     headers: tuple[tuple[str, str], ...]
     compressed: bytes
     robots_header: str | None = None
+    dictionary: int | None = None  # that the body is compressed against
+    frames: tuple[bytes, ...] = ()  # of that dictionary, on the way to a worker
 
 
 class Configure(Struct, frozen=True, tag=True):
@@ -39,6 +41,14 @@ class SiteUpdate(Struct, frozen=True, tag=True):
     site: str
     model: bytes | None
     rhythm: bytes | None
+
+
+class SiteDictionary(Struct, frozen=True, tag=True):
+    """What to compress a site's bodies against from now on; see store/body_codec.py."""
+
+    site: str
+    id: int | None
+    frames: tuple[bytes, ...] = ()
 
 
 class GrantLease(Struct, frozen=True, tag=True):
@@ -94,7 +104,17 @@ class Sketch(Struct, frozen=True, tag=True):
     language: str | None
 
 
-Order = Configure | SiteUpdate | GrantLease | RevokeLease | Share | Visit | Examine | Sketch
+Order = (
+    Configure
+    | SiteUpdate
+    | SiteDictionary
+    | GrantLease
+    | RevokeLease
+    | Share
+    | Visit
+    | Examine
+    | Sketch
+)
 
 
 class Text(Struct, frozen=True, array_like=True):
@@ -116,6 +136,8 @@ class Text(Struct, frozen=True, array_like=True):
     unsketched: tuple[str, ...] = ()
     details: Details = Details()
     signs: int = 0  # of a wall: site.events.signs.Sign
+    packed: bytes = b""  # the passages, as the store keeps them
+    entry: bytes = b""  # and the terms; see store/search_entry.py
 
 
 class Answer(Struct, frozen=True, array_like=True):

@@ -56,7 +56,9 @@ class Copies:
         passages = _passages(old, text)
         edit = old and self._assess(old, text, passages)
         same = edit is not None and edit.is_empty
-        body = BodyRow(download.content_type, download.headers, download.compressed)
+        body = BodyRow(
+            download.content_type, download.headers, download.compressed, download.dictionary
+        )
         # With no digests of the old body, a difference may be of the reading and not of the page.
         repairing = listed and pages.state(self._db, page.id).memo is None
         repairing = repairing and not salvage.has_body(self._db, page)
@@ -81,11 +83,11 @@ class Copies:
                 *(text.published, divergence if old else None),
                 *(text.recipe, text.digest, passages, text.keys, text.kind, text.details),
             )
-            versions.put(self._db, new)
+            versions.put(self._db, new, text.packed if _is_as_read(new, text) else None)
             versions.put_body(self._db, page.id, page.version, body)
-            keep = self._retention.keep
-            versions.trim(self._db, page.id, page.version, keep.versions, keep.bodies)
-        self._index(page, text)
+        self._index(page, text, new)
+        keep = self._retention.keep
+        versions.trim(self._db, page.id, page.version, keep.versions, keep.bodies)
         if old is not None and listed:
             self._announce(
                 EventKind.CHANGED, page, old, new, edit, divergence, site_wide_pages=site_wide_pages
@@ -115,9 +117,11 @@ class Copies:
             # The same reading, under a plan that a fresh answer suggested.
             kept = ("kind", "details", "published", "language")
             new = replace(new, **{name: getattr(old, name) for name in kept})
+        self._index(page, text, new)
+        if new.passages != old.passages:
+            events.keep_text(self._db, page.id, page.version, page.version, new.passages)
         if new != old:
-            versions.put(self._db, new)
-        self._index(page, text)
+            versions.put(self._db, new, text.packed if _is_as_read(new, text) else None)
         fields = differing(_field_values(old), _field_values(new))
         differs = bool(fields) or new.passages != old.passages
         if not old.passages:
@@ -163,8 +167,9 @@ class Copies:
             return Assessment({"title": FieldChange(old.title, text.title)}, kinds, False)
         return edit
 
-    def _index(self, page: PageRow, text: Text) -> None:
-        search_index.index(self._db, page.id, text.terms)
+    def _index(self, page: PageRow, text: Text, version: VersionRow) -> None:
+        entry = text.entry if _is_as_read(version, text) else None
+        search_index.index(self._db, page.id, text.terms, entry)
         canonical = address_key(text.canonical) if text.canonical else None
         if canonical is not None and canonical == address_key(page.url):
             canonical = None
@@ -181,7 +186,11 @@ class Copies:
         previous_url: str | None = None,
         site_wide_pages: int | None = None,
     ) -> None:
-        edit = events.edit_between(page.id, *(each.passages if each else () for each in (old, new)))
+        before, after = (each.passages if each else [] for each in (old, new))
+        if in_version := kind is EventKind.ADDED and bool(after):
+            edit = events.Edit(passage_ids(page.id, after), [], [])
+        else:
+            edit = events.edit_between(page.id, before, after)
         if old and not old.passages:  # the feed's readers still hold the text that we have lost
             known = salvage.announced_ids(self._db, page.id) or []
             ids = known if new is old else edit.passage_ids
@@ -196,7 +205,13 @@ class Copies:
             assessment=assessment,
             divergence=divergence,
             previous_url=previous_url,
+            in_version=in_version,
         )
+
+
+def _is_as_read(version: VersionRow, text: Text) -> bool:
+    """Whether no passage has kept an earlier spelling, so that what the worker packed will do."""
+    return tuple(version.passages) == text.passages
 
 
 def _field_values(version: VersionRow) -> dict[str, object]:

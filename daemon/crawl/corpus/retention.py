@@ -7,7 +7,10 @@ from xxhash import xxh3_64_hexdigest
 from ...config.settings import DAY
 from ...store import meta
 from ...store.connection import Database
-from ...store.maintenance import retention
+from ...store.content import dictionaries, events, search_index
+from ...store.crawl import transitions
+from ...store.maintenance import repacking, retention
+from ...store.records import PageRow
 from ..context import Context
 
 
@@ -16,6 +19,7 @@ class Retention:
         self._db, self._context = db, context
         self.purged = False  # erased text may still be in the write-ahead log
         self._pruned_once = False
+        self._erased_at: set[int] = set()  # the sites of pages that have yet to be scrubbed
         self.configure()
 
     def configure(self) -> None:
@@ -33,6 +37,23 @@ class Retention:
         if meta.get(self._db, "trimmed") != (mark := digest_of((keep.versions, keep.bodies))):
             yield from retention.trim_versions(self._db, keep.versions, keep.bodies)
             meta.put(self._db, "trimmed", mark)
+        yield from repacking.drop_retired(self._db)  # of a purge that was cut short
+        dictionaries.drop(self._db, dictionaries.unused(self._db))
+
+    def erase(self, page: PageRow) -> None:
+        """Delete a retired page's text. What is left of it goes with `scrub`."""
+        transitions.erase(self._db, page)
+        events.erase(self._db, page.id)
+        dictionaries.retire_made_of(self._db, page.id)
+        self._erased_at.add(page.site_id)
+
+    def scrub(self) -> Iterator[None]:
+        """Leave no word of the erased pages in dictionaries, the index, free space or the log."""
+        while self._erased_at:
+            dictionaries.retire_outlived(self._db, self._erased_at.pop())
+        yield from repacking.drop_retired(self._db)
+        yield from search_index.scrubbing(self._db)
+        self.purged = True
 
     def checkpoint(self) -> int:
         """Returns the size of the write-ahead log. Call it outside a transaction."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ....refresh.schedule.sketch import merge
 from ....refresh.trust import Validators, conditions
 from ...store.connection import Database
-from ...store.content import versions
+from ...store.content import dictionaries, versions
 from ...store.crawl import in_flight, links, pages
 from ...store.format_2 import reads_documents
 from ...store.packing import UNREADABLE
@@ -20,6 +20,7 @@ from ...worker.messages import (
     Report,
     Result,
     Seen,
+    SiteDictionary,
     Sketch,
     Sketched,
     Visit,
@@ -36,6 +37,7 @@ from .workers import Split, Task, WorkerHandle, WorkerPool
 _SUSPECT_CRASHES, _SUSPECT_WAIT = 2, 0.05
 _RETURN_PAUSE = 0.05
 _MOST_RETRYING = 200
+_MOST_DICTIONARIES = 500  # at a worker, of about 50 kB each
 
 
 class Tasks:
@@ -91,6 +93,7 @@ class Tasks:
         task.prepaid = 1 if slot.site.contacted else 2
         self._timing.budget.spend(self._context.now, task.prepaid, revisit)
         self._leases.claim(slot, worker)
+        self._send_dictionary(worker, slot)
         self._pool.give(worker, task, visit.id, visit, fetch=True)
         slot.served_at = self._context.now
 
@@ -125,6 +128,7 @@ class Tasks:
             visit = replace(visit, digests=None)
         holder = self._leases.holders.get(task.slot) if against else None
         worker = holder or self._pool.least_loaded()
+        fresh = fresh[0], self._with_frames(fresh[1])
         self._pool.give(worker, task, visit.id, Examine(visit, fresh, stored), fetch=False)
 
     def scatter(self, task: Task, seen: Seen, time: float) -> None:
@@ -155,6 +159,7 @@ class Tasks:
     def answered(self, worker: WorkerHandle, report: Report) -> Iterator[tuple[Task, Result]]:
         """The tasks that a report answers. After the last, the worker's load is evened out."""
         worker.backlog = report.backlog
+        fetching: dict[Slot, None] = {}
         for result in report.results:
             worker.results += 1
             if task := self._pool.take_back(result.id):
@@ -162,6 +167,10 @@ class Tasks:
                 if not task.slot.fetching:
                     self._leases.rest(task.slot)
                 yield task, result
+                fetching[task.slot] = None
+        for slot in fetching:
+            if slot in worker.busy:  # the bodies that it has yet to send can use a new dictionary
+                self._send_dictionary(worker, slot)
         self._pool.offer_help(worker)
         self._leases.invite(worker)
 
@@ -232,4 +241,21 @@ class Tasks:
             return None
         url = pages.version_url(self._db, page)
         robots = "\n".join(value for name, value in body.headers if name == "x-robots-tag") or None
-        return Download(url, body.content_type, body.headers, body.compressed, robots)
+        return self._with_frames(
+            Download(url, body.content_type, body.headers, body.compressed, robots, body.dictionary)
+        )
+
+    def _with_frames(self, download: Download) -> Download:
+        return replace(download, frames=dictionaries.frames(self._db, download.dictionary))
+
+    def _send_dictionary(self, worker: WorkerHandle, slot: Slot) -> None:
+        """Unless the worker has the site's latest."""
+        latest, held = dictionaries.latest(self._db, slot.site.id), worker.dictionaries
+        if latest != held.pop(slot, None):
+            frames = dictionaries.frames(self._db, latest)
+            worker.orders.append(SiteDictionary(slot.site.host, latest, frames))
+        if latest is not None:
+            held[slot] = latest
+        if len(held) > _MOST_DICTIONARIES:
+            del held[oldest := next(iter(held))]
+            worker.orders.append(SiteDictionary(oldest.site.host, None))

@@ -39,6 +39,7 @@ class WorkerHandle:
     waiting: dict[Slot, None] = field(default_factory=dict)
     # The revision of each site's model that it has, and when it was last updated.
     updated: dict[Slot, tuple[int, float]] = field(default_factory=dict)
+    dictionaries: dict[Slot, int] = field(default_factory=dict)  # that it has, oldest first
     orders: list[Order] = field(default_factory=list)
 
 

@@ -22,8 +22,7 @@ from ...control.commands import (
     Track,
 )
 from ...store.connection import Database
-from ...store.content import events, search_index
-from ...store.crawl import pages, scans, sites, transitions
+from ...store.crawl import pages, scans, sites
 from ...store.database import transaction
 from ...store.records import PageRow, Why
 from ..context import Context
@@ -140,8 +139,7 @@ class Edits:
             yield from self._drop_site(site, remove.purge, answer)
         if remove.purge:
             saving.purge_rules(self._db, chosen, hosts)
-            yield from search_index.scrubbing(self._db)
-            self._retention.purged = True
+            yield from self._retention.scrub()
 
     def _drop_site(self, site: SiteState, purge: bool, answer: CommandReply) -> Iterator[None]:
         for number, page_id in enumerate(scans.ids_at(self._db, site.id)):
@@ -160,8 +158,7 @@ class Edits:
         if not page.is_alias:
             page = self._copies.retire(page, Status.REMOVED, Why.REMOVED, "removed by the user")
         if purge:
-            transitions.erase(self._db, page)
-            events.erase(self._db, page.id)
+            self._retention.erase(page)
 
     def _stop_asking(self, chosen: dict[int, PageRow]) -> None:
         """Seeds that redirect to these pages for now would be asked whether they still do."""

@@ -6,26 +6,25 @@ that indexes it, so the work resumes wherever it stopped.
 """
 
 import logging
-import math
 import pickle
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from collections.abc import Generator
+from contextlib import suppress
 from itertools import pairwise
 from typing import IO, NamedTuple
 
-from ....refresh.search.terms import Terms, joined, lost_passages, pack_terms
+from ....refresh.search.terms import Terms, joined, lost_passages
 from ...store import lexicon
 from ...store.connection import Database
 from ...store.content import search_backlog, search_index, search_past, versions
 from ...store.content.search_past import PastEntry
 from ...store.crawl import pages
-from ...store.database import reading, snapshot, transaction
+from ...store.database import reading, snapshot
 from ...store.packing import UNREADABLE
 from ...store.queries import history
+from ...store.search_entry import Indexing, indexing_of
 from .child import run_module
 
 log = logging.getLogger(__name__)
@@ -33,13 +32,12 @@ log = logging.getLogger(__name__)
 # A process stops after so many pages or bytes. Each has to load the lexicon and warm its caches.
 _PAGES, _BYTES = 10_000, 1 << 26
 _WAIT = 0.05
-_COMMITTED = 200  # pages at a time
 
 
 class _Remade(NamedTuple):
     page_id: int
     state: tuple[int, bool] | None  # what the terms were made of; see _state
-    terms: bytes | None
+    indexing: Indexing | None
     past: list[PastEntry]
 
 
@@ -62,20 +60,6 @@ def run(db: Database, folder: str) -> Generator[float | None, None, None]:
     log.info("the search index is rebuilt")
 
 
-def finish(db: Database, folder: str, stopped: Callable[[], bool]) -> None:
-    """For a one-shot command, as no daemon may ever run. Not in a transaction."""
-    with closing(run(db, folder)) as steps:
-        wait = None
-        while not stopped():
-            with transaction(db):
-                for _ in range(_COMMITTED):
-                    if wait := next(steps, math.inf):
-                        break
-            if wait == math.inf:
-                return
-            time.sleep(wait or 0)
-
-
 def _remake_elsewhere(folder: str, output: IO[bytes]) -> Generator[float, None, None]:
     status = yield from run_module(__name__, folder, output=output, wait=_WAIT)
     if status:
@@ -86,8 +70,8 @@ def _apply(db: Database, remade: _Remade) -> None:
     page_id = remade.page_id
     if remade.state != _state(db, page_id):
         return  # it changed meanwhile, and is taken up by the next process
-    if remade.terms is not None and search_index.lacks_lemmas(db, page_id):
-        search_index.index(db, page_id, remade.terms)
+    if remade.indexing is not None and search_index.lacks_lemmas(db, page_id):
+        search_index.index(db, page_id, *remade.indexing)
     search_past.replace(db, page_id, remade.past)
     search_backlog.remove(db, page_id)
 
@@ -100,16 +84,17 @@ def _state(db: Database, page_id: int) -> tuple[int, bool] | None:
 def _remake(db: Database, page_id: int) -> _Remade:
     """A version whose text is damaged is passed over."""
     state, terms = _state(db, page_id), lexicon.analyzer().terms
+    (latest, listed), indexing = state or (0, False), None
     texts: dict[int, list[Terms]] = {}  # each title, and then its passages
     for kept in history.kept_versions(db, page_id):
         with suppress(*UNREADABLE):
             if version := versions.get(db, page_id, kept.version):
                 texts[kept.version] = list(map(terms, (version.title or "", *version.passages)))
-    latest, listed = state or (0, False)
+                if listed and kept.version == latest and search_index.lacks_lemmas(db, page_id):
+                    indexing = indexing_of(version.title, version.passages)
     steps = list(pairwise([*texts.items(), *([] if listed else [(0, [])])]))
     past = [PastEntry(n, old[0], joined(lost_passages(old, new))) for (n, old), (_, new) in steps]
-    current = texts.get(latest) if listed else None
-    return _Remade(page_id, state, pack_terms(current[0], current[1:]) if current else None, past)
+    return _Remade(page_id, state, indexing, past)
 
 
 def _main(folder: str) -> None:

@@ -12,7 +12,7 @@ from ...store.crawl import scans, sites, transitions
 from ..context import Context
 from ..corpus.failures import Failures
 from ..corpus.retention import Retention
-from . import search_rebuild
+from . import upgrading
 from .heap import trim_heap
 from .periodic import PeriodicRunner
 from .review import Review
@@ -49,7 +49,7 @@ class Maintenance:
         if not daemon:
             return
         self._steering.plan(_RANK_EVERY * settings.refresh.min_interval)
-        rebuild = partial(search_rebuild.run, self._db, settings.store)
+        rebuild = partial(upgrading.run, self._db, settings.store)
         runner.call("search", rebuild)
         runner.every("search", _REBUILD_CHECK, rebuild)
         runner.call("review", self._review.run)

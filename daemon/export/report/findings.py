@@ -14,7 +14,7 @@ from ...sinks.watches.watch import Backlog, Watch, named, seconds
 from ...sinks.watches.wording import Wording
 from ...store.connection import Database
 from ...store.content import cursors, versions
-from ...store.packing import UNREADABLE, decompress
+from ...store.packing import UNREADABLE
 from ...store.queries import watching
 from ...store.records import EventKind
 from .period import Period, parse_period
@@ -94,6 +94,6 @@ def _capture(db: Database, page_id: int, number: int) -> Capture:
             text = "\n".join(version.passages).encode()
             capture = Capture(number, version.time, hashlib.sha256(text).hexdigest())
         if body := versions.body(db, page_id, number):
-            digest = hashlib.sha256(decompress(body.compressed)).hexdigest()
+            digest = hashlib.sha256(versions.content_of(db, body)).hexdigest()
             capture = capture._replace(body_sha256=digest)
     return capture

@@ -1,14 +1,23 @@
 """Writing the change feed. Each event commits together with the change that it reports."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ....refresh.page.edits.records import Edit as Assessment
 from ....refresh.page.text.passages import passage_ids
 from ..connection import Database
 from ..packing import UNREADABLE, pack, unpack
 from ..records import EventKind, PageRow
+
+# For a select list on `events`: the packed text that `read_edit` needs, if it needs one.
+SHARED_TEXT = (
+    "iif(in_version, coalesce((SELECT passages FROM versions"
+    " WHERE page_id = events.page_id AND version = events.version), x''), NULL)"
+)
 
 
 class Edit(Struct, frozen=True, array_like=True):
@@ -21,13 +30,22 @@ class Edit(Struct, frozen=True, array_like=True):
 
 
 def edit_between(page_id: int, old: Sequence[str], new: Sequence[str]) -> Edit:
-    before = dict(zip(passage_ids(page_id, old), old, strict=True))
-    after = dict(zip(passage_ids(page_id, new), new, strict=True))
+    before, after = _by_id(page_id, old), _by_id(page_id, new)
     return Edit(
         list(after),
         [passage for passage in after.items() if passage[0] not in before],
         [passage for passage in before.items() if passage[0] not in after],
     )
+
+
+def read_edit(page_id: int, packed: bytes, shared_text: bytes | None) -> Edit:
+    edit = unpack(packed, Edit)
+    if shared_text is None:
+        return edit
+    known = _by_id(page_id, unpack(shared_text, list[str])) | dict(edit.added)
+    if not known.keys() >= set(edit.passage_ids):
+        raise msgspec.DecodeError("the version lacks a passage of its event")
+    return replace(edit, added=[(id_, known[id_]) for id_ in edit.passage_ids])
 
 
 def append(
@@ -42,10 +60,12 @@ def append(
     assessment: Assessment | None = None,
     divergence: float | None = None,
     previous_url: str | None = None,
+    in_version: bool = False,
 ) -> None:
+    """With `in_version`, all of the page's stored version is added, and the edit has only ids."""
     db.execute(
         "INSERT INTO events (kind, page_id, site_id, url, previous_url, title, time, version,"
-        " divergence, edit, page_kind, assessment) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
+        " divergence, edit, page_kind, assessment, in_version) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
         (
             *(kind, page.id, page.site_id, page.url, previous_url, title),
             *(
@@ -55,20 +75,60 @@ def append(
                 pack(edit),
                 page_kind,
                 assessment and pack(assessment),
+                in_version,
             ),
         ),
     )
 
 
+def share_text(db: Database, page_id: int) -> None:
+    """Take out of a page's `added` events the passages that their versions have."""
+    query = (
+        "SELECT cursor, edit, passages FROM events CROSS JOIN versions USING (page_id, version)"
+        " WHERE page_id = ? AND events.kind = 'added' AND NOT in_version"
+    )
+    for cursor, packed, text in db.execute(query, (page_id,)).fetchall():
+        with suppress(*UNREADABLE):
+            edit = unpack(packed, Edit)
+            # One from before a purge has lost its text for good.
+            if [id_ for id_, passage in edit.added if passage] == edit.passage_ids:
+                _put_edit(db, cursor, edit, _by_id(page_id, unpack(text, list[str])))
+
+
+def keep_text(db: Database, page_id: int, first: int, last: int, staying: Sequence[str]) -> None:
+    """Before these versions are dropped or read anew: give their events what will not stay."""
+    query = (
+        f"SELECT cursor, edit, {SHARED_TEXT} FROM events"
+        " WHERE in_version AND page_id = ? AND version BETWEEN ? AND ?"
+    )
+    for cursor, packed, text in db.execute(query, (page_id, first, last)).fetchall():
+        with suppress(*UNREADABLE):
+            _put_edit(db, cursor, read_edit(page_id, packed, text), _by_id(page_id, staying))
+
+
 def erase(db: Database, page_id: int) -> None:
     """Take the text out of a page's events. The rows stay, so that the feed has no hole."""
-    query = "SELECT cursor, edit FROM events WHERE page_id = ?"
-    for cursor, packed in db.execute(query, (page_id,)).fetchall():
+    query = "SELECT cursor, edit, in_version FROM events WHERE page_id = ?"
+    for cursor, packed, in_version in db.execute(query, (page_id,)).fetchall():
         try:
             edit = unpack(packed, Edit)
         except UNREADABLE:
             edit = Edit([], [], [])
         added, removed = ([(id_, "") for id_, _ in each] for each in (edit.added, edit.removed))
-        blank = pack(Edit(edit.passage_ids, added, removed))
-        query = "UPDATE events SET title = NULL, assessment = NULL, edit = ? WHERE cursor = ?"
-        db.execute(query, (blank, cursor))
+        if in_version:
+            added = [(id_, "") for id_ in edit.passage_ids]
+        db.execute(
+            "UPDATE events SET title = NULL, assessment = NULL, edit = ?, in_version = 0"
+            " WHERE cursor = ?",
+            (pack(Edit(edit.passage_ids, added, removed)), cursor),
+        )
+
+
+def _put_edit(db: Database, cursor: int, edit: Edit, shared: dict[str, str]) -> None:
+    own = [passage for passage in edit.added if passage[0] not in shared]
+    query = "UPDATE events SET edit = ?, in_version = ? WHERE cursor = ?"
+    db.execute(query, (pack(replace(edit, added=own)), len(own) < len(edit.added), cursor))
+
+
+def _by_id(page_id: int, passages: Sequence[str]) -> dict[str, str]:
+    return dict(zip(passage_ids(page_id, passages), passages, strict=True))

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ..connection import Database
-from ..packing import UNREADABLE, decompress, unpack
+from ..packing import UNREADABLE, unpack
 from ..records import PageRow
 from . import versions
 from .events import Edit
@@ -32,7 +32,7 @@ def announced_ids(db: Database, page_id: int) -> list[str] | None:
 def has_body(db: Database, page: PageRow) -> bool:
     try:
         body = versions.body(db, page.id, page.version)
-        return body is not None and decompress(body.compressed) is not None
+        return body is not None and versions.content_of(db, body) is not None
     except UNREADABLE:
         return False
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ....refresh.search.terms import Terms, unpack_terms
 from ..connection import Database
-from ..packing import UNREADABLE
+from ..packing import UNREADABLE, unpack
+from ..search_entry import needs_text, read_entry
 from . import search_backlog, search_past
 
 _TABLES = ("search_words", "search_stems")
@@ -19,17 +20,21 @@ class _Entry(NamedTuple):
     version: int | None
 
 
-def index(db: Database, page_id: int, terms: bytes) -> None:
-    """Make a page's latest version findable by these terms. What it lost goes to the past."""
+def index(db: Database, page_id: int, terms: bytes, entry: bytes | None = None) -> None:
+    """Make a page's latest version findable by these terms. What it lost goes to the past.
+
+    `entry` is kept in place of the terms, and must be of the passages that the version will have.
+    So call this while the text that the page was indexed under is still stored.
+    """
     row = db.execute("SELECT version FROM pages WHERE id = ?", (page_id,)).fetchone()
     version, old = row[0] if row else 0, _entry(db, page_id)
-    if old == (terms, version):
+    if old == (entry := entry or terms, version):
         return
     title, text = unpack_terms(terms)
-    db.execute("INSERT OR REPLACE INTO search_entries VALUES (?, ?, ?)", (page_id, terms, version))
+    db.execute("INSERT OR REPLACE INTO search_entries VALUES (?, ?, ?)", (page_id, entry, version))
     if old is None:
         search_past.come_back(db, page_id, version, [title, *text.by_passage()])
-    elif (before := _forget(db, page_id, old.terms)) and old.version and old.version != version:
+    elif (before := _forget(db, page_id, old)) and old.version and old.version != version:
         search_past.record(db, page_id, old.version, *before, [title, *text.by_passage()])
     for table, head, body in zip(_TABLES, title, text, strict=True):
         _tell(db, table, None, page_id, head, body)
@@ -39,14 +44,13 @@ def unindex(db: Database, page_id: int) -> None:
     """From now on only a search of the past finds the page."""
     if (old := _entry(db, page_id)) is not None:
         db.execute("DELETE FROM search_entries WHERE page_id = ?", (page_id,))
-        if (before := _forget(db, page_id, old.terms)) and old.version is not None:
+        if (before := _forget(db, page_id, old)) and old.version is not None:
             search_past.record(db, page_id, old.version, *before, [])
 
 
-def entry(db: Database, page_id: int) -> bytes | None:
-    """The packed terms that a page is indexed under."""
-    found = _entry(db, page_id)
-    return found.terms if found else None
+def terms_of(db: Database, page_id: int) -> tuple[Terms, Terms]:
+    """What a page's title and text are indexed under. To have no entry is damage too."""
+    return _read(db, page_id, _entry(db, page_id) or _Entry(b"", None))
 
 
 def lacks_lemmas(db: Database, page_id: int) -> bool:
@@ -83,14 +87,19 @@ def scrubbing(db: Database) -> Iterator[None]:
     """
     erasure = ("OFF", "ON", "FAST")[db.execute("PRAGMA secure_delete").fetchone()[0]]
     db.execute("PRAGMA secure_delete = ON")
+    yield from merging(db)
+    _overwrite_free_pages(db)
+    db.execute(f"PRAGMA secure_delete = {erasure}")
+
+
+def merging(db: Database) -> Iterator[None]:
+    """Drop what pages no longer say from the index's own pages, in short steps."""
     # FTS5 deletes by writing the terms again, as tombstones, and only a full merge drops both.
     # A savepoint makes it write those that it still holds in memory.
     db.execute("SAVEPOINT flush")
     db.execute("RELEASE flush")
     for table in (*_TABLES, "search_past"):
         yield from _merging(db, table)
-    _overwrite_free_pages(db)
-    db.execute(f"PRAGMA secure_delete = {erasure}")
 
 
 def _merging(db: Database, table: str) -> Iterator[None]:
@@ -131,11 +140,20 @@ def _entry(db: Database, page_id: int) -> _Entry | None:
     return row and _Entry(*row)
 
 
-def _forget(db: Database, page_id: int, terms: bytes) -> tuple[Terms, Terms] | None:
+def _read(db: Database, page_id: int, entry: _Entry) -> tuple[Terms, Terms]:
+    passages = []
+    if needs_text(entry.terms):
+        query = "SELECT passages FROM versions WHERE page_id = ? AND version = ?"
+        row = db.execute(query, (page_id, entry.version)).fetchone()
+        passages = unpack(row[0] if row else b"", list[str])
+    return read_entry(entry.terms, passages)
+
+
+def _forget(db: Database, page_id: int, entry: _Entry) -> tuple[Terms, Terms] | None:
     """Returns the title's terms and the text's, unless they are damaged."""
     try:
-        unpacked = unpack_terms(terms)
-        rows = list(zip(*unpacked, strict=True))
+        unpacked = _read(db, page_id, entry)
+        rows = list(zip(*(reversed(unpacked) if entry.version is None else unpacked), strict=True))
     except UNREADABLE:
         unpacked, rows = None, [_as_indexed(db, table, page_id) for table in _TABLES]
         search_backlog.add(db, page_id)

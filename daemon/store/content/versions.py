@@ -7,6 +7,7 @@ from ....refresh.page.findings import Details
 from ..connection import Database
 from ..packing import pack, unpack
 from ..rows import columns
+from . import dictionaries, events
 
 
 class VersionRow(Struct, frozen=True):
@@ -31,7 +32,8 @@ class VersionRow(Struct, frozen=True):
 class BodyRow(Struct, frozen=True):
     content_type: str | None
     headers: tuple[tuple[str, str], ...]
-    compressed: bytes  # see packing.decompress
+    compressed: bytes  # see `content_of`
+    dictionary: int | None = None
 
 
 _PUT = (
@@ -52,10 +54,12 @@ def get(db: Database, page_id: int, version: int) -> VersionRow | None:
     return VersionRow(*fields, passages=text, keys=keys, kind=kind, details=details)
 
 
-def put(db: Database, version: VersionRow) -> None:
+def put(db: Database, version: VersionRow, packed: bytes | None = None) -> None:
+    """`packed` is its passages, where a worker has packed them."""
     *fields, passages, keys, kind, details = msgspec.structs.astuple(version)
     facets = (details.author, details.section) if details else (None, None)
-    db.execute(_PUT, (*fields, pack(passages), keys, kind, details and pack(details), *facets))
+    packed = packed or pack(passages)
+    db.execute(_PUT, (*fields, packed, keys, kind, details and pack(details), *facets))
 
 
 def recipes_after(db: Database, page_id: int, count: int) -> list[tuple[int, str, str | None]]:
@@ -71,23 +75,34 @@ def recipes_after(db: Database, page_id: int, count: int) -> list[tuple[int, str
 
 def body(db: Database, page_id: int, version: int) -> BodyRow | None:
     row = db.execute(
-        "SELECT content_type, headers, body FROM bodies WHERE page_id = ? AND version = ?",
+        "SELECT content_type, headers, body, dictionary FROM bodies"
+        " WHERE page_id = ? AND version = ?",
         (page_id, version),
     ).fetchone()
     if row is None:
         return None
-    return BodyRow(row[0], unpack(row[1], tuple[tuple[str, str], ...]), row[2])
+    return BodyRow(row[0], unpack(row[1], tuple[tuple[str, str], ...]), *row[2:])
+
+
+def content_of(db: Database, stored: BodyRow) -> bytes:
+    return dictionaries.decompress(db, stored.compressed, stored.dictionary)
 
 
 def put_body(db: Database, page_id: int, version: int, new: BodyRow) -> None:
+    frame, dictionary = new.compressed, new.dictionary
+    if dictionary is not None and not dictionaries.exists(db, dictionary):  # since it was sent
+        frame, dictionary = dictionaries.standalone(db, frame, dictionary), None
     db.execute(
-        "INSERT INTO bodies VALUES (?,?,?,?,?)",
-        (page_id, version, new.content_type, pack(new.headers), new.compressed),
+        "INSERT INTO bodies VALUES (?,?,?,?,?,?)",
+        (page_id, version, new.content_type, pack(new.headers), frame, dictionary),
     )
+    dictionaries.consider(db, page_id, version, frame, dictionary)
 
 
 def trim(db: Database, page_id: int, latest: int, texts: int, bodies: int) -> None:
     """Keep only so many of a page's latest texts and bodies."""
+    if latest > texts:
+        events.keep_text(db, page_id, 0, latest - texts, ())
     for table, keep in (("versions", texts), ("bodies", min(texts, bodies))):
         if latest > keep:
             db.execute(

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....refresh.page.text.passages import passage_ids
 from ..connection import Database
-from ..content.events import Edit, edit_between
-from ..packing import UNREADABLE, decompress, pack, unpack
+from ..content import dictionaries
+from ..content.events import SHARED_TEXT, Edit, edit_between, read_edit
+from ..database import snapshot
+from ..packing import UNREADABLE, decompress, is_sound, pack, unpack
 from ..records import EventKind, PageRow
+from ..search_entry import frame_of
 
 _STEP = 200
 
@@ -21,6 +24,7 @@ class Part(StrEnum):
     DETAILS = "fields"
     ASSESSMENT = "kinds of edit"
     TERMS = "search entry"
+    DICTIONARY = "site's dictionary that was made of the body"
 
 
 class Damage(NamedTuple):
@@ -30,19 +34,19 @@ class Damage(NamedTuple):
     number: int  # a version, or an event's cursor
 
     def __str__(self) -> str:
-        where = "at cursor" if _BLOBS[self.part][0] == "events" else "of version"
+        where = "at cursor" if self.part in (Part.EVENT, Part.ASSESSMENT) else "of version"
         return f"{self.url} cannot be unpacked: the {self.part} {where} {self.number}"
 
 
-# The table, the column that numbers a page's rows, and the blob.
+# The table, the column that numbers a page's rows, the blob, and what else it takes to read it.
 _BLOBS = {
-    Part.TEXT: ("versions", "t.version", "passages"),
-    Part.BODY: ("bodies", "t.version", "body"),
-    Part.HEADERS: ("bodies", "t.version", "headers"),
-    Part.EVENT: ("events", "cursor", "edit"),
-    Part.DETAILS: ("versions", "t.version", "details"),
-    Part.ASSESSMENT: ("events", "cursor", "assessment"),
-    Part.TERMS: ("search_entries", "p.version", "terms"),
+    Part.TEXT: ("versions", "versions.version", "passages, NULL"),
+    Part.BODY: ("bodies", "bodies.version", "body, dictionary"),
+    Part.HEADERS: ("bodies", "bodies.version", "headers, NULL"),
+    Part.EVENT: ("events", "cursor", f"edit, {SHARED_TEXT}"),
+    Part.DETAILS: ("versions", "versions.version", "details, NULL"),
+    Part.ASSESSMENT: ("events", "cursor", "assessment, NULL"),
+    Part.TERMS: ("search_entries", "p.version", "terms, NULL"),
 }
 
 
@@ -50,7 +54,9 @@ def find(db: Database) -> Iterator[Damage]:
     """All of it, in short reads, so that the store may be in use meanwhile."""
     (last,) = db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()
     for first in range(1, last + 1, _STEP):
-        yield from _among(db, first, first + _STEP - 1)
+        with snapshot(db):
+            found = list(_among(db, first, first + _STEP - 1))
+        yield from found
 
 
 def mend(db: Database, page: PageRow) -> set[Part]:
@@ -63,11 +69,14 @@ def mend(db: Database, page: PageRow) -> set[Part]:
     left = set()
     for _, _, part, number in _among(db, page.id, page.id):
         row = (page.id, number)
-        if part is Part.EVENT:
+        if part is Part.DICTIONARY:
+            dictionaries.mend(db, *row)
+        elif part is Part.EVENT:
             if Part.TEXT in left:
                 continue
             edit = pack(_edit_from_versions(db, page.id, number))
-            db.execute("UPDATE events SET edit = ? WHERE cursor = ?", (edit, number))
+            query = "UPDATE events SET edit = ?, in_version = 0 WHERE cursor = ?"
+            db.execute(query, (edit, number))
         elif part is Part.ASSESSMENT:
             db.execute("UPDATE events SET assessment = NULL WHERE cursor = ?", (number,))
         elif part is Part.DETAILS:
@@ -87,22 +96,31 @@ def mend(db: Database, page: PageRow) -> set[Part]:
     return left
 
 
-def _among(db: Database, first: int, last: int) -> list[Damage]:
-    return [
-        Damage(page_id, url, part, number)
-        for part, (table, numbered, column) in _BLOBS.items()
-        for page_id, url, number, blob in db.execute(
-            f"SELECT p.id, p.url, {numbered}, {column} FROM pages p"
-            f" JOIN {table} t ON page_id = p.id WHERE p.id BETWEEN ? AND ?",
-            (first, last),
+def _among(db: Database, first: int, last: int) -> Iterator[Damage]:
+    """Each part is looked at once those before it have been mended, as it may need them."""
+    for page_id, version in dictionaries.damaged(db, first, last):
+        (url,) = db.execute("SELECT url FROM pages WHERE id = ?", (page_id,)).fetchone()
+        yield Damage(page_id, url, Part.DICTIONARY, version)
+    for part, (table, numbered, columns) in _BLOBS.items():
+        query = (
+            f"SELECT p.id, p.url, {numbered}, {columns} FROM pages p"
+            f" JOIN {table} ON page_id = p.id WHERE p.id BETWEEN ? AND ?"
         )
-        if blob is not None and not _sound(blob)
-    ]
+        yield from [
+            Damage(page_id, url, part, number)
+            for page_id, url, number, blob, needed in db.execute(query, (first, last))
+            if blob is not None and not _is_readable(db, page_id, part, blob, needed)
+        ]
 
 
-def _sound(blob: bytes) -> bool:
+def _is_readable(db: Database, page_id: int, part: Part, blob: bytes, needed: Any) -> bool:
     try:
-        decompress(blob)
+        if part is Part.BODY:
+            dictionaries.decompress(db, blob, needed)
+        elif part is Part.EVENT and needed is not None:
+            read_edit(page_id, blob, needed)
+        else:
+            decompress(frame_of(blob) if part is Part.TERMS else blob)
     except UNREADABLE:
         return False
     return True
@@ -110,7 +128,7 @@ def _sound(blob: bytes) -> bool:
 
 def _texts(db: Database, page_id: int) -> dict[int, list[str]]:
     rows = db.execute("SELECT version, passages FROM versions WHERE page_id = ?", (page_id,))
-    return {number: unpack(blob, list[str]) for number, blob in rows if _sound(blob)}
+    return {number: unpack(blob, list[str]) for number, blob in rows if is_sound(blob)}
 
 
 def _edit_from_versions(db: Database, page_id: int, cursor: int) -> Edit:
@@ -134,7 +152,7 @@ def _text_from_events(db: Database, page_id: int, number: int) -> list[str] | No
     ids = None
     query = "SELECT version, edit FROM events WHERE page_id = ? ORDER BY cursor"
     for version, blob in db.execute(query, (page_id,)):
-        edit = unpack(blob, Edit) if _sound(blob) else None
+        edit = unpack(blob, Edit) if is_sound(blob) else None
         if edit:
             known.update(edit.added + edit.removed)
         if version == number:

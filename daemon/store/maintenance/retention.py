@@ -1,7 +1,10 @@
 """Keeping the disk bounded. Pruning works in short steps, and yields between them."""
 
 import os
-from collections.abc import Iterator
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -60,6 +63,24 @@ def trim_versions(db: Database, texts: int, bodies: int) -> Iterator[None]:
         for page in batch:
             versions.trim(db, page.id, page.version, texts, bodies)
         yield
+
+
+def give_back_space(db: Database, folder: str, stopped: Callable[[], bool]) -> None:
+    """Write the file anew without its free space, if the disk has room. Not in a transaction.
+
+    That is all or nothing. Where it is not done, new pages take the free space.
+    """
+    pages, free, page_bytes = (
+        db.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    # SQLite makes a temporary copy, and then writes that to the log.
+    if shutil.disk_usage(folder).free < 3 * (pages - free) * page_bytes:
+        return
+    db.connection.set_progress_handler(stopped, 10_000)
+    with suppress(sqlite3.OperationalError):
+        db.execute("VACUUM")
+    db.connection.set_progress_handler(None, 0)
 
 
 def checkpoint(db: Database, folder: str, force: bool = False) -> int:

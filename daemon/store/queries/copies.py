@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ..connection import Database
+from ..content import dictionaries
 from .filters import PageFilter, page_conditions
 
 # Of the page's origin. The ninth character of a URL is past its scheme, and not past its host.
@@ -122,11 +123,14 @@ def current_versions(
 def captures(
     db: Database, page_id: int, first_version: int, last_version: int
 ) -> Iterator[CaptureRow]:
+    """Their bodies need no dictionary, so they can be read once the snapshot has ended."""
     query = (
-        f"SELECT {', '.join(CaptureRow._fields)} FROM bodies JOIN versions USING (page_id, version)"
+        f"SELECT dictionary, {', '.join(CaptureRow._fields)}"
+        " FROM bodies JOIN versions USING (page_id, version)"
         " WHERE page_id = ? AND version BETWEEN ? AND ? ORDER BY version"
     )
-    return map(CaptureRow._make, db.execute(query, (page_id, first_version, last_version)))
+    for dictionary, *fields, body in db.execute(query, (page_id, first_version, last_version)):
+        yield CaptureRow(*fields, body=dictionaries.standalone(db, body, dictionary))
 
 
 def _select(db: Database, columns: str, wanted: PageFilter, duplicates: bool) -> Iterator[tuple]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ..connection import Database
+from ..content.events import SHARED_TEXT
 from ..rows import columns
 from .filters import EventFilter, event_condition
 
@@ -25,6 +26,7 @@ class EventRow(Struct, frozen=True, gc=False):
     edit: bytes  # packed
     page_kind: str | None
     assessment: bytes | None  # packed
+    shared_text: bytes | None  # see events.read_edit
 
 
 class VersionSummary(NamedTuple):
@@ -47,7 +49,7 @@ class EventWindow(Struct, frozen=True):
     page_kinds: tuple[str, ...] = ()
 
 
-_EVENTS = f"SELECT {columns(EventRow)} FROM events"
+_EVENTS = f"SELECT {columns(EventRow).replace('shared_text', SHARED_TEXT)} FROM events"
 
 
 def events_after(db: Database, cursor: int, wanted: EventFilter) -> Generator[EventRow, None, None]:

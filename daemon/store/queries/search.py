@@ -7,10 +7,14 @@ from typing import NamedTuple
 
 from ....refresh.search.matcher import Sought
 from ..connection import Database
+from ..content import search_backlog
 from ..content.search_past import VERSION_BITS
 from .filters import PageFilter, page_conditions
 
-_TITLE_WEIGHT = 5.0
+# Of the text and of the title. A page that store format 1 indexed has them the other way round.
+_WEIGHTS = "1.0, 5.0"
+_IS_OLD = "(SELECT version IS NULL FROM search_entries WHERE page_id = f.rowid)"
+_WEIGHTS_MEANWHILE = f"iif({_IS_OLD}, 5.0, 1.0), iif({_IS_OLD}, 1.0, 5.0)"
 # Keeping the best few takes half the time of sorting every match, and is nearly always enough.
 _BEST = 300
 _DATE = "coalesce(julianday(v.published), julianday({}, 'unixepoch'))"
@@ -62,7 +66,8 @@ def in_present(db: Database, search: Search) -> Generator[Found, None, None]:
     terms.append(f"{table} MATCH ?")
     values.append(" AND ".join(map(_any_of, ranked)))
     date = _DATE.format("p.changed_at") if search.newest_first else "0"
-    columns = f"f.rowid, NULL, -bm25({table}, {_TITLE_WEIGHT}), {date}"
+    weights = _WEIGHTS_MEANWHILE if search_backlog.first(db, 1) else _WEIGHTS
+    columns = f"f.rowid, NULL, -bm25({table}, {weights}), {date}"
     return _ordered(db, f"SELECT {columns} FROM {table} f{joins}", terms, values, search)
 
 

@@ -17,7 +17,7 @@ from ...control.commands import DropRule, SaveRule
 from ...reading.times import rfc3339
 from ...store.content import versions
 from ...store.crawl import pages, siblings, sites
-from ...store.packing import UNREADABLE, decompress
+from ...store.packing import UNREADABLE
 from ...store.queries import history
 from ...store.records import PageRow
 from ...store.saved import ignore_rules
@@ -76,7 +76,7 @@ class Site:
     def _stored(self, page: PageRow, version: int) -> StoredPage | None:
         with suppress(*UNREADABLE):
             if body := versions.body(self._db, page.id, version):
-                html = decompress(body.compressed)
+                html = versions.content_of(db, body)
                 capture = Capture(page.url, html, body.content_type, headers=body.headers)
                 stored = StoredPage(capture, self._rules, self._model)
                 return stored if stored.is_html else None

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from refreshd.daemon.api import open_store
-from refreshd.daemon.crawl.maintenance import search_rebuild
+from refreshd.daemon.crawl.maintenance import search_rebuild, upgrading
 from refreshd.daemon.store.content import search_index
 from refreshd.daemon.store.database import DATABASE, writing
 from tests.daemon.stocking import Writer
@@ -38,7 +38,7 @@ def test_an_upgraded_store_answers_before_during_and_after_its_rebuild(folder):
         waiting = store.coverage().rebuilding
         work(search_rebuild.run(db, str(folder)), lambda: store.coverage().rebuilding < waiting)
         assert (store.coverage().rebuilding, answers(store)) == (waiting - 1, before)
-        search_rebuild.finish(db, str(folder), lambda: False)
+        upgrading.finish(db, str(folder), lambda: False)
         assert (store.coverage().rebuilding, answers(store)) == (0, before)
         assert f"{SITE}/port" in [hit.url for hit in store.search("وزراء")]
         assert search_index.problems(db) == []

@@ -305,7 +305,7 @@ def test_an_index_out_of_step_is_reported(writer):
 def test_a_page_with_a_damaged_entry_is_skipped_and_can_be_indexed_again(writer, store, caplog):
     page = writer.put("damaged", "خبر قديم", "خبر", title="عنوان")
     writer.put("whole", "خبر آخر من مكان بعيد")
-    terms = search_index.entry(writer.db, page.id)
+    (terms,) = writer.db.execute("SELECT terms FROM search_entries ORDER BY page_id").fetchone()
     flipped = terms[:20] + bytes([terms[20] ^ 1]) + terms[21:]
     writer.db.execute("UPDATE search_entries SET terms = ? WHERE page_id = ?", (flipped, page.id))
     assert names(store.search("خبر", limit=1)) == ["whole"]

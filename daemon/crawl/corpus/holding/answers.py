@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from .....refresh.page.text.passages import revise
 from .....refresh.site.events.wording import PageText
 from ....store.connection import Database
+from ....store.content import dictionaries
 from ....store.content.versions import VersionRow
 from ....store.crawl import held, pages, transitions
 from ....store.crawl.held import HeldRow, Hold
@@ -32,7 +33,7 @@ class HeldAnswers:
     ) -> None:
         before = held.get(self._db, page.id, kind)
         since = before.since if before and before.answer else self._context.now
-        row = HeldRow(since, reason, marks, answer and pack(answer))
+        row = HeldRow(since, reason, marks, answer and pack(self._standalone(answer)))
         held.put(self._db, page.id, page.site_id, kind, row)
 
     def publish(
@@ -52,6 +53,13 @@ class HeldAnswers:
         if kind is not Hold.EDIT:
             transitions.record_accepted(self._db, page, now)
         return outcome is VisitOutcome.CHANGED
+
+    def _standalone(self, answer: Answer) -> Answer:
+        """It may be held for longer than its body's dictionary lasts."""
+        download = answer.download
+        frame = dictionaries.standalone(self._db, download.compressed, download.dictionary)
+        download = replace(download, compressed=frame, dictionary=None, frames=())
+        return replace(answer, text=replace(answer.text, packed=b""), download=download)
 
 
 def answer_in(row: HeldRow | None) -> Answer | None:

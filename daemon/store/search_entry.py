@@ -1,0 +1,124 @@
+"""What a page was indexed under, kept as a difference from its stored text.
+
+The index can forget a page only if it is told the same terms again, and they are as long as the
+text twice over. But a chunk, which is what stands between two spaces, has the same terms wherever
+it stands, and they are mostly pieces of it. So an entry has one short line for each distinct chunk.
+Reading it takes the text and no lexicon, and gives the same terms under any later release.
+
+This is part of the store's format: the tables and signs here must not change.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import zstandard
+from xxhash import xxh3_64_hexdigest
+
+from ...refresh.search.terms import Terms, joined, pack_terms, unpack_terms
+from .lexicon import analyzer
+from .packing import compress, decompress
+
+_TAG = b"\x01"  # a whole set of terms, as `pack_terms` makes it, starts with zstd's magic number
+_UNMARKED = dict.fromkeys([*range(0x64B, 0x653), 0x640])  # short vowels and tatweel
+_UNSEATED = {0x622: 0x627, 0x623: 0x627, 0x625: 0x627}  # alefs
+# Which form of the chunk a term begins with a piece of, and how much to cut from each end of it.
+_PIECE = re.compile("([\x01\x02])(.)(.)")
+_ZERO, _LONGEST_CHUNK = ord("0"), 60
+_OTHER = " \N{SECTION SIGN} "
+
+
+class Indexing(NamedTuple):
+    terms: bytes  # packed, for the index
+    entry: bytes  # the same, to keep beside the text
+
+
+def indexing_of(title: str | None, passages: Sequence[str]) -> Indexing:
+    """Workers make it, so that the coordinator needs no lexicon."""
+    terms = analyzer().terms
+    head, text = terms(title or ""), joined(map(terms, passages))
+    lines = [
+        _cached_line(chunk) if len(chunk) <= _LONGEST_CHUNK else _line(chunk)
+        for chunk in _distinct(passages)
+    ]
+    entry = _TAG + compress("\n".join((_digest(text), *head, *lines)).encode())
+    return Indexing(pack_terms(head, [text]), entry)
+
+
+def needs_text(entry: bytes) -> bool:
+    return entry.startswith(_TAG)
+
+
+def frame_of(entry: bytes) -> bytes:
+    return entry.removeprefix(_TAG)
+
+
+def read_entry(entry: bytes, passages: Sequence[str]) -> tuple[Terms, Terms]:
+    """The terms of the title, and those of the text. Other passages give ZstdError, like damage."""
+    if not needs_text(entry):
+        return unpack_terms(entry)
+    digest, words, lemmas, *lines = decompress(frame_of(entry)).decode().split("\n")
+    chunks = _distinct(passages)
+    if len(chunks) == len(lines):
+        table = dict(zip(chunks, map(_chunk_terms, chunks, lines), strict=True))
+        text = joined(_passage_terms([table[c] for c in each.split()]) for each in passages)
+        if _digest(text) == digest:
+            return Terms(words, lemmas), text
+    raise zstandard.ZstdError("the search entry is not of this text")
+
+
+def _distinct(passages: Sequence[str]) -> dict[str, None]:
+    return dict.fromkeys(" ".join(passages).split())
+
+
+def _line(chunk: str) -> str:
+    """Its words, their lemmas and their other lemmas, between tabs. Each term follows a space."""
+    words, lemmas = analyzer().terms(chunk)
+    line = f" {words}\t {lemmas}".replace(_OTHER, "\t" + _OTHER, 1) if words else "\t"
+    line += "" if _OTHER in line else "\t"
+    if len(chunk) > _LONGEST_CHUNK:
+        return line
+    forms = _forms(chunk)
+    return " ".join([_shortened(term, forms) for term in line.split(" ")])
+
+
+_cached_line = lru_cache(1 << 15)(_line)
+
+
+def _forms(chunk: str) -> tuple[str, str]:
+    unmarked = chunk.translate(_UNMARKED)
+    return unmarked, unmarked.translate(_UNSEATED).encode().lower().decode()
+
+
+def _shortened(term: str, forms: tuple[str, str]) -> str:
+    for length in range(len(term), 1, -1):
+        piece, sign = term[:length], "\x01"
+        if (start := forms[0].find(piece)) < 0:
+            start, sign = forms[1].find(piece), "\x02"
+        if start >= 0:
+            rest = len(forms[0]) - start - length
+            return f"{sign}{chr(_ZERO + start)}{chr(_ZERO + rest)}{term[length:]}"
+    return term
+
+
+def _chunk_terms(chunk: str, line: str) -> list[str]:
+    forms = _forms(chunk)
+    size, (parts, pieces) = len(forms[0]), _parsed(line)
+    return parts.format(*[forms[n][start : size - rest] for n, start, rest in pieces]).split("\t")
+
+
+@lru_cache(1 << 12)
+def _parsed(line: str) -> tuple[str, list[tuple[int, int, int]]]:
+    """A few hundred lines serve most chunks."""
+    pieces = [(ord(n) - 1, ord(a) - _ZERO, ord(b) - _ZERO) for n, a, b in _PIECE.findall(line)]
+    return _PIECE.sub("{}", line.replace("{", "{{").replace("}", "}}")), pieces
+
+
+def _passage_terms(chunks: list[list[str]]) -> Terms:
+    words, lemmas, others = map("".join, zip(*chunks, strict=True)) if chunks else ("", "", "")
+    return Terms(words[1:], (lemmas + others)[1:])
+
+
+def _digest(text: Terms) -> str:
+    return xxh3_64_hexdigest("\n".join(text).encode())
