@@ -4,6 +4,8 @@ from .connection import Database
 
 _STATEMENTS = (
     "ALTER TABLE search_entries ADD COLUMN version INTEGER",
+    "INSERT INTO search_words (search_words, rank) VALUES ('automerge', 8)",
+    "INSERT INTO search_stems (search_stems, rank) VALUES ('automerge', 8)",
     """CREATE VIRTUAL TABLE search_past USING fts5 (
         title_words, title_lemmas, words, lemmas, tokenize = 'ascii'
     )""",

@@ -3,6 +3,9 @@
 -- The text comes first, since a term of any later column takes two more bytes in each page.
 CREATE VIRTUAL TABLE search_words USING fts5 (text, title, content = '', tokenize = 'ascii');
 CREATE VIRTUAL TABLE search_stems USING fts5 (text, title, content = '', tokenize = 'ascii');
+-- Merging eight segments at a time, not four, writes each term a third less often.
+INSERT INTO search_words (search_words, rank) VALUES ('automerge', 8);
+INSERT INTO search_stems (search_stems, rank) VALUES ('automerge', 8);
 
 -- What each page was indexed under. Before SQLite 3.43 a contentless table can forget a row only
 -- if it is told the same terms again, and a later release may stem the same text otherwise.

@@ -77,6 +77,8 @@ class Copies:
         if old is not None and same:
             new = old
         else:
+            if old is not None:
+                events.keep_text(self._db, page.id, old.version, old.version, old.passages)
             page = transitions.record_version(self._db, page, time)
             new = VersionRow(
                 *(page.id, page.version, time, page.url, text.title, text.language),
@@ -126,7 +128,8 @@ class Copies:
         differs = bool(fields) or new.passages != old.passages
         if not old.passages:
             announced = salvage.announced_ids(self._db, page.id)
-            differs = announced not in (None, passage_ids(page.id, new.passages))
+            ids = passage_ids(page.id, new.passages)
+            differs = new.digest != old.digest if announced is None else announced != ids
         if differs:
             self._announce(EventKind.REINDEXED, page, old, new, Assessment(fields, (), False))
         return differs
@@ -187,10 +190,8 @@ class Copies:
         site_wide_pages: int | None = None,
     ) -> None:
         before, after = (each.passages if each else [] for each in (old, new))
-        if in_version := kind is EventKind.ADDED and bool(after):
-            edit = events.Edit(passage_ids(page.id, after), [], [])
-        else:
-            edit = events.edit_between(page.id, before, after)
+        in_version = kind is EventKind.ADDED and bool(after)
+        edit = events.WHOLE_VERSION if in_version else events.edit_between(page.id, before, after)
         if old and not old.passages:  # the feed's readers still hold the text that we have lost
             known = salvage.announced_ids(self._db, page.id) or []
             ids = known if new is old else edit.passage_ids

@@ -42,8 +42,8 @@ class Retention:
 
     def erase(self, page: PageRow) -> None:
         """Delete a retired page's text. What is left of it goes with `scrub`."""
-        transitions.erase(self._db, page)
         events.erase(self._db, page.id)
+        transitions.erase(self._db, page)
         dictionaries.retire_made_of(self._db, page.id)
         self._erased_at.add(page.site_id)
 

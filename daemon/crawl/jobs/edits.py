@@ -22,7 +22,7 @@ from ...control.commands import (
     Track,
 )
 from ...store.connection import Database
-from ...store.crawl import pages, scans, sites
+from ...store.crawl import pages, scans, sites, transitions
 from ...store.database import transaction
 from ...store.records import PageRow, Why
 from ..context import Context

@@ -20,13 +20,14 @@ def version(db: Database, page: PageRow) -> VersionRow:
 
 
 def announced_ids(db: Database, page_id: int) -> list[str] | None:
-    """The ids of the page's passages, as the feed's readers last heard them."""
-    query = "SELECT edit FROM events WHERE page_id = ? ORDER BY cursor DESC LIMIT 1"
+    """The ids of the page's passages, as the feed's readers last heard them, if an event tells."""
+    query = "SELECT edit, in_version FROM events WHERE page_id = ? ORDER BY cursor DESC LIMIT 1"
     row = db.execute(query, (page_id,)).fetchone()
     try:
-        return row and unpack(row[0], Edit).passage_ids
+        ids = row and unpack(row[0], Edit).passage_ids
     except UNREADABLE:
         return None
+    return None if row and row[1] and not ids else ids
 
 
 def has_body(db: Database, page: PageRow) -> bool:

@@ -33,7 +33,7 @@ def index(db: Database, page_id: int, terms: bytes, entry: bytes | None = None) 
     title, text = unpack_terms(terms)
     db.execute("INSERT OR REPLACE INTO search_entries VALUES (?, ?, ?)", (page_id, entry, version))
     if old is None:
-        search_past.come_back(db, page_id, version, [title, *text.by_passage()])
+        search_past.come_back(db, page_id, version, title, text)
     elif (before := _forget(db, page_id, old)) and old.version and old.version != version:
         search_past.record(db, page_id, old.version, *before, [title, *text.by_passage()])
     for table, head, body in zip(_TABLES, title, text, strict=True):

@@ -23,13 +23,13 @@ def record(
     _put(db, page_id, PastEntry(version, title, joined(lost)))
 
 
-def come_back(db: Database, page_id: int, version: int, passages: Sequence[Terms]) -> None:
+def come_back(db: Database, page_id: int, version: int, title: Terms, text: Terms) -> None:
     """A page is in the copy again, so not all that it last said is lost."""
     query = (
         "SELECT rowid, * FROM search_past WHERE rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT 1"
     )
     if row := db.execute(query, (_row_id(page_id, 0), _row_id(page_id, version))).fetchone():
-        last = row[0] - _row_id(page_id, 0)
+        last, passages = row[0] - _row_id(page_id, 0), [title, *text.by_passage()]
         lost = lost_passages(Terms(*row[3:]).by_passage(), passages) if last < version else []
         _put(db, page_id, PastEntry(last, Terms(*row[1:3]), joined(lost)))
 

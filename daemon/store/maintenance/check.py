@@ -8,7 +8,7 @@ from ..connection import Database
 from ..content import cursors, events, search_index, versions
 from ..crawl import pages, scans
 from ..database import snapshot
-from ..packing import UNREADABLE, unpack
+from ..packing import UNREADABLE
 from ..records import EventKind, PageRow
 from . import damage
 
@@ -69,9 +69,12 @@ def _fault(db: Database, page: PageRow) -> str | None:
         body = versions.body(db, page.id, page.version)
         if version is None or body is None:
             return f"lacks the {'text' if version is None else 'body'} of version {page.version}"
-        query = "SELECT kind, version, edit FROM events WHERE page_id = ? ORDER BY cursor DESC"
+        query = (
+            f"SELECT kind, version, edit, {events.SHARED_TEXT} FROM events"
+            " WHERE page_id = ? ORDER BY cursor DESC LIMIT 1"
+        )
         last = db.execute(query, (page.id,)).fetchone()
-        ids = last and unpack(last[2], events.Edit).passage_ids
+        ids = last and events.read_edit(page.id, *last[2:]).passage_ids
     except UNREADABLE:
         return None  # damage.find has named it
     if len(version.keys) != KEY_BYTES * len(version.passages):

@@ -77,6 +77,7 @@ def give_back_space(db: Database, folder: str, stopped: Callable[[], bool]) -> N
     # SQLite makes a temporary copy, and then writes that to the log.
     if shutil.disk_usage(folder).free < 3 * (pages - free) * page_bytes:
         return
+    db.execute("PRAGMA temp_store = FILE")
     db.connection.set_progress_handler(stopped, 10_000)
     with suppress(sqlite3.OperationalError):
         db.execute("VACUUM")

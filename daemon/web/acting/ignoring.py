@@ -76,7 +76,7 @@ class Site:
     def _stored(self, page: PageRow, version: int) -> StoredPage | None:
         with suppress(*UNREADABLE):
             if body := versions.body(self._db, page.id, version):
-                html = versions.content_of(db, body)
+                html = versions.content_of(self._db, body)
                 capture = Capture(page.url, html, body.content_type, headers=body.headers)
                 stored = StoredPage(capture, self._rules, self._model)
                 return stored if stored.is_html else None
