@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import Struct
 from pyarabic import araby
 
 from ..arabic.stems import STOP_WORDS_AS_SPELT
+from ..arabic.word_cache import WordCache
 
 # Letters that are typed for one another. Each maps to one, so spellings can be set side by side.
 _CONFUSED = {
@@ -18,14 +19,14 @@ _CONFUSED = {
     araby.ALEF_MAKSURA: araby.YEH,
     araby.TEH_MARBUTA: araby.HEH,
 }
-_SKELETON = "".join(_CONFUSED.get(chr(code), chr(code)) for code in range(0x700))
+_SKELETON = [_CONFUSED.get(chr(code), chr(code)) for code in range(0x700)]
 # Among a noun's plurals, remarks are in brackets, and a mark of the feminine starts another noun.
 _NOT_PLURALS = re.compile(rf" *\([^;\n]*|;{araby.MEEM}{araby.WAW_HAMZA}[;:{araby.NOON}].*")
 _ARTICLE = araby.ALEF + araby.LAM
 # Counts for what the frequency list lacks. Its own run from 1 to 24 million.
 _RARE, _STOP_WORD = 100, 1_000_000
-_CACHED = 1 << 13
-_SCANS = 100  # cost about half as much as the table
+_CACHED = 1 << 14
+_SCANS = 50  # cost about half as much as the table
 
 
 class Lexicon(NamedTuple):
@@ -47,7 +48,11 @@ class Part(StrEnum):
     PARTICLE = "particle"
 
 
-class Entry(NamedTuple):
+_PARTS = {part.value: part for part in Part}
+_NOMINAL = (Part.NOUN, Part.ADJECTIVE)
+
+
+class Entry(Struct, frozen=True, gc=False):
     spelling: str
     part: Part
     lemma: str
@@ -68,13 +73,13 @@ class Dictionary:
             self._skeletons = self._skeletons.replace(letter, usual)
         self._table: dict[str, str] | None = None
         self._scanned: dict[str, str] = {}
-        self._parsed = lru_cache(_CACHED)(self._parse)
+        self._parsed = WordCache(self._parse, _CACHED)
 
     def entries(self, stem: str) -> Sequence[Entry]:
         """All whose spelling differs from the stem's only in letters that people mix up."""
         key = stem.translate(_SKELETON)
         known = key in self._table if self._table else self._lines(key)
-        return self._parsed(key) if known else ()
+        return self._parsed[key] if known else ()
 
     def _lines(self, key: str) -> str:
         """One query needs few, and scanning for those is quicker than making a table of all."""
@@ -104,9 +109,9 @@ class Dictionary:
             if part == "plural":
                 found.append(Entry(spelling, Part.PLURAL, more[0], self._frequency(more[0])))
             elif more:
-                found.append(Entry(spelling, Part(part), spelling, int(more[0])))
+                found.append(Entry(spelling, _PARTS[part], spelling, int(more[0])))
             elif not any(each.spelling == spelling and is_nominal(each) for each in found):
-                found.append(Entry(spelling, Part(part), spelling, _RARE))
+                found.append(Entry(spelling, _PARTS[part], spelling, _RARE))
         return found
 
     def _frequency(self, noun: str) -> int:
@@ -116,7 +121,7 @@ class Dictionary:
 
 
 def is_nominal(entry: Entry) -> bool:
-    return entry.part is Part.NOUN or entry.part is Part.ADJECTIVE
+    return entry.part in _NOMINAL
 
 
 def _pairs(plurals: str) -> Iterator[str]:

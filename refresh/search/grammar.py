@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache
 from importlib.resources import files
 from itertools import product
 from typing import NamedTuple
@@ -37,9 +37,11 @@ class Pattern(NamedTuple):
     form: re.Pattern[str]
     lemmas: list[str]  # to be formatted with the form's groups
     share: float
+    sizes: range  # of the stems that it may fit
+    end: re.Pattern[str]  # their last letter
 
 
-class Suffix(NamedTuple):
+class Suffix(msgspec.Struct, frozen=True):
     shares: dict[Part, float]
     most: float  # the largest of them
     replaces: str = ""  # the end of a noun's lemma
@@ -70,10 +72,8 @@ class Grammar:
         self.respellings = [(re.compile(r.form), r.of, r.share) for r in rules.pop("respellings")]
         self.irregular = {r.form: (r.of.split(), r.share) for r in rules.pop("irregular")}
         self._patterns = {name: list(map(_pattern, each)) for name, each in rules.items()}
-        # Stems that differ only in letters that no pattern names fit the same few patterns.
-        named = {sign for each in rules.values() for rule in each for sign in rule.form}
-        self._outline = "".join(chr(code) if chr(code) in named else "_" for code in range(0x700))
-        self._fitting = lru_cache(1 << 13)(self._patterns_for)
+        self.groups = list(self._patterns)
+        self._fitting = cache(self._patterns_for)
         self.prefixes: dict[str, list[tuple[Shape, float]]] = defaultdict(list)
         for text, shape, share in self._prefixes():
             self.prefixes[text].append((shape, share))
@@ -86,14 +86,14 @@ class Grammar:
         if len(stem) > _LONGEST_STEM:
             return []
         return [
-            (lemma.format(*groups), share)
-            for form, lemmas, share in self._fitting(patterns, stem.translate(self._outline))
-            if (match := form.fullmatch(stem)) and (groups := match.groups())
+            (lemma.format(*match.groups()), share)
+            for form, lemmas, share, _, _ in self._fitting(patterns, len(stem), stem[-1:])
+            if (match := form.fullmatch(stem))
             for lemma in lemmas
         ]
 
-    def _patterns_for(self, patterns: str, outline: str) -> list[Pattern]:
-        return [each for each in self._patterns[patterns] if each.form.fullmatch(outline)]
+    def _patterns_for(self, patterns: str, size: int, last: str) -> list[Pattern]:
+        return [p for p in self._patterns[patterns] if size in p.sizes and p.end.match(last)]
 
     def _optional(self, *names: str) -> list[_Affix]:
         return [_Affix(), *(affix for name in names for affix in self._affixes[name])]
@@ -157,7 +157,10 @@ def _pattern(rule: _Rule) -> Pattern:
         else:
             form += _MAY_BE_BARE.get(sign, sign)
     lemmas = rule.of.translate({ord(sign): f"{{{number}}}" for sign, number in groups.items()})
-    return Pattern(re.compile(form), lemmas.split(), rule.share)
+    size, last = len(rule.form), rule.form[-1]
+    sizes = range(size + 1, _LONGEST_STEM + 1) if "*" in rule.form else range(size, size + 1)
+    end = "." if last in _VARIABLES else _MAY_BE_BARE.get(last, last)
+    return Pattern(re.compile(form), lemmas.split(), rule.share, sizes, re.compile(end))
 
 
 def _read(name: str) -> bytes:

@@ -22,6 +22,7 @@ _BREAK = " \N{PILCROW SIGN} "
 _OTHER = " \N{SECTION SIGN} "
 # After a lemma. They keep nouns from verbs, and both from the light stems of unknown words.
 _NOUN, _VERB = "\N{MIDDLE DOT}", "\N{DEGREE SIGN}"
+_SIGNS = dict.fromkeys(Part, _NOUN) | {Part.VERB: _VERB}
 
 # Against a word's likeliest reading, the weight that another needs: in a text, and in a query.
 _IN_TEXT, _IN_QUERY = 0.1, 0.3
@@ -119,29 +120,29 @@ class Analyzer:
 
     def _readings(self, written: str) -> list[Reading]:
         if _ARABIC.fullmatch(written):
-            forms = [written]
-        elif araby.MINI_ALEF in written:
-            forms = [_SMALL_ALEF.sub(araby.ALEF, written), written]
-            forms = [form.replace(araby.MINI_ALEF, "") for form in forms]
+            readings = self._lemmatizer.readings(written)
         else:
-            forms = [] if written.isascii() else [fold_broadly(written)]
-        readings = [
-            each
-            for form in forms
-            if _ARABIC.fullmatch(form)
-            for each in self._lemmatizer.readings(form)
-        ]
-        if any(each.weight >= _CONVINCING for each in readings):
-            return readings
+            forms = filter(_ARABIC.fullmatch, _plain_forms(written))
+            readings = [each for form in forms for each in self._lemmatizer.readings(form)]
+        for each in readings:
+            if each.weight >= _CONVINCING:
+                return readings
         return [each for each in readings if each.share >= _COMMON_AFFIXES]
+
+
+def _plain_forms(written: str) -> list[str]:
+    if araby.MINI_ALEF in written:
+        forms = [_SMALL_ALEF.sub(araby.ALEF, written), written]
+        return [form.replace(araby.MINI_ALEF, "") for form in forms]
+    return [] if written.isascii() else [fold_broadly(written)]
 
 
 def _weights(readings: list[Reading], in_query: bool = False) -> dict[str, float]:
     weights: dict[str, float] = {}
-    for lemma, part, weight, _, bare in readings:
-        term = lemma + (_VERB if part is Part.VERB else _NOUN)
+    for reading in readings:
+        term, weight = reading.lemma + _SIGNS[reading.part], reading.weight
         if in_query:
-            weight *= _BARE_IN_QUERY if bare else _VERB_IN_QUERY if part is Part.VERB else 1
+            weight *= _BARE_IN_QUERY if reading.bare else _VERB_IN_QUERY if term[-1] == _VERB else 1
         weights[term] = weights.get(term, 0) + weight
     return weights
 
@@ -165,6 +166,8 @@ def spellings(text: str) -> list[tuple[str, str]]:
 
 
 def _written(folded: str, written: str) -> str:
+    if written == folded:
+        return written
     if araby.MINI_ALEF in written:
         pieces = (fold_for_comparison(piece) for piece in written.split(araby.MINI_ALEF))
         return araby.MINI_ALEF.join(pieces)
