@@ -1,4 +1,6 @@
-"""What a careful user would write instead: `python -m benchmarks.scrapy_rival DATABASE SEED...`.
+"""What a careful user would write instead.
+
+    python -m benchmarks.scrapy_rival READER DATABASE SEED...
 
 A first run crawls. A later one revisits every stored page with a conditional GET, skips a body
 whose hash it knows, and otherwise follows its links and extracts its text.
@@ -6,13 +8,12 @@ whose hash it knows, and otherwise follows its links and extracts its text.
 
 import sqlite3
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from ipaddress import ip_address
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import scrapy
-import trafilatura
 import xxhash
 from scrapy.crawler import CrawlerProcess
 from scrapy.exceptions import IgnoreRequest
@@ -33,6 +34,48 @@ INSERT INTO pages VALUES (?, ?, ?, ?, 1, ?) ON CONFLICT DO UPDATE SET
 """
 _BATCH = 200
 
+# A response's links and its text. Each reader imports only what it uses.
+Reader = Callable[[HtmlResponse], tuple[Iterable[str], str]]
+
+
+def with_trafilatura() -> Reader:
+    from trafilatura import extract
+
+    links = LinkExtractor().extract_links
+    return lambda page: ((link.url for link in links(page)), extract(page.text) or "")
+
+
+def with_resiliparse() -> Reader:
+    from resiliparse.extract.html2text import extract_plain_text
+
+    links = LinkExtractor().extract_links
+    return lambda page: (
+        (link.url for link in links(page)),
+        extract_plain_text(page.text, main_content=True),
+    )
+
+
+def with_resiliparse_alone() -> Reader:
+    """One parse for both, and none of the cleaning that `LinkExtractor` does to a URL."""
+    from resiliparse.extract.html2text import extract_plain_text
+    from resiliparse.parse.html import HTMLTree
+
+    def read(page: HtmlResponse) -> tuple[Iterable[str], str]:
+        tree = HTMLTree.parse(page.text)
+        # Without the slice, iterating over the collection takes quadratic time.
+        references = {anchor["href"] for anchor in tree.document.query_selector_all("a[href]")[:]}
+        urls = [urljoin(page.url, reference) for reference in references]
+        return urls, extract_plain_text(tree, main_content=True)
+
+    return read
+
+
+READERS = {
+    "trafilatura": with_trafilatura,
+    "resiliparse": with_resiliparse,
+    "resiliparse-alone": with_resiliparse_alone,
+}
+
 
 class LoopbackOnly:
     """A downloader middleware, so that it also sees redirects and robots.txt."""
@@ -49,10 +92,10 @@ class LoopbackOnly:
 class Rival(scrapy.Spider):
     name = "rival"
 
-    def __init__(self, database: str, seeds: list[str]) -> None:
+    def __init__(self, reader: str, database: str, seeds: list[str]) -> None:
         super().__init__()
         self._seeds = tuple(seeds)
-        self._links = LinkExtractor()
+        self._read = READERS[reader]()
         self._db = sqlite3.connect(database)
         self._db.executescript(_SCHEMA)
         rows = self._db.execute("SELECT url, etag, modified, hash FROM pages")
@@ -70,12 +113,12 @@ class Rival(scrapy.Spider):
         digest = xxhash.xxh3_64_digest(response.body)
         if response.url in self._known and self._known[response.url][2] == digest:
             return
-        for link in self._links.extract_links(response):
-            url = link.url.partition("#")[0]
+        links, text = self._read(response)
+        for link in links:
+            url = link.partition("#")[0]
             if url not in self._seen and url.startswith(self._seeds):
                 self._seen.add(url)
                 yield self._request(url)
-        text = trafilatura.extract(response.text) or ""
         validators = response.headers.get("ETag"), response.headers.get("Last-Modified")
         self._db.execute(_SAVE, (response.url, *validators, digest, text))
         if self._db.total_changes % _BATCH == 0:
@@ -93,7 +136,7 @@ class Rival(scrapy.Spider):
 
 
 def main() -> None:
-    database, *seeds = sys.argv[1:]
+    reader, database, *seeds = sys.argv[1:]
     process = CrawlerProcess(
         {
             "CONCURRENT_REQUESTS": 32,
@@ -108,7 +151,7 @@ def main() -> None:
             "TELNETCONSOLE_ENABLED": False,
         }
     )
-    process.crawl(Rival, database, seeds)
+    process.crawl(Rival, reader, database, seeds)
     process.start()
 
 
