@@ -89,7 +89,7 @@ class FittedCurve(Struct, frozen=True):
 
 class NextVisit(Struct, frozen=True):
     summary: str
-    reason: Reason | Override
+    reason: str  # a Reason or an Override
     hold: Hold | None = None
     interval: float | None = None  # from the last good visit to the next visit
     staleness: float | None = None  # the divergence to expect of the copy now
