@@ -20,7 +20,6 @@ from .site import LivingSite
 # Fast time: half a second stands in for the usual five minutes.
 _SETTINGS = """\
 store = "store"
-fetch.delay = 0
 farm.workers = 1
 web.listen = "127.0.0.1:0"
 
@@ -28,6 +27,15 @@ web.listen = "127.0.0.1:0"
 fetches_per_day = 518_400  # six a second
 min_interval = "500ms"
 max_interval = "30s"
+
+# A site that is added in the dashboard keeps the usual delay.
+[[sites]]
+host = "127.0.0.1"
+delay = 0
+
+[[watches]]
+name = "Silent edits"
+silent = true
 """
 _LAUNCH = (
     "from refreshd.mpi.process import die_with_parent; die_with_parent();"

@@ -7,8 +7,11 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from ..config.settings import WatchSettings
+from ..reading.records import Change
+from ..sinks.watches.watch import Watch
 from ..store.connection import Database
-from ..store.content import versions
+from ..store.content import cursors, versions
 from ..store.crawl import scans
 from ..store.queries import history
 from ..store.records import PageRow
@@ -37,9 +40,27 @@ class Tally(Struct, frozen=True):
     corrections_copied: int
     revisits_of_unchanged_text: int
     false_changes: int
+    silent_edits: int = 0
+    latest_silent_edit: Change | None = None
 
 
-def take_tally(db: Database, site: LivingSite) -> Tally:
+class SilentEdits:
+    """Follows the feed as a watch with `silent = true` does."""
+
+    def __init__(self) -> None:
+        self._watch, self._cursor = Watch(WatchSettings("", silent=True)), 0
+        self.count = 0
+        self.latest: Change | None = None
+
+    def catch_up(self, db: Database) -> None:
+        last = cursors.latest(db)
+        found = list(self._watch.between(db, self._cursor, last))
+        self._cursor, self.count = last, self.count + len(found)
+        self.latest = found[-1] if found else self.latest
+
+
+def take_tally(db: Database, site: LivingSite, silent: SilentEdits) -> Tally:
+    silent.catch_up(db)
     by_kind: dict[PageKind, list[PageRow]] = defaultdict(list)
     stored = {}
     for page in chain.from_iterable(scans.with_versions_over(db, 0)):
@@ -73,6 +94,8 @@ def take_tally(db: Database, site: LivingSite) -> Tally:
         corrections_copied=copied,
         revisits_of_unchanged_text=sum(each.visits - each.pages for each in unchanging),
         false_changes=sum(each.changes for each in unchanging),
+        silent_edits=silent.count,
+        latest_silent_edit=silent.latest,
     )
 
 

@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterator
 from typing import TextIO
 
+from ..sinks.watches.entry import describe
+from ..sinks.watches.message import lines_of
+from ..sinks.watches.wording import Wording
 from .newsroom import PageKind
 from .tally import Tally
 
@@ -50,6 +53,16 @@ def summary(tally: Tally, longest: float) -> Iterator[str]:
         f"False changes  {tally.false_changes} in {tally.revisits_of_unchanged_text} revisits of"
         " pages whose text stood still"
     )
+    yield from silent_edit(tally)
+
+
+def silent_edit(tally: Tally) -> Iterator[str]:
+    latest = "; the latest:" if tally.latest_silent_edit else ""
+    yield f"Silent edits   {tally.silent_edits} caught{latest}"
+    if change := tally.latest_silent_edit:
+        words = Wording("en", None)
+        yield ""
+        yield from (f"  {line}" for line in lines_of(describe(change, words, None), 1, words))
 
 
 class LiveTable:
@@ -61,7 +74,7 @@ class LiveTable:
 
     def show(self, tally: Tally) -> None:
         heading = f"{tally.seconds:.0f} s, {tally.requests} requests"
-        self._draw([heading, "", *table(tally, self._longest)])
+        self._draw([heading, "", *table(tally, self._longest), "", *silent_edit(tally)])
 
     def close(self) -> None:
         self._draw([])

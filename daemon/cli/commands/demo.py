@@ -29,22 +29,24 @@ def command(invocation: Invocation, stay: bool, seconds: int) -> None:
     stops = _note_stops()
     from ...demo.site import LivingSite
     from ...demo.stage import staged
-    from ...demo.tally import take_tally
+    from ...demo.tally import SilentEdits, take_tally
     from ...demo.view import progress_for, summary
     from ...store.database import reading
     from ...web.server import Dashboard
+    from ...web.tokens import sign_in_link
 
     if invocation.store or invocation.config:
         warn("the demo has its own settings and a temporary store; ignoring --config and --store")
     with LivingSite() as site, staged(site, invocation.overrides) as stage, ExitStack() as stack:
         dashboard = Dashboard(stage.settings)
         stack.callback(dashboard.stop)
-        refresh = stage.settings.refresh
+        refresh, url, silent = stage.settings.refresh, dashboard.start(), SilentEdits()
         print(
             "refreshd is learning how often each page of a living Arabic site is worth a visit,\n"
             f"on a budget of {refresh.fetches_per_day / 86400:.3g} requests a second.\n\n"
             f"  Site       {site.url}\n"
-            f"  Dashboard  {dashboard.start()}\n"
+            f"  Dashboard  {url}\n"
+            f"  Sign in    {sign_in_link(stage.settings, url)}\n"
             f"  Commands   refreshd --store {stage.settings.store} status\n\n"
             + (
                 "Ctrl-C ends it.\n" if stay else f"It ends in {seconds} s; --stay keeps it going.\n"
@@ -55,9 +57,9 @@ def command(invocation: Invocation, stay: bool, seconds: int) -> None:
         with closing(progress_for(sys.stderr, refresh.max_interval)) as progress:
             while not stops and (stay or site.elapsed < seconds):
                 stage.check()
-                progress.show(take_tally(db, site))
+                progress.show(take_tally(db, site, silent))
                 time.sleep(_REDRAW_EVERY)
-        tally = take_tally(db, site)
+        tally = take_tally(db, site, silent)
     if not tally.requests and not stops:
         raise RefreshdError(f"the daemon made no request in {seconds} s; try again with --stay")
     if invocation.json:

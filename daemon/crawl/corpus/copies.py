@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from ....refresh.page.edits.describe import EditKind, FieldChange, Reading, describe_edit
 from ....refresh.page.edits.records import Edit as Assessment
 from ....refresh.page.edits.rereading import amended, differing, field_values
+from ....refresh.page.edits.routine import is_routine
 from ....refresh.page.text.passages import passage_ids, revise
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
@@ -19,6 +20,7 @@ from ...store.crawl.visits import VisitOutcome
 from ...store.maintenance import damage
 from ...store.maintenance.damage import Part
 from ...store.packing import UNREADABLE
+from ...store.queries.habits import habits_of
 from ...store.records import EventKind, PageRow, Why
 from ...worker.messages import Download, Text
 from ..context import Context
@@ -54,7 +56,7 @@ class Copies:
         """Store what a visit read: as a new version, unless it is the last one again."""
         old, listed = self.current(page), page.listed
         passages = _passages(old, text)
-        edit = old and self._assess(old, text, passages)
+        edit = old and self._assess(page, old, text, passages)
         same = edit is not None and edit.is_empty
         body = BodyRow(
             download.content_type, download.headers, download.compressed, download.dictionary
@@ -156,14 +158,17 @@ class Copies:
         self.unlist(page, EventKind.REMOVED)
         return transitions.retire(self._db, page, status, cause, reason)
 
-    def _assess(self, old: VersionRow, text: Text, passages: list[str]) -> Assessment:
+    def _assess(
+        self, page: PageRow, old: VersionRow, text: Text, passages: list[str]
+    ) -> Assessment:
         """What kind of edit lies between our copy and a new text. It is empty if none does."""
         before = Reading(old.title, old.published, old.passages, old.details)
         if old.digest == text.digest:
             passages = old.passages
-        edit = describe_edit(
-            before, Reading(text.title, text.published, passages, text.details), text.kind
-        )
+        after = Reading(text.title, text.published, passages, text.details)
+        edit = describe_edit(before, after, text.kind)
+        if edit.silent and is_routine(edit, before, after, habits_of(self._db, page)):
+            return replace(edit, silent=False)
         respelt = edit.is_empty and old.title and text.title and old.title != text.title
         if respelt and reading_rules(self._context.settings, site_of(old.url)).exact:
             kinds = (EditKind.HEADLINE, EditKind.SPELLING)

@@ -5,7 +5,8 @@ from statistics import mean
 
 from refreshd.daemon.demo.site import LivingSite, PageKind
 from refreshd.daemon.demo.stage import staged
-from refreshd.daemon.demo.tally import take_tally
+from refreshd.daemon.demo.tally import SilentEdits, take_tally
+from refreshd.daemon.sinks.watches.watch import Watch
 from refreshd.daemon.store.database import reading
 from tests.crawling import wait_until
 
@@ -49,9 +50,12 @@ def test_within_half_a_minute_scrolling_pages_get_the_visits_and_noise_no_versio
         wait_until(judged, timeout=110)
         stage.stop()
         with reading(stage.settings.store) as db:
-            tally = take_tally(db, site)
+            tally = take_tally(db, site, SilentEdits())
+            silent = Watch(stage.settings.watches[0]).recent(db, 100)
 
     assert tally.requests == len(site.requests)
     assert tally.false_changes == 0 < tally.revisits_of_unchanged_text
     assert 0 < tally.articles_found <= tally.articles_published
     assert 0 < tally.corrections_copied <= tally.corrections_made
+    assert {site.kind_of(change.url) for change in silent} == {PageKind.CORRECTED}
+    assert (tally.silent_edits, tally.latest_silent_edit) == (len(silent), silent[0])
