@@ -225,11 +225,10 @@ def _query(text: str) -> str:
 
 
 def _channel(text: str) -> str:
-    from apprise import Apprise  # slow to import
-
+    """Only its outline, since Apprise is slow to import. `check` and `run` ask Apprise too."""
     if re.search(r"[\s,]\w+://", text.partition("?")[0]):
         raise ValueError('holds several addresses; list them as ["...", "..."]')
-    if Apprise.instantiate(text) is None:
+    if not re.match(r"[A-Za-z][A-Za-z0-9]*://.", text):
         raise ValueError(
             'must be a whole Apprise URL, as "mailtos://USER:PASSWORD@mail.example?to=ADDRESS" '
             'or "tgram://BOT_TOKEN/CHAT_ID"'

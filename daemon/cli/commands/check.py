@@ -20,12 +20,14 @@ def command(invocation: Invocation, repair: bool) -> None:
     Exits with 2 for a wrong setting, and with 1 for a fault in the store.
     """
     from ...config.load import find_settings_file
+    from ...sinks.watches.recipients import check_channels
     from ...store.crawl.pages import count_copies
     from ...store.database import DATABASE, reading, require_sqlite
     from ...store.maintenance.check import problems
     from ..terminal import counted, say, say_json
 
     store, file = invocation.settings.store, find_settings_file(invocation.config)
+    check_channels(invocation.settings)
     require_sqlite()
     faults, pages, repaired = [], None, {}
     if Path(store, DATABASE).exists():

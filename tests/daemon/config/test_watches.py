@@ -14,7 +14,7 @@ def test_a_channel_keeps_its_commas_and_takes_a_secret_from_the_environment(load
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ('notify = "nosuch://s3cret@127.0.0.1"', "watches[1].notify[1]: must be a whole Apprise"),
+        ('notify = "mailto:s3cret@127.0.0.1"', "watches[1].notify[1]: must be a whole Apprise"),
         ('notify = "s3cret@news.example"', "must be a whole Apprise"),
         ('notify = "json://127.0.0.1/s3cret, json://127.0.0.1/b"', "several addresses"),
         ('query = "--"', "watches[1].query"),
