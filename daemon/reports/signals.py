@@ -17,6 +17,8 @@ from ..store.queries import health
 from ..store.records import PageRow, SiteRow
 
 _PAGES = (Kind.FRONT_PAGE, Kind.SECTION)
+# Below it, a claim hardly moves a visit.
+_BELIEVED = 0.5
 _NAMES = {
     Kind.FRONT_PAGE: "front page",
     Kind.SECTION: "section",
@@ -136,7 +138,7 @@ def _standing(source: Source, mode: Mode) -> Standing:
         return Standing.NOT_ANSWERING
     if mode == "trust":
         return Standing.TRUSTED
-    if not source.credence(mode):
+    if source.credence(mode) < _BELIEVED:
         return Standing.NOT_BELIEVED
     stands_in = source.reliance(mode) and source.kind is not Kind.FEED
     return Standing.STANDS_IN if stands_in else Standing.BELIEVED

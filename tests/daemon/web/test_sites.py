@@ -4,6 +4,7 @@ from refreshd.daemon.store.crawl import held, signals, sites, url_patterns
 from refreshd.daemon.store.crawl.held import HeldRow, Hold
 from refreshd.daemon.store.crawl.url_patterns import Key, page_shape
 from refreshd.daemon.store.records import Role, Trouble
+from refreshd.refresh import trust
 from refreshd.refresh.site.events.edits import EditRecord, Phase, Tally
 from refreshd.refresh.site.patterns import Record
 from refreshd.refresh.site.shapes import Via
@@ -102,6 +103,14 @@ def test_a_site_says_where_it_tells_of_its_news(fill, client, language, told):
     assert told in row
     (signal,) = client.get("/api/sites/a.example").json["signals"]
     assert signal["standing"] == "news_only"
+
+
+@pytest.mark.parametrize(("true", "standing"), [(0, "not_believed"), (3, "believed")])
+def test_a_feed_is_believed_only_if_its_claims_come_true(fill, client, true, standing):
+    feed = fill.url("http://a.example/rss", Role.FEED, status=Status.STORED, due=fill.now + HOUR)
+    source = Source(Kind.FEED, fill.now, fill.now, claims=trust.Record(true, 4))
+    signals.put(fill.db, feed.site_id, Signals({feed.id: source}), fill.now)
+    assert client.get("/api/sites/a.example").json["signals"][0]["standing"] == standing
 
 
 @pytest.mark.parametrize(
