@@ -24,6 +24,8 @@ _NAME = re.compile(r"(?!.*\d{3})[A-Za-z_][\w-]*")
 _NUMBERED = re.compile(r"([A-Za-z_][A-Za-z_-]{2,})\d")
 _NAMING = ("data-testid", "data-component", "itemprop")
 _MOST_NAMED, _MOST_SHARE = 3, 0.6
+# In passages. A part this small is taken whole; of larger ones, the smallest is best.
+_SMALL_PART = 3
 _QUOTED_WORDS, _SHORTEST_QUOTE = 6, 10
 
 
@@ -79,10 +81,11 @@ class StoredPage:
         found: dict[tuple[Basis, tuple[str, ...]], Choice] = {}
         for basis, selector in _selectors(self._extract, passage.block, changed, steady):
             effect = self.effect(selector)
-            if passage.text in effect.dropped and effect.share < 1:
+            is_alone = len(effect.dropped) == 1 and effect.share < 1
+            if passage.text in effect.dropped and (effect.share <= _MOST_SHARE or is_alone):
                 choice = Choice(selector, basis, len(effect.dropped))
                 found.setdefault((basis, tuple(effect.dropped)), choice)
-        return list(found.values())
+        return sorted(found.values(), key=lambda choice: max(choice.passages, _SMALL_PART))
 
     def _read(self, rules: Rules) -> Extract | None:
         page = open_page(self._capture, rules)
@@ -115,7 +118,9 @@ def _selectors(
     quote = _quoting(parts[0], steady or changed)
     wording = [(Basis.WORDING, quote)] if quote else []
     page = _this_page(tree)
-    places = [(Basis.PLACE, f"{page} {_path(node)}") for node in (parts[0], parts[-1]) if page]
+    places = [
+        (Basis.PLACE, f"{page} {_path(tree, node)}") for node in (parts[0], parts[-1]) if page
+    ]
     # Words that have all just changed will change again.
     return own + (wording + places if steady else places + wording) + shared
 
@@ -174,13 +179,15 @@ def _this_page(tree: LexborHTMLParser) -> str | None:
     return f"html:has(title:lexbor-contains({_string(line)}))" if line else None
 
 
-def _path(node: LexborNode) -> str:
-    parent = node.parent
-    if parent is None or node.tag in ("body", "main"):
-        return _tag(node)
-    alike = [each.mem_id for each in parent.iter() if each.tag == node.tag]
-    step = f"{_tag(node)}:nth-of-type({alike.index(node.mem_id) + 1})"
-    return f"{_named(parent) or _path(parent)} > {step}"
+def _path(tree: LexborHTMLParser, node: LexborNode) -> str:
+    """From the nearest element above it that has a name of its own."""
+    steps = []
+    while (parent := node.parent) and node.tag != "body":
+        alike = [each.mem_id for each in parent.iter() if each.tag == node.tag]
+        steps.append(f"{_tag(node)}:nth-of-type({alike.index(node.mem_id) + 1})")
+        if (name := _named(node := parent)) and len(tree.css(name)) == 1:
+            return " > ".join([name, *reversed(steps)])
+    return " > ".join(["body", *reversed(steps)])
 
 
 def _tag(node: LexborNode) -> str:
