@@ -55,6 +55,14 @@ def _health(report: StatusReport) -> Iterator[Metric]:
     # By position in the settings, since a receiver's URL may be a secret.
     behind = {str(number): hook.behind for number, hook in enumerate(report.webhooks, 1)}
     yield _by("webhook", GaugeMetricFamily, "webhook_backlog", "Events not yet sent.", behind)
+    sinks = {str(number): sink for number, sink in enumerate(report.sinks, 1)}
+    unwritten = {number: sink.pages_behind for number, sink in sinks.items()}
+    yield _by("sink", GaugeMetricFamily, "sink_backlog_pages", "Pages not yet written.", unwritten)
+    up = {number: int(sink.last_error is None) for number, sink in sinks.items()}
+    yield _by("sink", GaugeMetricFamily, "sink_up", "Whether its last write went well.", up)
+    failing = {w.name: sum(bool(each.last_error) for each in w.channels) for w in report.watches}
+    meaning = "Channels whose last message failed."
+    yield _by("watch", GaugeMetricFamily, "watch_failing_channels", meaning, failing)
 
 
 def _copy(report: StatusReport) -> Iterator[Metric]:

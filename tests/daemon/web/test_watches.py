@@ -1,4 +1,4 @@
-from refreshd.daemon.config.settings import Settings, WatchSettings
+from refreshd.daemon.config.settings import Settings, SinkSettings, WatchSettings
 from refreshd.daemon.web.app import create_app
 from tests.daemon.web.reading import get, target, words
 
@@ -22,3 +22,11 @@ def test_a_watch_on_the_overview_leads_to_its_report_and_its_feed(fill, folder):
     with client.get(target(get(client, "/changes"), "#report")) as report:
         assert "الزيت" in report.text
         assert "style-src 'self'" not in report.headers["Content-Security-Policy"]
+
+
+def test_a_database_that_is_kept_in_step_is_shown_without_its_password(fill, folder):
+    sinks = (SinkSettings("postgresql://desk:SECRET@127.0.0.1/news"),)
+    client = create_app(Settings(store=str(folder), sinks=sinks)).test_client()
+    (row,) = words(get(client, "/"), "#sinks li")
+    assert "127.0.0.1/news" in row and "SECRET" not in row
+    assert 'refreshd_sink_up{sink="1"} 1.0' in client.get("/metrics").text
