@@ -19,3 +19,8 @@ def columns(kind: type[msgspec.Struct], table: str = "") -> str:
 def record(kind: type[Record], row: Sequence[Any]) -> Record:
     """`kind` must be `array_like`."""
     return msgspec.convert(row, kind)
+
+
+def json_array(values: Sequence[int] | Sequence[str]) -> str:
+    """Many values as one parameter, for `json_each`."""
+    return msgspec.json.encode(values).decode()

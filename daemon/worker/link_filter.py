@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from ...refresh.link_sets import pack_targets, sift
 from ...refresh.page.findings import Link
-from ...refresh.site.shapes import shape_of
+from ...refresh.site.url_facts import UrlFacts, facts_of
 from ...refresh.urls.address import address_key
 from ...refresh.urls.parsing import site_of
-from ...refresh.urls.traps import refusal
-from .messages import Links, UrlFacts, Visit
+from .messages import Links, Visit
 
 _REMEMBERED = 100_000
 # Twice, since the coordinator drops the links of a page that it turns down.
@@ -26,14 +25,13 @@ class LinkFilter:
         new, seen = sift(links, visit.seen_links)
         if not new and len(seen) == len(visit.seen_links):
             return None
-        untold, facts = [], {}
+        untold, prepared = [], []
         for link in new:
             if (before := self._tell(link, visit, language)) is not None:
                 untold.append(link)
-                if site_of(link.url) == visit.site:
-                    facts[link.url] = _facts(link.url, may_be_new=not before)
+                prepared.append(_prepare(link.url, visit.site, before))
         novel = sum(not link.template for link in new)
-        return Links(tuple(untold), seen, pack_targets(links), novel, visit.site, facts)
+        return Links(tuple(untold), seen, pack_targets(links), novel, visit.site, tuple(prepared))
 
     def _tell(self, link: Link, visit: Visit, language: str | None) -> int | None:
         """None if the link is to be kept back, and else how often it is known to have been told."""
@@ -51,6 +49,7 @@ class LinkFilter:
         return reports
 
 
-def _facts(url: str, may_be_new: bool) -> UrlFacts:
-    key = address_key(url)
-    return UrlFacts(key, shape_of(url), refusal(url)) if may_be_new else UrlFacts(key)
+def _prepare(url: str, site: str, told: int) -> tuple[int, UrlFacts | None] | None:
+    if site_of(url) != site:
+        return None
+    return address_key(url), None if told else facts_of(url)

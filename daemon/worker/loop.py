@@ -14,6 +14,7 @@ from ...refresh.page.findings import Finding, Verdict
 from ...refresh.page.formats.document_types import format_of
 from ...refresh.urls.scope import is_below
 from ..browser.renderer import Renderer
+from ..collector import collect_seldom
 from ..config.filters import exclusion
 from ..config.settings import Settings
 from ..documents.isolation import MAX_SECONDS
@@ -46,7 +47,8 @@ EXAMINE_SECONDS = 30.0
 _HUNG_SECONDS = 120.0
 # The sitemap protocol allows 50 MB.
 _LISTING_BYTES = 52_428_800
-_REPORT_EVERY = 0.02
+# Seconds between reports: the least, and the most for a worker that has plenty in its queue.
+_REPORT_EVERY, _REPORT_LATEST = 0.02, 0.1
 # Shipping a body costs about 3 ms, so only dearer ones are handed back, and only from a queue.
 _WORTH_SHARING, _BEHIND = 0.006, 0.03
 _SHARE_LASTS = 1.0
@@ -56,6 +58,7 @@ def serve(link: WorkerLink) -> None:
     """The farm's entry point."""
     # Examining holds the GIL, and a fetching thread needs it for an instant at a time.
     sys.setswitchinterval(0.001)
+    collect_seldom()
     try:
         while not (payloads := link.receive(60)):
             pass
@@ -90,7 +93,7 @@ class Worker:
                     results.append(result)
                 self._share_queued()
                 now = time.monotonic()
-                if results and (not self._backlog or now - reported >= _REPORT_EVERY):
+                if results and (not self._backlog or now >= self._report_due(reported)):
                     report = Report(results, self._analyst.grown_models(), self._backlog.seconds)
                     self._link.send(pack_report(report))
                     results, reported = [], now
@@ -100,6 +103,11 @@ class Worker:
             self._pool.close(0)
         if self._fault:
             raise self._fault
+
+    def _report_due(self, reported: float) -> float:
+        # Each offer of help answers a report, so one that is being helped reports often.
+        spare = 0.0 if reported < self._shares_end else self._backlog.seconds / 4
+        return reported + min(max(spare, _REPORT_EVERY), _REPORT_LATEST)
 
     def _listen(self, orders: list[Order]) -> None:
         try:

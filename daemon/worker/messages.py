@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from ...refresh.page.findings import Details, Kind, Link, Verdict
 from ...refresh.schedule.scheduler import Fit
-from ...refresh.site.shapes import Shape
+from ...refresh.site.url_facts import UrlFacts
 from ..config.settings import Settings
 from ..fetch.records import Failed, HostReport, Lease, Redirected, Returned
 
@@ -149,22 +149,14 @@ class Answer(Struct, frozen=True, array_like=True):
     digests: bytes | None = None  # without them, the next visit reads the page and its links afresh
 
 
-class UrlFacts(Struct, frozen=True, array_like=True, gc=False):
-    """What a URL alone says. A worker works it out, to spare the coordinator."""
-
-    key: int
-    # These two matter only if the URL is new. Without a shape, neither has been worked out.
-    shape: Shape | None = None
-    refusal: str | None = None
-
-
 class Links(Struct, frozen=True, array_like=True):
     new: tuple[Link, ...]
     seen: bytes
     targets: bytes
     novel: int  # how many of the page's own links were not on it last time
     site: str = ""
-    facts: dict[str, UrlFacts] = {}  # of the new links that stay on that site
+    # Of each new link that stays on that site: its address key, and its facts if it may be unknown.
+    prepared: tuple[tuple[int, UrlFacts | None] | None, ...] = ()
 
 
 class Seen(Struct, frozen=True, tag=True, omit_defaults=True):

@@ -61,10 +61,20 @@ class Shape(Struct, frozen=True, array_like=True, gc=False):
 
 
 def shape_of(url: str, via: Via = Via.LINK) -> Shape:
+    return _shape(*_parts(url), via)
+
+
+def both_shapes(url: str) -> tuple[Shape, Shape]:
+    """As a plain link, and as one that is made aside."""
+    parts = _parts(url)
+    return _shape(*parts, Via.LINK), _shape(*parts, Via.ASIDE)
+
+
+def _parts(url: str) -> tuple[tuple[str, ...], bool, tuple[tuple[str, str], ...]]:
     address, _, query = url.partition("?")
-    segments = tuple(_segment(part) for part in address.split("/")[3:] if part)
+    segments = tuple(map(_segment, filter(None, address.split("/")[3:])))
     values = tuple(filter(None, map(_parameter, query.split("&")))) if query else ()
-    return _shape(segments, address.endswith(("/1", "/1/")), values, via)
+    return segments, address.endswith(("/1", "/1/")), values
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,6 @@ it is polled in place of the pages that it covers, which then need only spot che
 """
 
 import math
-from collections import Counter
 from enum import StrEnum
 from typing import Literal
 
@@ -182,30 +181,33 @@ class Signals(Struct):
     def demand(self, min_interval: float, mode: Mode) -> float:
         """The requests a second that the polls would take, if there were no limit."""
         live = (source for source in self.sources.values() if source.answering)
-        return sum(source.cost / _wanted(source, min_interval, mode) for source in live)
+        return sum(
+            source.cost / _wanted(source, min_interval, source.pace(mode)) for source in live
+        )
 
     def waits(self, min_interval: float, mode: Mode, rate: float) -> dict[int, float]:
         """The seconds between each source's polls, where all may take `rate` requests a second."""
         live = {key: source for key, source in self.sources.items() if source.answering}
-        totals: Counter[tuple[Kind, _Pace]] = Counter()
-        for source in live.values():
-            totals[source.kind, source.pace(mode)] += source.entries + 1
+        kinds = {key: (source.kind, source.pace(mode)) for key, source in live.items()}
+        totals = dict.fromkeys(kinds.values(), 0)
+        for key, source in live.items():
+            totals[kinds[key]] += source.entries + 1
         wanted, shares = {}, {}
         for key, source in live.items():
-            pace = source.pace(mode)
-            wanted[key] = source.cost / _wanted(source, min_interval, mode)
+            pace = kinds[key][1]
+            wanted[key] = source.cost / _wanted(source, min_interval, pace)
             # Sources of one kind divide one share, so that many sitemaps crowd out nothing.
-            shares[key] = pace.share * (source.entries + 1) / totals[source.kind, pace]
+            shares[key] = pace.share * (source.entries + 1) / totals[kinds[key]]
         level = fair_level([(wanted[key], shares[key]) for key in live], rate)
         return {key: live[key].cost / min(wanted[key], level * shares[key]) for key in live}
 
 
-def _wanted(source: Source, min_interval: float, mode: Mode) -> float:
+def _wanted(source: Source, min_interval: float, pace: _Pace) -> float:
     """The best wait goes as the root of the time between news, which the silence so far hints at.
 
     After a long silence the source may be dead, and the wait grows in proportion.
     """
-    quiet = max(source.polled_at - source.news_at, 0) / source.pace(mode).patience
+    quiet = max(source.polled_at - source.news_at, 0) / pace.patience
     least = min_interval * max(source.entries / _LIGHT_ENTRIES, 1)
     return max(least, math.sqrt(least * quiet), quiet / _DORMANT)
 

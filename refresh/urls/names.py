@@ -2,10 +2,11 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import quote, unquote_plus
+from urllib.parse import quote
 
 _WORD = re.compile(r"[^\W_]+")
 _SCRIPT = re.compile(r"\.(?:php\d?|aspx?|ashx|jspx?|cgi|cfm|pl|do|action|s?html?)$", re.IGNORECASE)
+_ESCAPED = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 _PARTS = re.compile(r"[/?&=;:.]")
 _SIGN_OUT = (
     "log ?(?:out|off)",
@@ -35,7 +36,12 @@ def decoded(part: str) -> str:
 
 @lru_cache(maxsize=512)
 def _unescaped(part: str) -> str:
-    return unquote_plus(part, errors="backslashreplace")
+    """As `unquote_plus` does it, which goes a byte at a time."""
+    return _ESCAPED.sub(_unescape, part.replace("+", " "))
+
+
+def _unescape(run: re.Match[str]) -> str:
+    return bytes.fromhex(run[0].replace("%", "")).decode(errors="backslashreplace")
 
 
 def split(url: str) -> tuple[list[str], list[tuple[str, str]]]:

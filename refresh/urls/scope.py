@@ -38,6 +38,8 @@ class Scope:
         return () if "/" in folders else tuple(folders)
 
     def covers(self, url: str, site: str) -> bool:
+        if "/" in self._folders.get(site, ()):
+            return True
         return self.has_site(site) and is_below(url, self.folders(site))
 
 

@@ -1,7 +1,6 @@
 """What a URL alone says about whether it is worth a request."""
 
 from collections import Counter
-from functools import lru_cache
 
 # An Arabic letter takes six characters once escaped, so a headline as a slug can pass 1,000.
 MAX_URL_LENGTH = 4096
@@ -50,11 +49,12 @@ def refusal(url: str) -> str | None:
     return None
 
 
-@lru_cache(maxsize=8)  # a new link is asked about several times
 def _file_name(url: str) -> tuple[str, str]:
     """The name and extension that end the path. Both are empty if it lacks either."""
-    path = url.partition("?")[0].split("/", 3)[3:]
-    name, _, extension = "".join(path).rpartition("/")[2].partition(";")[0].lower().rpartition(".")
+    folder, _, last = url.partition("?")[0].rpartition("/")
+    if "." not in last or folder.count("/") < 2:
+        return "", ""
+    name, _, extension = last.partition(";")[0].lower().rpartition(".")
     return (name, extension) if name else ("", "")
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from ....refresh.page.findings import Link
 from ....refresh.site import patterns as model
 from ....refresh.site.shapes import LinkingPage, Shape, Via, shape_of
+from ....refresh.site.url_facts import UrlFacts
 from ...store.crawl.url_patterns import Key
 from ...store.records import PageRow, Role
 from .patterns import Patterns
@@ -28,13 +29,12 @@ class Appraiser:
         self._proven: dict[tuple[int, str], bool] = {}
         self._appraisals: dict[tuple[int, Shape, bool], Appraisal] = {}
 
-    def appraise(self, link: Link, role: Role, site_id: int, shape: Shape | None) -> Appraisal:
-        """`shape` is that of the URL as a plain link, if it is at hand."""
+    def appraise(self, link: Link, role: Role, site_id: int, facts: UrlFacts) -> Appraisal:
         patterns, parent = self._patterns, self._parent
         if role is not Role.PAGE:
             aside = role is Role.FEED and is_own_feed(parent, link)
             return Appraisal(aside=aside, promise=0.1 if aside else 1.0, suspect=role is Role.FEED)
-        shape = shape or shape_of(link.url)
+        shape = facts.shape
         if parent.role is Role.SITEMAP:
             patterns.note(site_id, shape, mapped=True)
         if (proven := self._proven.get((site_id, shape.pattern))) is None:
@@ -43,13 +43,12 @@ class Appraiser:
         may_be_view = link.template or "?" in link.url
         if (link.nofollow or (may_be_view and not proven)) and parent.role is Role.PAGE:
             view = _linking(parent.url).has_view(link.url, link.template)
-            apart = shape_of(link.url, Via.ASIDE)
             # A page that was reached under another name links to the views of its proper one.
-            like_views = may_be_view and patterns.get(Key(site_id, apart.pattern, Via.ASIDE)).views
+            apart = Key(site_id, facts.aside_pattern, Via.ASIDE)
+            if view or link.nofollow or (may_be_view and patterns.get(apart).views):
+                shape = shape_of(link.url, Via.ASIDE)
             if view:
-                patterns.note(site_id, apart, views=True)
-            if view or link.nofollow or like_views:
-                shape = apart
+                patterns.note(site_id, shape, views=True)
         kind = site_id, shape, link.template
         if (appraisal := self._appraisals.get(kind)) is None:
             appraisal = self._appraisals[kind] = self._of_kind(*kind, proven)

@@ -8,17 +8,18 @@ from msgspec import Struct
 from ....refresh.page.findings import Link, LinkKind
 from ....refresh.site.aliases import reduces_to
 from ....refresh.site.shapes import Shape, shape_of
+from ....refresh.site.url_facts import UrlFacts, facts_of
 from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ....refresh.urls.names import logs_out
 from ....refresh.urls.parsing import registered_domain, site_of
-from ....refresh.urls.traps import is_document_url, refusal
+from ....refresh.urls.traps import is_document_url
 from ...fetch.records import Cause
 from ...store.connection import Database
 from ...store.crawl import links, pages, scans, transitions
 from ...store.crawl.intake import Intake
 from ...store.records import Found, PageRow, Role, Why
-from ...worker.messages import Links, Text, UrlFacts
+from ...worker.messages import Links, Text
 from ..context import Context
 from .appraisal import Appraiser, is_endorsed
 from .frontier import LOGS_OUT, Frontier
@@ -49,7 +50,8 @@ class _Way(Struct, frozen=True, gc=False):
     """A link that is in scope, and how far from a seed it would put its page."""
 
     link: Link
-    facts: UrlFacts
+    key: int
+    facts: UrlFacts | None
     host: str
     role: Role
     depth: int
@@ -110,7 +112,7 @@ class Discovery:
             self.follow(LinkSource(after, Found.NEWS, 0, depth=max(after.depth, 1)), [Link(proper)])
 
     def follow(self, source: LinkSource, found: Iterable[Link], told: Links | None = None) -> None:
-        """The one way by which links enter the frontier. `told` is a worker's report of them."""
+        """The one way by which links enter the frontier. `told` has them in the same order."""
         intake = Intake(self._db)
         if ways := self._in_scope(source, found, told, intake):
             self._enter(source, ways, intake)
@@ -130,16 +132,17 @@ class Discovery:
     ) -> list[_Way]:
         parent, languages = source.page, self._context.settings.crawl.languages
         scope, site_told = self._seeding.scope, told.site if told else ""
-        facts_of = told.facts if told else {}
+        prepared = zip(told.new, told.prepared, strict=False) if told else iter(())
         may_name = source.declared or parent.role is not Role.PAGE
         # A listing stands for the pages in it, so it adds no depth.
         depth = source.depth or max(parent.depth + (parent.role is Role.PAGE), 1)
         nested = parent.role is not Role.PAGE and source.depth is None
         ways = []
         for link in found:
-            url = link.url
-            facts = facts_of.get(url)
-            host, role = site_told if facts else site_of(url), _ROLES.get(link.kind)
+            url, (as_told, ready) = link.url, next(prepared, (link, None))
+            if as_told.url != url:  # a feed's entry has been put down to another page
+                ready = None
+            host, role = site_told if ready else site_of(url), _ROLES.get(link.kind)
             detour = parent.detour + 1 if (nested if role else source.foreign) else 0
             if languages and link.kind is LinkKind.ALTERNATE:
                 if (link.language or "")[:2].lower() not in languages:
@@ -155,16 +158,16 @@ class Discovery:
             if not (inside or named) or ((site := self._sites.find(host)) and site.row.removed):
                 intake.refuse(url, host, Cause.OUT_OF_SCOPE, "it is outside the seeds' scope")
             else:
-                facts = facts or UrlFacts(address_key(url))
-                ways.append(_Way(link, facts, host, role or Role.PAGE, depth, detour, named))
+                key, facts = ready or (address_key(url), None)
+                ways.append(_Way(link, key, facts, host, role or Role.PAGE, depth, detour, named))
         return ways
 
     def _enter(self, source: LinkSource, ways: list[_Way], intake: Intake) -> None:
         parent, home = source.page, self._sites[source.page.site_id].host
-        known = pages.distances(self._db, [way.facts.key for way in ways])
+        known = pages.distances(self._db, [way.key for way in ways])
         appraiser = Appraiser(self._frontier.patterns, parent)
         for way in ways:
-            link, key = way.link, way.facts.key
+            link, key = way.link, way.key
             wall = way.host != home and self._partition.cross(parent.site_id, way.host, source.rank)
             if key in known:
                 at = known[key]
@@ -182,18 +185,18 @@ class Discovery:
                     if not wall:
                         self._meet_again(page, source, link, way.depth, way.detour)
                     continue
-            if refused := self._refusal(source, way):
+            facts = way.facts or facts_of(link.url)
+            if refused := self._refusal(source, link, facts):
                 intake.refuse(link.url, way.host, *refused)
             else:
-                self._add(source, way, wall, appraiser, intake)
+                self._add(source, way, facts, wall, appraiser, intake)
                 known[key] = None
 
-    def _refusal(self, source: LinkSource, way: _Way) -> tuple[Why, str] | None:
-        link, facts = way.link, way.facts
+    def _refusal(self, source: LinkSource, link: Link, facts: UrlFacts) -> tuple[Why, str] | None:
         if link.text and link.template and logs_out(link.url, link.text):
             return Why.TRAP, LOGS_OUT
-        if reason := facts.refusal if facts.shape else refusal(link.url):
-            return Why.TRAP, reason
+        if facts.refusal:
+            return Why.TRAP, facts.refusal
         if self._waiting >= _FRONTIER_FLOOR and source.found is not Found.NEWS:
             most = max(_FRONTIER_FACTOR * self._context.settings.crawl.max_pages, _FRONTIER_FLOOR)
             if self._waiting >= most:
@@ -201,12 +204,18 @@ class Discovery:
         return None
 
     def _add(
-        self, source: LinkSource, way: _Way, wall: bool, appraiser: Appraiser, intake: Intake
+        self,
+        source: LinkSource,
+        way: _Way,
+        facts: UrlFacts,
+        wall: bool,
+        appraiser: Appraiser,
+        intake: Intake,
     ) -> None:
         link, role, now, frontier = way.link, way.role, self._context.now, self._frontier
         age = None if link.date is None else now - link.date
         site_id = self._sites.open(way.host).id
-        appraisal = appraiser.appraise(link, role, site_id, way.facts.shape)
+        appraisal = appraiser.appraise(link, role, site_id, facts)
         unlikely = appraisal.aside and appraisal.promise < 1
         worth = priority(Found.LINK if unlikely else source.found, role, way.depth, age)
         found = Found.NAMED if way.named else Found.ASIDE if appraisal.aside else source.found
@@ -215,14 +224,14 @@ class Discovery:
             intake.new_id(), link.url, site_id, role, way.depth, way.detour, found, worth, now
         )
         self._waiting += 1
-        if is_document_url(link.url):
+        if not facts.ordinary and is_document_url(link.url):
             links.forget_refusal(self._db, link.url)
         if wall or link.text or appraisal.suspect:
-            intake.add(way.facts.key, page)
+            intake.add(way.key, page)
             intake.write_pages()
             page = self._admit(source, page, link, wall, appraisal.shape)
         else:
-            intake.add(way.facts.key, frontier.judge_unwritten(page))
+            intake.add(way.key, frontier.judge_unwritten(page, facts.ordinary))
         if appraisal.is_lead and page.cause != Why.SUPPRESSED:
             self._led_on = source.page.id
 

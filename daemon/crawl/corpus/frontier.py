@@ -49,9 +49,9 @@ class Frontier:
         self.queued.append(page := transitions.enqueue(self._db, page))
         return page
 
-    def judge_unwritten(self, page: PageRow) -> PageRow:
+    def judge_unwritten(self, page: PageRow, ordinary: bool) -> PageRow:
         """The row to write for a new page, which no worthless pattern bears on."""
-        if skip := self.skip_reason(page):
+        if skip := self.skip_reason(page, ordinary):
             return replace(page, status=Status.SKIPPED, cause=skip[0], reason=skip[1])
         self.queued.append(page)
         return page
@@ -60,12 +60,13 @@ class Frontier:
         """Queue a page, unless the settings or what its pattern has yielded rule it out."""
         return self.judge(page, self.skip_reason(page) or self._suppression(page, shape))
 
-    def skip_reason(self, page: PageRow) -> Skip | None:
+    def skip_reason(self, page: PageRow, ordinary: bool = False) -> Skip | None:
+        """`ordinary` is from the URL's facts, where those are at hand."""
         settings, site = self._context.settings, self._sites[page.site_id]
         host = site.host
         if page.found is Found.SEED:
             return None
-        if logs_out(page.url):
+        if not ordinary and logs_out(page.url):
             return Why.TRAP, LOGS_OUT
         deepest = max(settings.crawl.max_depth, self.deepest)
         if page.depth > deepest:
@@ -82,7 +83,11 @@ class Frontier:
             return Why.LANGUAGE, "only pages in other languages lead to it"
         elif page.found is not Found.NAMED and not self._seeding.scope.covers(page.url, host):
             return Why.EXCLUDED, "it is outside the seeds' scope"
-        elif is_document_url(page.url) and not reads_documents(self._db, settings.crawl.documents):
+        elif (
+            not ordinary
+            and is_document_url(page.url)
+            and not reads_documents(self._db, settings.crawl.documents)
+        ):
             return Why.EXCLUDED, "it is a document, and crawl.documents is off"
         if not (site.rules.include or site.rules.exclude):
             return None

@@ -41,7 +41,8 @@ class Hints:
     @contextmanager
     def reading(self, page: PageRow, found: Links) -> Iterator[Sequence[Link]]:
         """Act on a listing's claims. The block stores the links, and follows those it is given."""
-        db, model, last = self._db, self._sources[page.site_id], pages.last_id(self._db)
+        db, model = self._db, self._sources[page.site_id]
+        last = pages.last_id(db) if page.fetched_at else 0
         source = model.sources.get(page.id)
         if page.role is Role.PAGE:
             yield found.new

@@ -77,8 +77,13 @@ class Outcomes:
             log.warning("%s: %s", page.url, problem)
         unfinished = int(reply.unfinished) if seen.text else state.unfinished
         digests = seen.digests or state.memo
-        state = replace(state, memo=digests, history=fit.history, unfinished=unfinished)
-        state = replace(state, rendering=reply.rendering)
+        state = replace(
+            state,
+            memo=digests,
+            history=fit.history,
+            unfinished=unfinished,
+            rendering=reply.rendering,
+        )
         divergence = None if outcome is VisitOutcome.NEW else fit.divergence * changed
         visit = visits.VisitLogEntry(at.time, outcome, reply.status, divergence, page.version)
         self._log_visit(page, state, visit)

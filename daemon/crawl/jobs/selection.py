@@ -4,6 +4,8 @@ import heapq
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 
 from ....refresh.status import Status
 from ....refresh.urls.scope import Scope
@@ -122,9 +124,11 @@ class JobSelection:
 
     def found(self, job: Job, queued: list[PageRow]) -> None:
         """Take on pages that have just been queued; for a crawl, those within its reach."""
-        for page in queued:
-            if isinstance(job.request, Recrawl) or self._covers(job, page):
-                self._add(job, page, if_queued=True)
+        if not isinstance(job.request, Recrawl):
+            queued = [page for page in queued if self._covers(job, page)]
+        for site_id, run in groupby(queued, attrgetter("site_id")):
+            ids = [page.id for page in run]
+            self._count(job, site_id, job_queue.add_queued(self._db, job.id, site_id, ids))
 
     def _crawl_site(self, job: Job, site: SiteState) -> None:
         if job.depth > self._context.settings.crawl.max_depth:
@@ -137,9 +141,11 @@ class JobSelection:
                 self._add(job, page)
 
     def _covers(self, job: Job, page: PageRow) -> bool:
+        if page.depth > job.depth:
+            return False
         host, scope = self._sites[page.site_id].host, self._scope(job)
         inside = scope.covers(page.url, host) if page.role is Role.PAGE else scope.has_site(host)
-        return (inside or page.found is Found.NAMED) and page.depth <= job.depth
+        return inside or page.found is Found.NAMED
 
     def _scope(self, job: Job) -> Scope:
         if job.scope is None or job.scope[0] != self._seeding.revision:

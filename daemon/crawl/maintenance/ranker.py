@@ -53,8 +53,7 @@ class Ranker:
         else:
             changes = yield from self._rank_elsewhere(young_since)
         for start in range(0, len(changes), _STEP):
-            for page_id, importance in changes[start : start + _STEP].tolist():
-                self._apply(page_id, importance)
+            self._apply(changes[start : start + _STEP].tolist())
             yield None
         self._capacity.forget()
         meta.put(db, "ranked links", updates)
@@ -71,10 +70,8 @@ class Ranker:
             output.seek(0)
             return np.frombuffer(output.read(), ranking.CHANGE)
 
-    def _apply(self, page_id: int, importance: float) -> None:
-        page = pages.get(self._db, page_id)
-        assert page is not None
-        priority = page.priority * importance / page.importance
-        page = transitions.reprioritize(self._db, page, priority, importance)
-        if page.status is not Status.QUEUED:
-            self._timing.retime(page, TOLERANCE)
+    def _apply(self, importances: list[tuple[int, float]]) -> None:
+        transitions.reweigh(self._db, importances)
+        for page in pages.scheduled_among(self._db, [page_id for page_id, _ in importances]):
+            if page.status is not Status.QUEUED:
+                self._timing.retime(page, TOLERANCE)

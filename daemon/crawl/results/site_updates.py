@@ -41,7 +41,8 @@ class SiteUpdates:
         contact, context, site = result.contact, self._context, task.slot.site
         assert contact is not None
         unmade = task.revisit and not contact.requests
-        self._timing.budget.spend(context.now, contact.requests - task.prepaid, -unmade)
+        if unmade or contact.requests != task.prepaid:
+            self._timing.budget.spend(context.now, contact.requests - task.prepaid, -unmade)
         context.counts["requests"] += contact.requests
         context.counts["bytes.fetched"] += contact.decoded_bytes
         if contact.requests:

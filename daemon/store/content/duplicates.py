@@ -1,5 +1,7 @@
 """Groups of near-duplicates, found through LSH bands. A group's first page is its original."""
 
+from functools import cache
+
 import msgspec
 
 from ....refresh.schedule.sketch import bands, fingerprint, resemblance
@@ -62,16 +64,18 @@ def _regroup(db: Database, page_ids: list[int]) -> None:
 
 
 def _place(db: Database, page_id: int, short: bytes, keys: list[int]) -> None:
-    query = "SELECT page_id, fingerprint FROM bands JOIN fingerprints USING (page_id)"
-    near = {
-        other: theirs
-        for band in keys
-        for other, theirs in db.execute(f"{query} WHERE band = ? LIMIT {_PER_BAND}", (band,))
-    }
+    near = dict(db.execute(_neighbours(len(keys)), keys))
     alike = [other for other, theirs in near.items() if resemblance(short, theirs) >= _ALIKE]
     _mark(db, page_id, min(alike, default=None))
     if not alike:
         db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", ((b, page_id) for b in keys))
+
+
+@cache
+def _neighbours(bands: int) -> str:
+    members = f"SELECT * FROM (SELECT page_id FROM bands WHERE band = ? LIMIT {_PER_BAND})"
+    every = " UNION ALL ".join([members] * bands)
+    return f"SELECT page_id, fingerprint FROM ({every}) CROSS JOIN fingerprints USING (page_id)"
 
 
 def _mark(db: Database, page_id: int, original: int | None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..connection import Database
 from ..records import Found, PageRow, Why
-from ..rows import record
+from ..rows import json_array, record
 from .pages import SELECT
 
 # What a crawl of a site takes on, by site and depth.
@@ -36,6 +36,11 @@ def add_page(db: Database, job: int, page: PageRow, if_queued: bool = False) -> 
     return _add(db, job, page.site_id, where, page.id, if_queued)
 
 
+def add_queued(db: Database, job: int, site_id: int, page_ids: list[int]) -> int:
+    where = "+site_id = ? AND +status = 'queued' AND id IN (SELECT value FROM json_each(?))"
+    return _add(db, job, site_id, where, json_array(page_ids))
+
+
 def add_due(db: Database, job: int, site_id: int, now: float) -> int:
     return _add(db, job, site_id, "site_id = ? AND due <= ?", now)
 
@@ -53,8 +58,10 @@ def first(db: Database, site_id: int, count: int) -> list[tuple[int, int]]:
 
 def finish(db: Database, page_id: int) -> list[int]:
     """Take a page off the queue, and return the jobs that wanted it."""
-    rows = db.execute("DELETE FROM errands WHERE page_id = ? RETURNING job", (page_id,))
-    return [job for (job,) in rows]
+    # RETURNING would take twice as long as these two statements.
+    if jobs := jobs_of(db, page_id):
+        db.execute("DELETE FROM errands WHERE page_id = ?", (page_id,))
+    return jobs
 
 
 def jobs_of(db: Database, page_id: int) -> list[int]:

@@ -1,6 +1,7 @@
 """Known URLs, and the state of each. `transitions` changes it, and `scans` searches by it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from operator import attrgetter
 
 import msgspec
@@ -9,16 +10,17 @@ from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ..connection import Database
 from ..records import Found, PageRow, Role, StateRow
-from ..rows import columns, record
+from ..rows import columns, json_array, record
 
 SELECT = f"SELECT {columns(PageRow, 'pages')} FROM pages"
 _GET = f"{SELECT} WHERE id = ?"
 _AT = f"{SELECT} WHERE id = (SELECT page_id FROM addresses WHERE key = ?)"
-_POINT = "INSERT OR REPLACE INTO addresses VALUES (?, ?)"
-_NEW = PageRow.__struct_fields__[: PageRow.__struct_fields__.index("priority") + 1]
-# OR FAIL spares SQLite a journal for each row.
-_INSERT = f"INSERT OR FAIL INTO pages ({', '.join(_NEW)}) VALUES (?{', ?' * (len(_NEW) - 1)})"
-_new_fields = attrgetter(*_NEW)
+# What a run of new pages may have in common. One statement for the run is a quarter of the work.
+_SHARED = PageRow.__struct_fields__[2 : PageRow.__struct_fields__.index("priority") + 1]
+_INSERT = (
+    f"INSERT INTO pages ({', '.join(_SHARED)}, id, url)"
+    f" SELECT {'?, ' * len(_SHARED)}? + key, value FROM json_each(?)"
+)
 _SELECT_STATE = f"SELECT {columns(StateRow)} FROM states WHERE page_id = ?"
 _PUT_STATE = (
     f"INSERT OR REPLACE INTO states (page_id, {columns(StateRow)}) "
@@ -32,6 +34,11 @@ def last_id(db: Database) -> int:
 
 def get(db: Database, page_id: int) -> PageRow | None:
     return _one(db.execute(_GET, (page_id,)).fetchone())
+
+
+def scheduled_among(db: Database, ids: Sequence[int]) -> list[PageRow]:
+    query = f"{SELECT} WHERE id IN (SELECT value FROM json_each(?)) AND due IS NOT NULL"
+    return [record(PageRow, row) for row in db.execute(query, (json_array(ids),))]
 
 
 def at(db: Database, key: int) -> PageRow | None:
@@ -97,12 +104,16 @@ def queued(
 
 
 def insert_all(db: Database, new: Mapping[int, PageRow]) -> None:
-    """Write new pages, by their address keys. Of each, only the fields up to `priority` count."""
-    rows = [_new_fields(page) for page in new.values()]
-    db.executemany(_INSERT, rows)
-    db.executemany(_POINT, [(key, page.id) for key, page in new.items()])
-    for site_id in {page.site_id for page in new.values()}:
-        db.notes.add(site_id)
+    """Write new pages of consecutive ids, by their address keys.
+
+    Of each, only the fields up to `priority` count.
+    """
+    for shared, group in groupby(new.values(), attrgetter(*_SHARED)):
+        run = list(group)
+        db.execute(_INSERT, (*shared, run[0].id, json_array([page.url for page in run])))
+        db.notes.add(run[0].site_id)
+    query = "INSERT OR REPLACE INTO addresses SELECT value, ? + key FROM json_each(?)"
+    db.execute(query, (next(iter(new.values())).id, json_array(list(new))))
 
 
 def distances(db: Database, keys: Sequence[int]) -> dict[int, tuple[int, int] | None]:
@@ -116,12 +127,12 @@ def distances(db: Database, keys: Sequence[int]) -> dict[int, tuple[int, int] | 
         " OR cause IS 'partition' FROM json_each(?) CROSS JOIN addresses ON addresses.key = value"
         " CROSS JOIN pages ON pages.id = page_id"
     )
-    rows = db.execute(query, (msgspec.json.encode(keys).decode(),))
+    rows = db.execute(query, (json_array(keys),))
     return {key: None if open_ else (depth, detour) for key, depth, detour, open_ in rows}
 
 
 def point(db: Database, key: int, page_id: int) -> None:
-    db.execute(_POINT, (key, page_id))
+    db.execute("INSERT OR REPLACE INTO addresses VALUES (?, ?)", (key, page_id))
 
 
 def state(db: Database, page_id: int) -> StateRow:

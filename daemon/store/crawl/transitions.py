@@ -1,5 +1,6 @@
 """Every way in which a page's row changes. Each returns the new row, and leaves a due note."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from ....refresh.status import Status
 from ....refresh.urls.address import address_key
 from ..connection import Database
 from ..records import Found, PageRow, Role, Why
+from ..rows import json_array
 from . import job_queue, pages
 
 _NO_FAILURES = {"failures": 0, "sightings": 0, "missing_since": None}
@@ -50,6 +52,20 @@ def reprioritize(db: Database, page: PageRow, priority: float, importance: float
     if page.status is Status.QUEUED:
         job_queue.reorder(db, page.id, priority)
     return _update(db, page, priority=priority, importance=importance)
+
+
+def reweigh(db: Database, importances: Sequence[tuple[int, float]]) -> None:
+    """Give pages, by their ids, new importances. Their priorities move in proportion."""
+    db.executemany(
+        "UPDATE OR FAIL pages SET priority = priority * ?2 / importance, importance = ?2"
+        " WHERE id = ?1",
+        importances,
+    )
+    db.execute(
+        "UPDATE errands SET rank = (SELECT iif(status = 'queued', -priority, rank) FROM pages"
+        " WHERE id = page_id) WHERE page_id IN (SELECT value FROM json_each(?))",
+        (json_array([page_id for page_id, _ in importances]),),
+    )
 
 
 def schedule(db: Database, page: PageRow, due: float) -> PageRow:
