@@ -7,7 +7,7 @@ from tests.server import Server
 
 @pytest.fixture
 def refreshd(tmp_path):
-    return Refreshd(tmp_path)
+    return Refreshd(tmp_path, quick=True)
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@
     with refreshd.daemon("--set", "refresh.min_interval=1") as daemon: ...
 
 Commands run as processes, with fetch.delay = 0 and one worker unless `settings` says otherwise.
+With `quick`, as in the fixture, `run` forks a loaded process and has the worker in a thread, unless
+it is given ranks, workers or an environment of its own.
 """
 
 import contextlib
@@ -22,6 +24,7 @@ from pathlib import Path
 
 from refreshd.daemon.store.crawl import pages
 from refreshd.daemon.store.database import reading
+from tests import forked
 
 BIN = Path(sys.executable).parent
 _TEXT = """
@@ -88,10 +91,11 @@ class Folder:
 
 
 class Refreshd(Folder):
-    def __init__(self, folder):
+    def __init__(self, folder, quick=False):
         super().__init__(folder)
         self.settings = {"fetch.delay": 0, "farm.workers": 1}
         self.env = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+        self._quick_in = dict(self.env) if quick else None
 
     def command(self, *arguments, ranks=0):
         launcher = [BIN / "mpiexec", "-n", ranks] if ranks else []
@@ -102,15 +106,20 @@ class Refreshd(Folder):
         return [str(word) for word in (*launcher, BIN / "refreshd", *own, *arguments)]
 
     def run(self, *arguments, status=0, ranks=0):
-        done = subprocess.run(
-            self.command(*arguments, ranks=ranks),
-            cwd=self.folder,
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=110,
-        )
+        command = self.command(*arguments, ranks=ranks)
+        if self.env == self._quick_in and not ranks and self.settings.get("farm.workers") in (0, 1):
+            command = ["farm.workers=0" if word == "farm.workers=1" else word for word in command]
+            done = forked.run(command, self.folder, self.env, timeout=110)
+        else:
+            done = subprocess.run(
+                command,
+                cwd=self.folder,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=110,
+            )
         assert "Traceback" not in done.stderr, done.stderr
         assert status is None or done.returncode == status, done.stderr
         return done
