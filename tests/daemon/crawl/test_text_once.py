@@ -1,0 +1,84 @@
+"""Events and search entries lean on the stored text, and outlast every change to it."""
+
+import pytest
+import zstandard
+
+from refreshd.daemon.api import open_store
+from refreshd.daemon.control.commands import Reindex, Remove, Repair
+from refreshd.daemon.store.database import writing
+from refreshd.daemon.store.search_entry import indexing_of, read_entry
+from refreshd.refresh.search.terms import unpack_terms
+from tests.crawling import page, prose
+
+ODD = [
+    "قَالَ الرَّئِيسُ: «إنَّ الـــوزراء»، (والمكتبات) آمنة؟",
+    "",
+    "— ... ¶ § {0} {} \x01ab \x02 İstanbul STRASSE Straße ﻻ ﷺ ٢٠٢٤/12 a\N{NO-BREAK SPACE}b",
+    "الصلوٰة " + "و/".join(["الكتاب"] * 30) + " 東京 😀",
+]
+
+
+@pytest.mark.parametrize("passages", [ODD, [], [""], [prose(1), prose(1)]])
+def test_an_entry_and_its_text_give_back_the_terms(passages):
+    terms, entry = indexing_of("عنوان الخبر", passages)
+    assert read_entry(entry, passages) == read_entry(terms, []) == unpack_terms(terms)
+
+
+@pytest.mark.parametrize("other", [["كلمة اخرى"], ["كلمة"], ["كلمة", "واحدة"]])
+def test_an_entry_refuses_another_text(other):
+    with pytest.raises(zstandard.ZstdError):
+        read_entry(indexing_of(None, ["كلمة واحدة"]).entry, other)
+
+
+def feed(crawler):
+    with open_store(crawler.store) as store:
+        return list(store.changes())
+
+
+def found(crawler, word, **options):
+    with open_store(crawler.store) as store:
+        return len(store.search(word, **options))
+
+
+@pytest.fixture
+def added(crawler, server):
+    server["/a"] = page("خبر", prose(1), f"{prose(2)} earlier").replace("<p>", "<p class=lead>", 1)
+    crawler.crawl(server.url("/a"))
+    (event,) = feed(crawler)
+    assert "\n".join(each.text for each in event.added) == crawler.texts()[server.url("/a")]
+    assert crawler.sql("SELECT length(edit) < 30 FROM events") == [(1,)]
+    return event
+
+
+@pytest.mark.parametrize("kept", [1, 50])
+def test_a_change_leaves_the_first_event_and_moves_the_words(crawler, server, added, kept):
+    crawler.settings["retention.versions"] = kept
+    server["/a"] = page("خبر", prose(1), f"{prose(3)} later")
+    crawler.recrawl()
+    assert feed(crawler)[0] == added
+    assert (found(crawler, "earlier"), found(crawler, "later")) == (0, 1)
+    assert found(crawler, "earlier", history=True) == (kept > 1)
+    assert crawler.sql("SELECT * FROM search_backlog") == []
+
+
+def test_a_new_reading_leaves_the_first_event_and_moves_the_words(crawler, added):
+    crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nignore_selectors = [".lead"]\n')
+    assert crawler.ask(Reindex()).counts["reindexed"] == 1
+    assert [feed(crawler)[0], feed(crawler)[1].removed[0].text] == [added, prose(1)]
+    assert (found(crawler, f'"{prose(1, 8)}"'), found(crawler, "earlier")) == (0, 1)
+    assert crawler.sql("SELECT * FROM search_backlog") == []
+
+
+def test_a_damaged_first_text_is_rebuilt_from_the_second(crawler, server, added):
+    server["/a"] = page("خبر", prose(1), prose(3))
+    crawler.recrawl()
+    with writing(crawler.store) as db:
+        db.execute("UPDATE versions SET passages = substr(passages, 2) WHERE version = 1")
+    assert crawler.ask(Repair((1,))).counts["rebuilt"] == 1
+    assert feed(crawler)[0] == added
+
+
+def test_a_purge_leaves_the_ids_of_the_first_event(crawler, server, added):
+    crawler.ask(Remove((server.url("/a"),), (), purge=True))
+    erased = feed(crawler)[0].added
+    assert [(each.id, each.text) for each in erased] == [(id_, "") for id_ in added.passage_ids]
