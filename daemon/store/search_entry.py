@@ -26,7 +26,6 @@ _UNSEATED = {0x622: 0x627, 0x623: 0x627, 0x625: 0x627}  # alefs
 # Which form of the chunk a term begins with a piece of, and how much to cut from each end of it.
 _PIECE = re.compile("([\x01\x02])(.)(.)")
 _ZERO, _LONGEST_CHUNK = ord("0"), 60
-_OTHER = " \N{SECTION SIGN} "
 
 
 class Indexing(NamedTuple):
@@ -74,9 +73,7 @@ def _distinct(passages: Sequence[str]) -> dict[str, None]:
 
 def _line(chunk: str) -> str:
     """Its words, their lemmas and their other lemmas, between tabs. Each term follows a space."""
-    words, lemmas = analyzer().terms(chunk)
-    line = f" {words}\t {lemmas}".replace(_OTHER, "\t" + _OTHER, 1) if words else "\t"
-    line += "" if _OTHER in line else "\t"
+    line = "\t".join(analyzer().terms_of_chunk(chunk))
     if len(chunk) > _LONGEST_CHUNK:
         return line
     forms = _forms(chunk)
