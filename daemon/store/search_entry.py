@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import zstandard
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from ...refresh.search.terms import Terms, joined, pack_terms, unpack_terms
 from .lexicon import analyzer
@@ -43,6 +43,10 @@ def indexing_of(title: str | None, passages: Sequence[str]) -> Indexing:
     ]
     entry = _TAG + compress("\n".join((_digest(text), *head, *lines)).encode())
     return Indexing(pack_terms(head, [text]), entry)
+
+
+def text_digest(title: str | None, packed_passages: bytes) -> int:
+    return xxh3_64_intdigest(packed_passages + (title or "").encode())
 
 
 def needs_text(entry: bytes) -> bool:

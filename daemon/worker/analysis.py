@@ -38,7 +38,7 @@ from ..config.sites import reading_rules
 from ..documents.isolation import IsolatedReader, no_documents, without_json
 from ..fetch.records import Cause, Failed, Redirected, Response
 from ..store.packing import UNREADABLE, pack
-from ..store.search_entry import indexing_of
+from ..store.search_entry import indexing_of, text_digest
 from .downloads import Downloads, capture_of
 from .link_filter import LinkFilter
 from .messages import (
@@ -149,7 +149,7 @@ class Analyst:
         else:
             old, finding = reexamine(stored, fresh, *extractor, visit.digests)
             if old is not None:
-                baseline = self._reread(visit, old)
+                baseline = self._reread(visit, old, task.indexed)
                 visit = replace(visit, history=baseline.history)
         if isinstance(finding, NeedsBaseline):
             return Result(visit.id, visit.time, Unexamined(reply, download, needs_stored=True))
@@ -223,16 +223,18 @@ class Analyst:
         signs = wall_signs(page.markup) if isinstance(page, HtmlPage) else Sign(0)
         return replace(text, signs=int(signs))
 
-    def _reread(self, visit: Visit, old: Content) -> Reread:
-        text = self._text(old.document, may_split=False)
+    def _reread(self, visit: Visit, old: Content, indexed: int | None = None) -> Reread:
+        text = self._text(old.document, may_split=False, indexed=indexed)
         history = visit.history and self._scheduler.rebase(visit.history, text.signature)
         return Reread(text, old.digests, history)
 
-    def _text(self, document: Document, may_split: bool) -> Text:
+    def _text(self, document: Document, may_split: bool, indexed: int | None = None) -> Text:
         compared = tuple(filter(None, document.compared))
         page = document.kind not in (Kind.FEED, Kind.SITEMAP)
         split = may_split and page and sum(map(len, compared)) >= SPLIT_FROM
-        terms, entry = indexing_of(document.title, document.passages) if page else (b"", b"")
+        packed = pack(document.passages, quick=False) if page else b""
+        is_new = page and text_digest(document.title, packed) != indexed
+        terms, entry = indexing_of(document.title, document.passages) if is_new else (b"", b"")
         return Text(
             kind=document.kind,
             title=document.title,
@@ -248,7 +250,7 @@ class Analyst:
             signature=b"" if split else self._sign(compared, document.language),
             unsketched=compared if split else (),
             details=document.details,
-            packed=pack(document.passages, quick=False) if page else b"",
+            packed=packed,
             entry=entry,
         )
 

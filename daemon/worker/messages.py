@@ -94,6 +94,7 @@ class Examine(Struct, frozen=True, tag=True):
     visit: Visit
     fresh: tuple[Reply, Download] | None = None
     stored: Download | None = None
+    indexed: int | None = None  # search_entry.text_digest of the copy, which needs no new terms
 
 
 class Sketch(Struct, frozen=True, tag=True):
@@ -130,7 +131,7 @@ class Text(Struct, frozen=True, array_like=True):
     gist: bytes
     passages: tuple[str, ...]
     keys: bytes
-    terms: bytes
+    terms: bytes  # empty if the store has said that it has them
     signature: bytes
     # In place of a signature, for a page so large that several workers should sketch it.
     unsketched: tuple[str, ...] = ()

@@ -105,6 +105,8 @@ class Copies:
         """Take a new reading of the stored body, and say whether its text differs."""
         old = self.current(page)
         assert old is not None
+        if not text.terms and not (old.title == text.title and _is_as_read(old, text)):
+            return False  # it is a reading of a copy that has since been replaced
         new = replace(
             old,
             title=text.title,
@@ -177,7 +179,8 @@ class Copies:
 
     def _index(self, page: PageRow, text: Text, version: VersionRow) -> None:
         entry = text.entry if _is_as_read(version, text) else None
-        search_index.index(self._db, page.id, text.terms, entry)
+        if text.terms:
+            search_index.index(self._db, page.id, text.terms, entry)
         canonical = address_key(text.canonical) if text.canonical else None
         if canonical is not None and canonical == address_key(page.url):
             canonical = None

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ....refresh.schedule.sketch import merge
 from ....refresh.trust import Validators, conditions
 from ...store.connection import Database
-from ...store.content import dictionaries, versions
+from ...store.content import dictionaries, search_index, versions
 from ...store.crawl import in_flight, links, pages
 from ...store.format_2 import reads_documents
 from ...store.packing import UNREADABLE
@@ -129,7 +129,10 @@ class Tasks:
         holder = self._leases.holders.get(task.slot) if against else None
         worker = holder or self._pool.least_loaded()
         fresh = fresh[0], self._with_frames(fresh[1])
-        self._pool.give(worker, task, visit.id, Examine(visit, fresh, stored), fetch=False)
+        order = Examine(
+            visit, fresh, stored, stored and search_index.indexed_text(self._db, page.id)
+        )
+        self._pool.give(worker, task, visit.id, order, fetch=False)
 
     def scatter(self, task: Task, seen: Seen, time: float) -> None:
         """Have a very large page sketched in pieces, one for each worker."""

@@ -43,6 +43,7 @@ class Reindexing:
         self._tasks = tasks
         self._answers: list[CommandReply] = []
         self._next: deque[int] = deque()
+        self._named: set[int] = set()  # to be read whatever their recipe
         self._reached: int | None = None  # the last id lined up, in a pass over all pages
         self._out, self._outdated_only = 0, False
         if not self._copies.count:
@@ -76,6 +77,7 @@ class Reindexing:
             self._next, self._reached = deque(), None
         self._answers.append(answer)
         self._next += page_ids
+        self._named.update(page_ids)
 
     def cancel(self, answer: CommandReply) -> None:
         self._answers = [each for each in self._answers if each is not answer]
@@ -89,7 +91,7 @@ class Reindexing:
             if not self._next:
                 continue
             page = pages.get(self._db, self._next.popleft())
-            if page and page.listed:
+            if page and page.listed and self._is_still_wanted(page):
                 if self._tasks.reindex(page):
                     self._out += 1
                 else:
@@ -100,6 +102,7 @@ class Reindexing:
             for answer in self._answers:
                 answer.done, answer.left = True, 0
             self._answers = []
+            self._named.clear()
 
     def take(self, task: Task, page: PageRow, result: Result) -> None:
         self._tasks.end(task)
@@ -142,6 +145,14 @@ class Reindexing:
             self._reached = found[-1][0] if found else self._reached
             return bool(self._next or found)
         return bool(self._next)
+
+    def _is_still_wanted(self, page: PageRow) -> bool:
+        """A visit may have read the page since it was lined up."""
+        if page.id in self._named or not self._outdated_only:
+            return True
+        return any(
+            self._wants(*each[1:]) for each in versions.recipes_after(self._db, page.id - 1, 1)
+        )
 
     def _wants(self, host: str, recipe: str | None) -> bool:
         rules = reading_rules(self._context.settings, host)

@@ -86,10 +86,13 @@ def _remake(db: Database, page_id: int) -> _Remade:
     state, terms = _state(db, page_id), lexicon.analyzer().terms
     (latest, listed), indexing = state or (0, False), None
     texts: dict[int, list[Terms]] = {}  # each title, and then its passages
-    for kept in history.kept_versions(db, page_id):
+    kept_versions = history.kept_versions(db, page_id)
+    has_past = len(kept_versions) > 1 or not listed
+    for kept in kept_versions:
         with suppress(*UNREADABLE):
             if version := versions.get(db, page_id, kept.version):
-                texts[kept.version] = list(map(terms, (version.title or "", *version.passages)))
+                if has_past:
+                    texts[kept.version] = list(map(terms, (version.title or "", *version.passages)))
                 if listed and kept.version == latest and search_index.lacks_lemmas(db, page_id):
                     indexing = indexing_of(version.title, version.passages)
     steps = list(pairwise([*texts.items(), *([] if listed else [(0, [])])]))

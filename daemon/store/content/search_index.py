@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ....refresh.search.terms import Terms, unpack_terms
 from ..connection import Database
 from ..packing import UNREADABLE, unpack
-from ..search_entry import needs_text, read_entry
+from ..search_entry import needs_text, read_entry, text_digest
 from . import search_backlog, search_past
 
 _TABLES = ("search_words", "search_stems")
@@ -51,6 +51,16 @@ def unindex(db: Database, page_id: int) -> None:
 def terms_of(db: Database, page_id: int) -> tuple[Terms, Terms]:
     """What a page's title and text are indexed under. To have no entry is damage too."""
     return _read(db, page_id, _entry(db, page_id) or _Entry(b"", None))
+
+
+def indexed_text(db: Database, page_id: int) -> int | None:
+    """A digest of the text that a page is indexed under, unless its entry is of format 1."""
+    query = (
+        "SELECT title, passages FROM search_entries CROSS JOIN versions USING (page_id, version)"
+        " WHERE page_id = ?"
+    )
+    row = db.execute(query, (page_id,)).fetchone()
+    return row and text_digest(*row)
 
 
 def lacks_lemmas(db: Database, page_id: int) -> bool:

@@ -1,12 +1,17 @@
 """Events and search entries lean on the stored text, and outlast every change to it."""
 
+from unittest.mock import Mock
+
 import pytest
 import zstandard
 
 from refreshd.daemon.api import open_store
-from refreshd.daemon.control.commands import Reindex, Remove, Repair
+from refreshd.daemon.control.commands import Recrawl, Reindex, Remove, Repair
+from refreshd.daemon.crawl.maintenance import reindexing
+from refreshd.daemon.store import meta
 from refreshd.daemon.store.database import writing
 from refreshd.daemon.store.search_entry import indexing_of, read_entry
+from refreshd.daemon.worker import analysis
 from refreshd.refresh.search.terms import unpack_terms
 from tests.crawling import page, prose
 
@@ -40,6 +45,10 @@ def found(crawler, word, **options):
         return len(store.search(word, **options))
 
 
+def ignore(crawler, selector):
+    crawler.config.write_text(f'[[sites]]\nhost = "127.0.0.1"\nignore_selectors = ["{selector}"]')
+
+
 @pytest.fixture
 def added(crawler, server):
     server["/a"] = page("خبر", prose(1), f"{prose(2)} earlier").replace("<p>", "<p class=lead>", 1)
@@ -62,7 +71,7 @@ def test_a_change_leaves_the_first_event_and_moves_the_words(crawler, server, ad
 
 
 def test_a_new_reading_leaves_the_first_event_and_moves_the_words(crawler, added):
-    crawler.config.write_text('[[sites]]\nhost = "127.0.0.1"\nignore_selectors = [".lead"]\n')
+    ignore(crawler, ".lead")
     assert crawler.ask(Reindex()).counts["reindexed"] == 1
     assert [feed(crawler)[0], feed(crawler)[1].removed[0].text] == [added, prose(1)]
     assert (found(crawler, f'"{prose(1, 8)}"'), found(crawler, "earlier")) == (0, 1)
@@ -82,3 +91,34 @@ def test_a_purge_leaves_the_ids_of_the_first_event(crawler, server, added):
     crawler.ask(Remove((server.url("/a"),), (), purge=True))
     erased = feed(crawler)[0].added
     assert [(each.id, each.text) for each in erased] == [(id_, "") for id_ in added.passage_ids]
+
+
+def test_a_stored_body_that_is_read_for_comparison_is_not_lemmatised_again(
+    crawler, server, added, monkeypatch
+):
+    ignore(crawler, ".absent")
+    readings = Mock(wraps=analysis.indexing_of)
+    monkeypatch.setattr(analysis, "indexing_of", readings)
+    server["/a"] = server.routes["/a"].replace("earlier", "later")
+    assert crawler.recrawl() == {"changed": 1}
+    assert (
+        readings.call_count == 1 and crawler.sql("SELECT DISTINCT recipe FROM versions")[1:] == []
+    )
+    assert (found(crawler, "earlier"), found(crawler, "later")) == (0, 1)
+
+
+def test_a_body_that_a_visit_has_read_again_is_left_out_of_the_background_pass(
+    crawler, server, added, monkeypatch
+):
+    ignore(crawler, ".absent")
+    with writing(crawler.store) as db:
+        meta.put(db, "reader", 0)
+    server["/a"] = server.routes["/a"].replace("earlier", "later")
+    monkeypatch.setattr(reindexing, "_PER_WORKER", 0)  # the pass lines the page up, and waits
+    readings = Mock(wraps=analysis.reread)
+    monkeypatch.setattr(analysis, "reread", readings)
+    with crawler.running(crawler.load(), daemon=False) as run:
+        assert run.ask(Recrawl(everything=True)).counts["changed"] == 1
+        monkeypatch.setattr(reindexing, "_PER_WORKER", 1)
+        run.until(lambda: crawler.sql("SELECT value FROM meta WHERE key = 'reader'") != [(0,)])
+    assert readings.call_count == 0
