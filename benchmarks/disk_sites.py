@@ -20,7 +20,7 @@ from .corpus_pages import CORPUS, Change, Mould, Source, page_path, sources
 Page = tuple[bytes, str]  # its body and encoding
 Site = list[Page]
 
-_FEWEST_SIBLINGS, _GROWN = 3, 50
+_FEWEST_SIBLINGS, _GROWN = 3, 100
 _RUN = re.compile(r"(?<=>)[^<>]*[\u0621-\u064a][^<>]*(?=<)")
 _NUMBER = re.compile(r"(?<![#\d])(?<!example/)\d{3,}")  # but for entities and links elsewhere
 _WORD = re.compile(r"[\u0621-\u0652]+")
@@ -68,7 +68,7 @@ def one_template() -> list[Site]:
     """Sites that are each made of one saved page, with other words in its longer runs of text."""
     return [
         [_reworded(markup, f"{number} {n}", set(_NUMBER.findall(markup)), 5) for n in range(_GROWN)]
-        for number, markup in enumerate(map(_markup, _arabic()[::9]))
+        for number, markup in enumerate(map(_markup, _arabic()[::15]))
     ]
 
 
@@ -120,7 +120,9 @@ def _handler(routes: dict[str, Page]) -> type[BaseHTTPRequestHandler]:
 
 
 def _cast(mould: Mould, name: str) -> Page:
-    return b"".join(mould.editions(name, Change.SAME_BYTES)[0]), mould.encoding
+    """Without the links in scripted attributes, which lead to pages that were not saved."""
+    body = b"".join(mould.editions(name, Change.SAME_BYTES)[0])
+    return re.sub(rb"(?i)\s(?:onclick|data-href)=", b" data-unused=", body), mould.encoding
 
 
 def _arabic() -> list[Source]:
