@@ -16,9 +16,11 @@ from refreshd.daemon.control.commands import Crawl, Recrawl
 from refreshd.daemon.crawl.coordinator import Coordinator
 from refreshd.daemon.store.content import versions
 from refreshd.daemon.store.database import reading, writing
+from refreshd.daemon.store.lexicon import analyzer
 from refreshd.daemon.store.maintenance import check
 from refreshd.daemon.worker import ENTRY
 from refreshd.mpi.launch import open_farm
+from refreshd.refresh.schedule.sketch import sign
 from tests.crawling import Folder
 
 FAST = {
@@ -72,6 +74,8 @@ class Crawler(Folder):
 
     def daemon(self, **more):
         """With intervals from 0.05 to 2 seconds, unless the settings say otherwise."""
+        # A worker loads these at its first page, which would take many such intervals.
+        sign([0]), analyzer()
         return self.running(self.load(**(FAST | self.settings | more)), daemon=True)
 
     def ask(self, request):
