@@ -2,14 +2,14 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 
 def create_private(path: Path) -> BinaryIO:
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    if os.geteuid() == 0:  # or what is done under sudo would lock the daemon out
-        os.fchown(descriptor, path.parent.stat().st_uid, -1)
+    _give_to_owner(descriptor, path.parent)
     return open(descriptor, "wb")
 
 
@@ -31,6 +31,12 @@ def own_folder(store: str, name: str) -> Path:
     folder = Path(store, name)
     if not folder.is_dir():
         folder.mkdir(exist_ok=True)
-        if os.geteuid() == 0:
-            os.chown(folder, folder.parent.stat().st_uid, -1)
+        _give_to_owner(folder, folder.parent)
     return folder
+
+
+def _give_to_owner(made: int | Path, folder: Path) -> None:
+    """Or what is done under sudo would lock the daemon out."""
+    if os.geteuid() == 0 and (owner := folder.stat().st_uid):
+        with suppress(PermissionError):
+            os.chown(made, owner, -1)

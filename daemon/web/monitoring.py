@@ -1,5 +1,7 @@
 """The report of a period, and each watch's Atom feed."""
 
+from collections.abc import Collection
+from datetime import UTC
 from tempfile import TemporaryFile
 
 from flask import Blueprint, Response, abort, request, send_file
@@ -8,10 +10,14 @@ from ..errors import UsageError
 from ..export.report.as_csv import write_csv
 from ..export.report.as_html import POLICY, write_html
 from ..export.report.findings import Scope
+from ..export.report.period import parse_period
 from ..sinks.watches.atom import atom_feed
 from .reader import reader, text
+from .views import render
 
 monitoring = Blueprint("monitoring", __name__)
+
+_LONG_AGO = "1971-01-01"
 
 
 @monitoring.get("/report")
@@ -19,8 +25,13 @@ def report() -> Response:
     read, form, language = reader(), text("format") or "html", text("lang")
     if form not in ("html", "csv") or language not in (None, "en", "ar"):
         raise UsageError("a report's format is html or csv, and its lang is en or ar")
-    wanted = text("since") or "7d", text("until"), text("watch"), language
-    scope = Scope.parse(read.watches(), *wanted, read.now)
+    since, until, watches = text("since") or "7d", text("until"), read.watches()
+    try:
+        scope = Scope.parse(watches, since, until, text("watch"), language, read.now)
+    except UsageError:
+        names = {watch.name: watch.name for watch in watches}
+        problems = _problems(since, until, names)
+        return Response(render("report_form.html", problems=problems, watch_names=names), 400)
     # Through a file, so that neither memory nor a transaction waits on a slow client.
     file = TemporaryFile()  # noqa: SIM115
     (write_csv if form == "csv" else write_html)(read.db, scope, file, read.damaged.append)
@@ -30,6 +41,18 @@ def report() -> Response:
     response.headers["Content-Security-Policy"] = f"{POLICY}; frame-ancestors 'none'"
     response.headers["Cache-Control"] = "no-store"
     return response
+
+
+def _problems(since: str, until: str | None, watches: Collection[str]) -> dict[str, str]:
+    """Why a report was refused, by field."""
+    if (watch := text("watch")) and watch not in watches:
+        return {"watch": "problem.choice"}
+    for field, typed in (("since", since), ("until", until)):
+        try:
+            parse_period(_LONG_AGO, typed, reader().now, UTC)
+        except UsageError:
+            return {field: "problem.date"}
+    return {"until": "problem.range"}
 
 
 @monitoring.get("/watches/<path:name>.atom")

@@ -40,6 +40,8 @@ def make_token(settings: Settings) -> None:
             if path.exists():
                 path.read_bytes()
             write_private(path, f"{secrets.token_urlsafe(32)}\n".encode())
+            if write_token(settings) is None:
+                log.warning("the dashboard is read-only: %s cannot be private; set web.token", path)
     except OSError as error:
         log.warning(
             "the dashboard is read-only: cannot keep a token in %s: %s", path, error.strerror

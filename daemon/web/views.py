@@ -1,5 +1,6 @@
 """The dashboard's pages."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -13,7 +14,7 @@ from ..reading.matching import query_matcher
 from ..reports.budget import activity
 from ..reports.page import UnknownUrl
 from ..reports.sites import count_states
-from ..reports.timeline import Run, Wanted
+from ..reports.timeline import Run, Timeline, Wanted
 from ..reports.unreachable import DOWN, fresh_share
 from ..store.database import writer_pid
 from ..store.queries.history import EventWindow
@@ -110,7 +111,7 @@ def pages() -> tuple[str, int]:
 def changes() -> tuple[str, int]:
     fields = ("q", "host", "since", "until", "page_kind", "edit")
     problems = forms.problems(*fields)
-    found = None if problems else reader().timeline(wanted_changes(), _ROWS, not text("page"))
+    found = None if problems else _timeline()
     used = {name: request.args.getlist(name) for name in (*fields, "kind", "silent") if text(name)}
     choices = {"kinds": list(EventKind), "edits": list(EditKind)}
     return _form("changes.html", problems, timeline=found, filters=used, **choices)
@@ -158,6 +159,14 @@ def search() -> tuple[str, int]:
 def _form(template: str, problems: dict[str, str], **values: Any) -> tuple[str, int]:
     choices = {"hosts": forms.hosts(), "page_kinds": forms.PAGE_KINDS}
     return render(template, problems=problems, **choices, **values), 400 if problems else 200
+
+
+def _timeline() -> Timeline:
+    """A new reading of a whole site would hide all else, so those are shown only if asked for."""
+    wanted, is_one_page = wanted_changes(), bool(text("page"))
+    if not (wanted.interest.kinds or is_one_page):
+        wanted = replace(wanted, interest=replace(wanted.interest, kinds=_SITES_DOING))
+    return reader().timeline(wanted, _ROWS, fold=not is_one_page)
 
 
 def _latest(*hosts: str) -> list[Run]:

@@ -69,7 +69,7 @@ def try_watch(invocation: Invocation, name: str) -> None:
         composer = Composer(watch)
         for change in tried.matches:
             say()
-            for line in lines_of(composer.entry(change), 2, composer.words):
+            for line in lines_of(composer.entry(change), 2, composer.words, as_link=False):
                 say(f"  {line}")
     if failed := [f"{sent.channel}: {sent.error}" for sent in tried.channels if sent.error]:
         raise RefreshdError(f"the sample did not reach {'; '.join(failed)}")

@@ -123,14 +123,15 @@ class Composer:
         return [self.words("missed", count=count)] if count else []
 
 
-def lines_of(entry: Entry, most: int, words: Wording) -> Iterator[str]:
+def lines_of(entry: Entry, most: int, words: Wording, as_link: bool = True) -> Iterator[str]:
+    """A chat makes a link only of the URL's ASCII form."""
     yield entry.headline
     yield " · ".join([entry.what, *entry.notes])
     yield f"{entry.site} · {entry.time}"
     yield from (marked(line) for place in entry.places[:most] for line in place)
     if most and len(entry.places) > most:
         yield words("more_places", count=len(entry.places) - most)
-    yield entry.url
+    yield entry.url if as_link else entry.shown_url
 
 
 def marked(line: Line) -> str:

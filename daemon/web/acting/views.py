@@ -108,7 +108,9 @@ def take_back(rule_id: str) -> Response:
 
 @acting.get("/watches")
 def watches() -> str:
-    return render("watches.html", watches=watching.reports())
+    every = watching.reports()
+    names = {each.name: each.name for each in every}
+    return render("watches.html", watches=every, watch_names=names, problems={})
 
 
 @acting.get("/watch")

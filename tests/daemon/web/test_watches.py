@@ -1,3 +1,5 @@
+import pytest
+
 from refreshd.daemon.config.settings import Settings, SinkSettings, WatchSettings
 from refreshd.daemon.web.app import create_app
 from tests.daemon.web.reading import get, target, words
@@ -30,3 +32,17 @@ def test_a_database_that_is_kept_in_step_is_shown_without_its_password(fill, fol
     (row,) = words(get(client, "/"), "#sinks li")
     assert "127.0.0.1/news" in row and "SECRET" not in row
     assert 'refreshd_sink_up{sink="1"} 1.0' in client.get("/metrics").text
+
+
+@pytest.mark.parametrize(
+    ("asked", "field", "told"),
+    [
+        ("since=أمس", "since", "هذا ليس تاريخًا"),
+        ("since=2024-03-15&until=غدا", "until", "هذا ليس تاريخًا"),
+        ("since=2024-03-15&until=2024-03-01", "until", "تاريخ النهاية يسبق"),
+    ],
+)
+def test_a_wrong_period_of_a_report_is_told_beside_its_field(fill, client, asked, field, told):
+    tree = get(client, f"/report?lang=ar&{asked}", 400)
+    assert words(tree, f"#{field}-problem")[0].startswith(told)
+    assert tree.css_first("[aria-invalid]").attributes["value"] == asked.rpartition("=")[2]

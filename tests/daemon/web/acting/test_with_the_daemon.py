@@ -75,6 +75,8 @@ def test_an_ignored_part_is_previewed_alerts_no_one_and_can_be_taken_back(desk, 
             desk.api("POST", "rules", 409, page_id=page_id, selector=useless)
         rule = desk.api("POST", "rules", 201, page_id=page_id, selector="div.fx")
         wait_until(lambda: rates() == 0)
+        for asked, listed in (("", 0), ("kind=reindexed", 3)):
+            assert desk.http.get(f"{desk.url}changes?{asked}").text.count("is-reindexed") == listed
     with desk.serving():
         assert desk.api("GET", "rules") == {"rules": [rule]}
         server["/news/0"] = story(0, rate="51.75")

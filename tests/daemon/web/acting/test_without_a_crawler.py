@@ -4,9 +4,12 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from refreshd.daemon.config.settings import WatchSettings
+from refreshd.daemon.control.commands import Revisit
 from refreshd.daemon.control.inbox import Inbox
+from refreshd.daemon.service import edit_alone
 from refreshd.daemon.store.database import writing
 from refreshd.daemon.web.acting import submitting
+from tests.daemon.web.acting.desk import publish
 from tests.daemon.web.reading import get, words
 
 
@@ -101,3 +104,22 @@ def test_the_mail_fields_make_a_channel_that_delivers(serve, mailbox):
     assert served.client.post("/watch/edit", data=form).status_code == 303
     assert served.api("POST", "watches/مكتب/test")["channels"][0]["error"] is None
     assert sorted(mail["to"] for mail in mailbox.mails) == ["a@news.example", "b+x@news.example"]
+
+
+def test_a_loss_that_was_held_back_is_accepted_and_a_saved_watch_tells(desk, server, serve, cli):
+    publish(server)
+    desk.crawl(server.url())
+    served, server["/alert"] = serve(desk.store), "taken"
+    served.api("POST", "watches", 201, name="desk", notify=[f"json://{server.site}/alert"])
+    for number in range(3):
+        server[f"/news/{number}"] = server.default
+    desk.recrawl()
+    key = served.sign_in()
+    form = get(served.client, f"/sites/{server.site}").css_first("#accept form")
+    assert served.client.post(form.attributes["action"], data={"form_key": key}).status_code == 303
+    assert list(desk.texts()) == [server.url()]
+    edit_alone(served.settings, Revisit(), patience=60)
+    told = "".join(hit.body.decode() for hit in server.hits("/alert"))
+    assert all(f"/news/{number}" in told for number in range(3))
+    report = cli.text("report", "--since", "1d", "--watch", "desk", "--format", "csv")
+    assert report.count("/news/") == 3
