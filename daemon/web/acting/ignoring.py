@@ -57,7 +57,8 @@ class Site:
 
     def own(self, version: int | None) -> tuple[int, StoredPage]:
         """That version or, if its body is no longer kept, the latest."""
-        for number in (version or self.page.version, self.page.version):
+        latest = self.page.version
+        for number in (min(max(version or latest, 0), latest), latest):
             if stored := self._stored(self.page, number):
                 return number, stored
         raise Problem("not_html", status=409)

@@ -1,10 +1,10 @@
 """The routes of the JSON API that change things, and those that list what they have saved."""
 
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 from flask import Blueprint, Response, request
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ...config.settings import WatchSettings
 from ...control.commands import CommandReply
@@ -34,7 +34,7 @@ class Removal(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class NewRule(Struct, frozen=True, forbid_unknown_fields=True):
-    page_id: int
+    page_id: Annotated[int, Meta(ge=1, le=LARGEST)]
     selector: str
     version: int | None = None
 
@@ -141,8 +141,6 @@ def rules() -> Response:
 )
 def make_rule() -> Response:
     rule = _body(NewRule)
-    if not all(0 <= each <= LARGEST for each in (rule.page_id, rule.version or 0)):
-        raise UsageError("page_id or version is out of range")
     return json_response(ignoring.save(rule.page_id, rule.version, rule.selector), 201)
 
 

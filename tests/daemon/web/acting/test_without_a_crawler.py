@@ -121,5 +121,21 @@ def test_a_loss_that_was_held_back_is_accepted_and_a_saved_watch_tells(desk, ser
     edit_alone(served.settings, Revisit(), patience=60)
     told = "".join(hit.body.decode() for hit in server.hits("/alert"))
     assert all(f"/news/{number}" in told for number in range(3))
-    report = cli.text("report", "--since", "1d", "--watch", "desk", "--format", "csv")
-    assert report.count("/news/") == 3
+    report = desk.folder / "report.csv"
+    cli.text("report", "--since", "1d", "--watch", "desk", "--output", str(report))
+    assert report.read_text("utf-8").count("/news/") == 3
+
+
+def test_odd_input_never_gives_a_server_error(desk, server, serve):
+    publish(server)
+    desk.crawl(server.url("/news/0"))
+    served = serve(desk.store)
+    base = {"form_key": served.sign_in(), "name": "x", "kinds": "changed", "selector": "nav"}
+    # A later field is wrong too, so that nothing is saved.
+    watch = base | {"channel_url": "syslog://"}
+    fields = "name query hosts other_hosts kinds keep other_digest timezone language channel_url"
+    for odd in ("\0", "9" * 30, "json://[", "mailto://%", "https://[", "@" * 300, "*/0 * * * *"):
+        forms = [("/watch/edit", watch | {name: odd}) for name in fields.split()]
+        forms += [("/pages/1/ignore", base | {name: odd}) for name in ("selector", "version")]
+        for path, form in [*forms, ("/add", base | {"urls": odd})]:
+            assert 400 <= served.client.post(path, data=form).status_code < 500, (path, form)
