@@ -6,6 +6,7 @@ from collections import Counter
 from functools import cache
 
 import pycld2
+from pyarabic import araby
 
 from .fold import fold_broadly, tidy
 from .lexicon import lexicon
@@ -33,6 +34,8 @@ _NOT_FOR_CLD2 = re.compile(
     r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U00010000-\U0010ffff]"
 )
 _ARABIC_LETTERS = re.compile(r"[\u0600-\u06ff\u0750-\u077f]+")
+_ARABIC_OWN = f"{araby.HAMZA}-{araby.SUKUN}{araby.ZERO}-{araby.NINE}"
+_STRANGE = re.compile(f"[^\0-\xbf\u0600-\u061f{_ARABIC_OWN}\u200e-\u2044]")
 _CODE = re.compile(r"([a-z]{2})(?:[-_].*)?")
 
 
@@ -44,6 +47,8 @@ def _vocabulary(code: str) -> frozenset[str]:
 def detect_language(text: str, declared: str | None = None) -> str | None:
     """An ISO 639 code. What the page declares only settles what its text leaves open."""
     sample = tidy(_ADDRESS.sub(" ", _sample(text)))
+    if _is_plainly_arabic(sample):
+        return "ar"
     letters = Counter(sample)
     scripts: Counter[str] = Counter()
     for letter, count in letters.items():
@@ -64,6 +69,16 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     if _hits(counts, language) > sum(counts[word] for word in _SENTENCE_WORDS):
         return language
     return _identified(sample, hint)
+
+
+def _is_plainly_arabic(sample: str) -> bool:
+    """Whether a word in ten has the article, amid few letters that are not Arabic's own."""
+    articles = sample.count(f" {_ARTICLE}")
+    return (
+        articles >= max(5, sample.count(" ") / 10)
+        and 2 * len(sample.encode("ascii", "ignore")) < len(sample)
+        and 4 * len(_STRANGE.findall(sample)) < articles
+    )
 
 
 def _sample(text: str) -> str:

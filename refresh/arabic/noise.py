@@ -7,10 +7,11 @@ alone, in a byline, or set off from the rest of a line. Inside a sentence they a
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import cached_property
 
 from .dates import parse_date
 from .noise_items import Item, ItemKind, find_items
-from .noise_words import BARS, DASHES, TOKEN, WordRole, has_key_word, role
+from .noise_words import BARS, DASHES, TOKEN, WordRole, has_key_word, outer_roles, role
 
 # These patterns and sets are of the letters of `Role`.
 _SEPARATORS = frozenset("|-,")
@@ -37,9 +38,13 @@ def mask_noise(passage: str, after: str = "") -> str:
     """
     if not _may_hold_noise(passage):
         return passage
-    line = _Line(passage)
-    if not line.items:
+    roles = "".join(map(role, TOKEN.findall(passage)))
+    # "This page was updated" says no more than "updated".
+    if WordRole.STAMP in roles:
+        roles = roles.replace(WordRole.PAGE, WordRole.LINKING)
+    if not (items := find_items(roles)):
         return passage
+    line = _Line(passage, roles, items)
     if _FILLERS.issuperset(line.rest):
         return passage if line.says_something(after) else ""
     noise = {index for start, end in line.noise() for index in range(start, end)}
@@ -49,14 +54,15 @@ def mask_noise(passage: str, after: str = "") -> str:
 def _may_hold_noise(passage: str) -> bool:
     """Noise starts or ends a passage, or is set off in it: most prose is ruled out unread."""
     spaces = passage.count(" ")
-    first = TOKEN.search(passage)
-    if first is None or spaces > _MOST_WORDS:
+    if spaces > _MOST_WORDS or not passage or passage.isspace():
         return False
-    last = role(TOKEN.findall(passage.rsplit(None, 1)[-1])[-1]) if spaces else None
-    if last == WordRole.STOP and spaces > _SENTENCE_WORDS:
+    last = outer_roles(passage.rsplit(None, 1)[-1])[1] if spaces else None
+    if spaces > _SENTENCE_WORDS and last == WordRole.STOP:
         return bool(_BAR.search(passage))
-    if last in _PROSE_ENDS and role(first[0]) in _PROSE_STARTS and not _SETS_OFF.search(passage):
-        return False
+    if last in _PROSE_ENDS and not _SETS_OFF.search(passage):
+        first = TOKEN.search(passage)
+        if first and role(first[0]) in _PROSE_STARTS:
+            return False
     return bool(_DIGIT.search(passage)) or has_key_word(passage)
 
 
@@ -77,19 +83,16 @@ def _is_stamp(roles: str) -> bool:
 class _Line:
     """A passage's tokens and items, and `rest`: the roles of the tokens that are in no item."""
 
-    def __init__(self, passage: str) -> None:
-        self._passage = passage
-        self._tokens = list(TOKEN.finditer(passage))
-        roles = "".join([role(token[0]) for token in self._tokens])
-        # "This page was updated" says no more than "updated".
-        self._roles = roles = (
-            roles.replace(WordRole.PAGE, WordRole.LINKING) if WordRole.STAMP in roles else roles
-        )
-        self.items = items = find_items(roles)
+    def __init__(self, passage: str, roles: str, items: list[Item]) -> None:
+        self._passage, self._roles, self.items = passage, roles, items
         ends, starts = [0, *(item.end for item in items)], [*(item.start for item in items), None]
         self.rest = "".join(roles[end:start] for end, start in zip(ends, starts, strict=True))
         self._words = len(self.rest) - sum(map(self.rest.count, _FILLERS))
         self._is_sentence = roles.rstrip(')"').endswith(WordRole.STOP) and not roles.endswith("h.")
+
+    @cached_property
+    def _tokens(self) -> list[re.Match[str]]:
+        return list(TOKEN.finditer(self._passage))
 
     def says_something(self, after: str) -> bool:
         """Whether a passage of nothing but times and counts is content all the same."""

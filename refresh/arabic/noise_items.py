@@ -58,8 +58,9 @@ _WEEKDAY = "[uy]?W[-,:]?-?"
 _DATE = f"(?:{_WEEKDAY})?(?:{_DAY})h?|{_WEEKDAY}(?:dh?{_MONTH}|{_MONTH}dh?)|d{_MONTH}(?=[-,]?l?C)"
 _CLOCK = r"h?C(?::?h)?(?:\*C)?(?:\([TZ]{1,4}(?:[-*][nYdC])?\)|[TZ]{1,4}(?:[-*][nYdC])?)?"
 _ITEM = re.compile(
-    f"(?P<relative>{_RELATIVE})|(?P<date>{_DATE})|(?P<counter>{_COUNTER})"
-    f"|(?P<clock>{_CLOCK})|(?P<now>ww?|y)"
+    # Most tokens are ordinary words, which start no item.
+    f"(?!o)(?:(?P<relative>{_RELATIVE})|(?P<date>{_DATE})|(?P<counter>{_COUNTER})"
+    f"|(?P<clock>{_CLOCK})|(?P<now>ww?|y))"
 )
 
 

@@ -2,12 +2,12 @@
 
 import re
 from enum import StrEnum
-from functools import lru_cache
 
 from .dates import MONTHS
 from .fold import fold_broadly
 from .lexicon import lexicon
 from .stems import words
+from .word_cache import WordCache
 
 
 class WordRole(StrEnum):
@@ -71,6 +71,7 @@ TOKEN = re.compile(
     rf"\d{{1,4}}(?: ?[-/] ?\d{{1,4}}){{2}}(?![\d:])|\d+(?:[.,:\u066b\u066c]\d+)*"
     rf"|(?:[^\W\d_]++[{_INSIDE}]*+)++|\S[{_INSIDE}]*"
 )
+_LONGEST_TOKEN, _CACHED = 64, 1 << 14
 BARS = "|•·●▪◦¦│\N{BULLET OPERATOR}\N{DOT OPERATOR}"
 DASHES = "-–—/\\~"
 _MARKS = {
@@ -133,11 +134,12 @@ _KEY_WORDS = frozenset(word for word, role in _ROLES.items() if role in _KEY_ROL
 
 def has_key_word(passage: str) -> bool:
     """Whether it holds one of the words without which noise needs a digit."""
-    return not _KEY_WORDS.isdisjoint(words(fold_broadly(passage)))
+    return any(map(_holds_key_word, passage.split()))
 
 
-@lru_cache(maxsize=2**14)
 def _role(token: str) -> str:
+    if len(token) > _LONGEST_TOKEN:
+        return WordRole.WORD
     if token in _MARKS:
         return _MARKS[token]
     folded = fold_broadly(token)
@@ -147,5 +149,16 @@ def _role(token: str) -> str:
     return _ROLES.get(folded) or (WordRole.WORD if token[0].isalnum() else WordRole.PICTURE)
 
 
-def role(token: str) -> str:
-    return _role(token) if len(token) <= 64 else WordRole.WORD
+def _outer_roles(chunk: str) -> tuple[str, str]:
+    tokens = TOKEN.findall(chunk)
+    return role(tokens[0]), role(tokens[-1])
+
+
+def _is_keyed(chunk: str) -> bool:
+    return not _KEY_WORDS.isdisjoint(words(fold_broadly(chunk)))
+
+
+role = WordCache(_role, _CACHED).__getitem__
+outer_roles = WordCache(_outer_roles, _CACHED).__getitem__
+"""Those of the first and the last token of what stands between two spaces."""
+_holds_key_word = WordCache(_is_keyed, _CACHED).__getitem__

@@ -18,7 +18,7 @@ _FEW_TAGS = 12_000
 _FEW_BYTES = 200_000
 
 _FORMATTING = b"b big code em font i nobr s small strike strong tt u".split()
-_FORMATTING_TAG = re.compile(rb"<(?i:%b)[\s/][^<>]*" % b"|".join(_FORMATTING))
+_FORMATTING_TAG = re.compile(rb"<(?i:(?=[bcefinstu])(?:%b))[\s/][^<>]*" % b"|".join(_FORMATTING))
 _ROW = re.compile(rb"<tr[\s>]", re.IGNORECASE)
 _TAG_NAME = re.compile(rb"<(/?[a-z][^\s/<>]*)")
 _CROWDED_TAG = re.compile(

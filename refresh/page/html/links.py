@@ -22,6 +22,7 @@ _DOCUMENT = re.compile(
     r"|/(?:download|attachment|get_?file|file)s?(?:\.\w{2,4})?/?(?:\?\w*id=|/)\d+/?(?:$|&)",
     re.I,
 )
+_PAGE = LinkKind.PAGE
 _LONGEST_LINK_TEXT = 300
 _SMALLEST_FRAME = 50
 _LONGEST_SIGN_OUT_LABEL = 30
@@ -93,22 +94,27 @@ def page_links(
     texts = document_links(markup, resolver, counts) | _sign_out_labels(markup, resolver)
     unlinked = [*markup.embedded, *_without_anchors(markup, resolver)]
     for references, template in ((own, False), (unlinked, False), (counts, True)):
-        for reference in dict.fromkeys(references):
-            if (url := resolver(reference)) and url not in links:
+        for url in map(resolver, dict.fromkeys(references)):
+            if url and url not in links:
                 if len(links) >= MAX_LINKS:
                     return tuple(links.values()), f"only the first {MAX_LINKS:,} links are followed"
                 links[url] = Link(
-                    url, LinkKind.PAGE, template, text=texts.get(url), nofollow=url in unfollowed
+                    url, _PAGE, template, text=texts.get(url), nofollow=url in unfollowed
                 )
     return tuple(links.values()), None
 
 
 def _unfollowed(markup: Markup, resolver: LinkResolver, counts: Counter[str]) -> set[str | None]:
     """The URLs to which every link says `nofollow`."""
-    marked = Counter(a.attrs.get("href") or "" for a in markup.tree.css('a[rel*="nofollow" i]'))
+    marked = Counter(
+        attributes.get("href") or ""
+        for node, attributes in markup.special_links
+        if "nofollow" in (attributes.get("rel") or "").lower() and node.tag == "a"
+    )
     if not marked:
         return set()
-    return set(map(resolver, marked)) - set(map(resolver, counts - marked))
+    others = (reference for reference, count in counts.items() if count > marked.get(reference, 0))
+    return set(map(resolver, marked)).difference(map(resolver, others))
 
 
 def document_links(
@@ -117,13 +123,12 @@ def document_links(
     """The URLs of the documents among these references, each with its longest text, if any."""
     wanted = set(references)
     named = set(filter(_DOCUMENT.search, wanted))
-    selector = "a[href]" if named else 'a[download], a[type*="pdf" i]'
     found: dict[str, str] = {}
-    for anchor in markup.tree.css(selector)[: 4 * MAX_LINKS]:
-        attributes = anchor.attributes
-        href = attributes.get("href") or ""
+    for anchor, attributes in (markup.anchors if named else markup.special_links)[: 4 * MAX_LINKS]:
+        if (href := attributes.get("href") or "") not in wanted:
+            continue
         is_declared = "download" in attributes or "pdf" in (attributes.get("type") or "").lower()
-        if href in wanted and (is_declared or href in named) and (url := resolver(href)):
+        if (is_declared or href in named) and anchor.tag == "a" and (url := resolver(href)):
             text = tidy(_label(anchor))[:_LONGEST_LINK_TEXT]
             found[url] = max(found.get(url, ""), text, key=len)
     return found
@@ -135,8 +140,8 @@ def _sign_out_labels(markup: Markup, resolver: LinkResolver) -> dict[str, str]:
     if not any(hint.encode() in html for hint in _SIGN_OUT_HINTS):
         return {}
     found: dict[str, str] = {}
-    for anchor in markup.tree.css("a[href]")[:MAX_LINKS]:
-        label, href = _label(anchor), anchor.attrs.get("href") or "#"
+    for anchor, attributes in markup.anchors[:MAX_LINKS]:
+        label, href = _label(anchor), attributes.get("href") or "#"
         is_short = 0 < len(label) < _LONGEST_SIGN_OUT_LABEL
         if is_short and href[0] != "#" and logs_out("", label) and (url := resolver(href)):
             found[url] = label
@@ -152,13 +157,14 @@ def _label(anchor: LexborNode) -> str:
 def _without_anchors(markup: Markup, resolver: LinkResolver) -> Iterator[str]:
     """Where the site's own frames, and clicks that scripts handle, lead within the site."""
     references: list[str] = []
-    selector = 'iframe, [onclick*="location"], [onclick*="open("], [data-href]:not(a)'
-    for node in markup.tree.css(selector)[:MAX_LINKS]:
-        attributes = node.attributes
+    for node, attributes in markup.special_links[:MAX_LINKS]:
         if node.tag == "iframe":
             source = attributes.get("data-src") or attributes.get("src")
             references += [source] if source and _is_shown(node) else []
-        elif "confirm(" not in (handler := attributes.get("onclick") or ""):
+            continue
+        handler = attributes.get("onclick") or ""
+        leads = node.tag != "a" or "location" in handler or "open(" in handler
+        if leads and "confirm(" not in handler:
             references += script_targets(handler) or [attributes.get("data-href") or ""]
     if markup.is_bare and not markup.is_filled:
         references += (target for script in markup.scripts for target in script_targets(script))

@@ -24,6 +24,13 @@ _MOST_ANCESTORS = 30
 # A browser that runs scripts reads <noscript> as text, so a frame left open there swallows nothing.
 _OPEN_IFRAME = re.compile(rb"(<iframe\b[^<>]*+>)(?=\s*+</noscript)")
 _LONGEST_REPEATED = 10_000
+_SPECIAL_LINKS = (
+    'a[rel*="nofollow" i], a[download], a[type*="pdf" i], iframe, '
+    '[onclick*="location"], [onclick*="open("], [data-href]:not(a)'
+)
+
+Element = tuple[LexborNode, dict[str, str | None]]
+"""With its attributes."""
 
 
 class Markup:
@@ -86,6 +93,16 @@ class Markup:
         """The code that is written in the page itself."""
         on_load = self.tree.body and self.tree.body.attrs.get("onload")
         return list(filter(None, [*(node.text() for node in self._scripts), on_load]))
+
+    @cached_property
+    def anchors(self) -> list[Element]:
+        return [(node, node.attributes) for node in self.tree.css("a[href]")]
+
+    @cached_property
+    def special_links(self) -> list[Element]:
+        """What leads somewhere and is no plain link, of all kinds: each search is a walk."""
+        nodes = {node.mem_id: node for node in self.tree.css(_SPECIAL_LINKS)}
+        return [(node, node.attributes) for node in nodes.values()]
 
     def _fill(self) -> bool:
         """Put into the tree the article that the page's scripts would, if it came with them."""

@@ -1,6 +1,6 @@
 """The identity of passages, so that an event holds only those that changed."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
@@ -19,11 +19,11 @@ def passage_keys(compared: Sequence[str], passages: Sequence[str]) -> bytes:
 
 def passage_ids(page_id: int, passages: Sequence[str]) -> list[str]:
     """An id for each passage, from its page, its text and which repeat of that text it is."""
-    repeats: Counter[str] = Counter()
+    repeats: dict[bytes, int] = {}
     ids = []
-    for passage in passages:
-        ids.append(xxh3_64_hexdigest(f"{page_id}\n{repeats[passage]}\n{passage}".encode()))
-        repeats[passage] += 1
+    for text in map(str.encode, passages):
+        repeats[text] = repeat = repeats.get(text, -1) + 1
+        ids.append(xxh3_64_hexdigest(b"%d\n%d\n%b" % (page_id, repeat, text)))
     return ids
 
 

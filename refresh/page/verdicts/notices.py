@@ -27,12 +27,22 @@ _REASONS = {
 _CLAUSE_END = re.compile(r"[!?؟،,؛;…]+|\.+(?!\w)|\s[-–—|]\s|:\s")
 _AND = re.compile(r"\b\N{ARABIC LETTER WAW}(?=[\N{ARABIC LETTER SEEN}\N{ARABIC LETTER NOON}])")
 # What the challenge pages of the common firewalls hold, and the pages that they guard do not.
-_CHALLENGE = re.compile(
-    rb"_cf_chl_opt|cf-browser-verification|cf-error-details|id=.challenge-(?:form|running|stage)"
-    rb"|captcha-delivery\.com/|px-captcha|sucuri_cloudproxy_js|Incapsula incident|gokuProps"
-    rb"|_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI)|/\.well-known/(?:sgcaptcha|ddos-guard)"
-    rb"|anubis_challenge|slowAES\.decrypt|sec-if-cpt-container"
-)
+# A pattern each, since one that starts with a literal is found many times as fast.
+_CHALLENGES = [
+    re.compile(sign)
+    for sign in (
+        rb"cf(?:_chl_opt(?<=_cf_chl_opt)|-browser-verification|-error-details)",
+        rb"id=.challenge-(?:form|running|stage)",
+        rb"captcha(?:-delivery\.com/|(?<=px-captcha))",
+        rb"Incapsula(?: incident|(?<=_Incapsula)_Resource\?(?:SWUDNSAI|CWUDNSAI))",
+        rb"/\.well-known/(?:sgcaptcha|ddos-guard)",
+        rb"sucuri_cloudproxy_js",
+        rb"gokuProps",
+        rb"anubis_challenge",
+        rb"slowAES\.decrypt",
+        rb"sec-if-cpt-container",
+    )
+]
 _CAPTCHA = re.compile(rb"class=.(?:g-recaptcha|h-captcha|cf-turnstile)")
 
 
@@ -54,7 +64,7 @@ def notice(wording: NoticeText, markup: Markup | None, failed: bool) -> Refused 
     """`failed` is whether the status is already that of an error."""
     if wording.prose > _UNDER_HEADING:
         return None
-    if markup and wording.headlines < 5 and _CHALLENGE.search(markup.html):
+    if markup and wording.headlines < 5 and any(s.search(markup.html) for s in _CHALLENGES):
         return Refused(Verdict.BLOCKED, _REASONS[Verdict.BLOCKED])
     is_article = wording.is_dated or bool(markup and "article:published_time" in markup.meta)
     if is_article and wording.prose > _AROUND_CLAUSE / 2:
