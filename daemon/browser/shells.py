@@ -14,8 +14,22 @@ def _elements(names: bytes) -> re.Pattern[bytes]:
     return re.compile(rb"<(%b)(?=[\s>]).*?(?:</\1\s*>|\Z)" % names, re.IGNORECASE | re.DOTALL)
 
 
-_UNSEEN = _elements(b"script|style|noscript|template|title|svg")
-_AROUND_CONTENT = _elements(b"a|nav|footer")
+def _passing(names: bytes, inner: bytes = b"") -> bytes:
+    """What follows the `<` of any of these elements, to its end. `inner` ones may hold its tag."""
+    return b"|".join(
+        rb"%b(?=[\s>])[^<]*+(?:<(?:%b(?!/%b\s*+>))[^<]*+)*+" % (name, inner and inner + b"|", name)
+        for name in names.split(b"|")
+    )
+
+
+_UNSEEN_NAMES = b"script|style|noscript|template|title|svg"
+_UNSEEN = _elements(_UNSEEN_NAMES)
+# The next run of text that is seen, and is in no link, menu or footer.
+_OWN_TEXT = re.compile(
+    rb"(?:\s*+<(?:(?=[afnst])(?:%b|%b)|[^>]*+>?))*+([^<]*+)"
+    % (_passing(_UNSEEN_NAMES), _passing(b"a|nav|footer", _passing(b"script"))),
+    re.IGNORECASE,
+)
 _SCRIPT = _elements(b"script")
 _PLACEHOLDER = rb"\{\{[^{}<>]{1,200}\}\}"
 _NOT_TEXT = re.compile(rb"<[^>]*>?|\s+|" + _PLACEHOLDER)
@@ -38,7 +52,11 @@ def has_scripts(html: bytes) -> bool:
 
 def is_thin(html: bytes) -> bool:
     """Whether it has scripts, and so little text of its own that they may bring the rest."""
-    return has_scripts(html) and text_size(_AROUND_CONTENT.sub(b"", _UNSEEN.sub(b"", html))) < THIN
+    size = 0
+    for run in _OWN_TEXT.finditer(html):
+        if (size := size + len(_NOT_TEXT.sub(b"", run[1]))) >= THIN:
+            return False
+    return has_scripts(html)
 
 
 def looks_unfilled(html: bytes) -> bool:
