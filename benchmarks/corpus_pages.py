@@ -31,6 +31,10 @@ _REFERENCE = re.compile(
     r"""(<(a|area|link|i?frame)\b[^>]*?\s(?:href|src)\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)""",
     re.IGNORECASE,
 )
+# Links that only a script follows, to a path on the site.
+_SCRIPTED = re.compile(
+    r"""(\sdata-href=["']|(?:window\.open\(|location(?:\.href)?\s*=)\s*')(?!https?:|#)([^"']+)"""
+)
 # These would send a crawler away from the page, or tell it not to keep the page.
 _DIRECTIVE = re.compile(
     r"""<base\b[^>]*>|<meta\b[^>]*(?:http-equiv=["']?refresh|name=["']?robots)[^>]*>""",
@@ -142,7 +146,11 @@ def _relinked(source: Source, pages_on_host: int) -> str:
             return f'{found[1]}"{page_path(number % pages_on_host)}"'
         return f'{found[1]}"https://{ELSEWHERE}/{number}"'
 
-    return _REFERENCE.sub(relink, _DIRECTIVE.sub("", source.markup))
+    def relink_scripted(found: re.Match[str]) -> str:
+        return found[1] + page_path(zlib.crc32(found[2].encode(errors="replace")) % pages_on_host)
+
+    markup = _SCRIPTED.sub(relink_scripted, _DIRECTIVE.sub("", source.markup))
+    return _REFERENCE.sub(relink, markup)
 
 
 def _content(markup: str) -> dict[int, str]:

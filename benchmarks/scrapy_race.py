@@ -154,7 +154,7 @@ def run_round(site: CorpusSite, rivals: list[str], processes: int) -> tuple[Heat
 
 def speed_table(title: str, heats: list[Heat]) -> Iterator[str]:
     """Each figure is the median of the rounds. A ratio is taken within its round."""
-    yield f"| {title} | Wall | CPU | Pages a second | refreshd is as fast, times | 200 / 304 |"
+    yield f"| {title} | Wall | CPU | Pages a second | refreshd's lead | 200 / 304 / 404 |"
     yield "|---|--:|--:|--:|--:|--:|"
     for name, last in heats[-1].items():
         laps = [heat[name] for heat in heats]
@@ -166,7 +166,7 @@ def speed_table(title: str, heats: list[Heat]) -> Iterator[str]:
         ratio = "" if name == Refreshd.name else f"{statistics.median(ratios):.2f}{spread}"
         yield (
             f"| {name} | {wall:.1f} s | {cpu:.1f} s | {pace:.1f} | {ratio}"
-            f" | {last.traffic.ok} / {last.traffic.not_modified} |"
+            f" | {last.traffic.ok} / {last.traffic.not_modified} / {last.traffic.missing} |"
         )
 
 
