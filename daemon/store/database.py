@@ -20,6 +20,9 @@ LOCK = "writer.lock"
 APPLICATION_ID = int.from_bytes(b"rfsd")
 # For RETURNING, and ON CONFLICT without a target: an older one cannot even parse the schema.
 _OLDEST_SQLITE = (3, 35)
+# Most rows take a few kB, and a page wastes about half a row: SQLite's 4,096 costs 4% more disk.
+_PAGE_BYTES = 2048
+_LOG_BYTES = 1 << 25  # before it is copied into the database
 
 # What SQLite raises that `explained` has no words for.
 DatabaseError = sqlite3.DatabaseError
@@ -99,7 +102,8 @@ def writing(folder: str | Path) -> Iterator[Database]:
             db.execute("PRAGMA busy_timeout = 30000")
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA cache_size = -8000")
-            db.execute("PRAGMA wal_autocheckpoint = 8000")
+            (page_bytes,) = db.execute("PRAGMA page_size").fetchone()
+            db.execute(f"PRAGMA wal_autocheckpoint = {_LOG_BYTES // page_bytes}")
             db.execute("PRAGMA journal_size_limit = 64000000")
             db.execute("PRAGMA secure_delete = FAST")
             with transaction(db):
@@ -194,6 +198,7 @@ def _create(path: Path) -> None:
     )
     with closing(sqlite3.connect(draft, isolation_level=None)) as db:
         db.executescript(
+            f"PRAGMA page_size = {_PAGE_BYTES};"
             f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
             f"BEGIN; {schema}\nCOMMIT;"
         )
