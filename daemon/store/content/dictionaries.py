@@ -21,7 +21,8 @@ _FEWEST_PAGES = 5
 _NEW_MARKUP = 2000
 # Then a full chain is begun again after so many bodies, in case the site has a new design.
 _RENEW_AFTER = 500
-_REMEMBERED_SECONDS = 3600
+# Of a site's dropped dictionaries, so many of the latest stay in memory for so long.
+_REMEMBERED, _REMEMBERED_SECONDS = 2 * _LONGEST, 3600
 
 _COPIES = (
     "SELECT d.id, frame, coalesce(spare, body, x'') FROM dictionaries d"
@@ -139,7 +140,13 @@ def drop(db: Database, ids: list[int]) -> None:
     """Bodies that workers are sending may still use them, so they stay in memory for a while."""
     now = time.monotonic()
     recent = {key: held for key, held in db.dropped_dictionaries.items() if held[0] > now}
-    recent |= {each: (now + _REMEMBERED_SECONDS, frames(db, each)) for each in ids}
+    later = (
+        "SELECT 1 FROM dictionaries WHERE id > ?1"
+        " AND site_id = (SELECT site_id FROM dictionaries WHERE id = ?1) LIMIT 1 OFFSET ?2"
+    )
+    for each in ids:
+        if not db.execute(later, (each, _REMEMBERED)).fetchone():
+            recent[each] = now + _REMEMBERED_SECONDS, frames(db, each)
     db.dropped_dictionaries = recent
     db.executemany("DELETE FROM dictionaries WHERE id = ?", ((each,) for each in ids))
 
