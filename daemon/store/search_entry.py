@@ -14,17 +14,20 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import zstandard
+from pyarabic import araby
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
+from ...refresh.arabic.word_cache import WordCache
 from ...refresh.search.terms import Terms, joined, pack_terms, unpack_terms
 from .lexicon import analyzer
 from .packing import compress, decompress
 
 _TAG = b"\x01"  # a whole set of terms, as `pack_terms` makes it, starts with zstd's magic number
-_UNMARKED = dict.fromkeys([*range(0x64B, 0x653), 0x640])  # short vowels and tatweel
-_UNSEATED = {0x622: 0x627, 0x623: 0x627, 0x625: 0x627}  # alefs
+_MARKS = re.compile(f"[{araby.FATHATAN}-{araby.SUKUN}{araby.TATWEEL}]")
+_SEATED_ALEF = re.compile(f"[{araby.ALEF_MADDA}{araby.ALEF_HAMZA_ABOVE}{araby.ALEF_HAMZA_BELOW}]")
 # Which form of the chunk a term begins with a piece of, and how much to cut from each end of it.
 _PIECE = re.compile("([\x01\x02])(.)(.)")
+_AFTER_TERMS = "\t\N{MIDDLE DOT}\N{DEGREE SIGN}"
 _ZERO, _LONGEST_CHUNK = ord("0"), 60
 
 
@@ -37,10 +40,7 @@ def indexing_of(title: str | None, passages: Sequence[str]) -> Indexing:
     """Workers make it, so that the coordinator needs no lexicon."""
     terms = analyzer().terms
     head, text = terms(title or ""), joined(map(terms, passages))
-    lines = [
-        _cached_line(chunk) if len(chunk) <= _LONGEST_CHUNK else _line(chunk)
-        for chunk in _distinct(passages)
-    ]
+    lines = map(_LINES.__getitem__, _distinct(passages))
     entry = _TAG + compress("\n".join((_digest(text), *head, *lines)).encode())
     return Indexing(pack_terms(head, [text]), entry)
 
@@ -81,19 +81,20 @@ def _line(chunk: str) -> str:
     if len(chunk) > _LONGEST_CHUNK:
         return line
     forms = _forms(chunk)
-    return " ".join([_shortened(term, forms) for term in line.split(" ")])
+    return " ".join([_shortened(term, forms) if term[1:] else term for term in line.split(" ")])
 
 
-_cached_line = lru_cache(1 << 15)(_line)
+_LINES = WordCache(_line)
 
 
 def _forms(chunk: str) -> tuple[str, str]:
-    unmarked = chunk.translate(_UNMARKED)
-    return unmarked, unmarked.translate(_UNSEATED).encode().lower().decode()
+    """Without short vowels; and then with plain alefs and small Latin letters. Equally long."""
+    unmarked = _MARKS.sub("", chunk)
+    return unmarked, _SEATED_ALEF.sub(araby.ALEF, unmarked).encode().lower().decode()
 
 
 def _shortened(term: str, forms: tuple[str, str]) -> str:
-    for length in range(len(term), 1, -1):
+    for length in range(len(term.rstrip(_AFTER_TERMS)), 1, -1):
         piece, sign = term[:length], "\x01"
         if (start := forms[0].find(piece)) < 0:
             start, sign = forms[1].find(piece), "\x02"
@@ -103,6 +104,7 @@ def _shortened(term: str, forms: tuple[str, str]) -> str:
     return term
 
 
+@lru_cache(1 << 13)
 def _chunk_terms(chunk: str, line: str) -> list[str]:
     forms = _forms(chunk)
     size, (parts, pieces) = len(forms[0]), _parsed(line)

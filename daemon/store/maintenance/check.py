@@ -12,6 +12,7 @@ from ..packing import UNREADABLE
 from ..records import EventKind, PageRow
 from . import damage
 
+_LEAVING = (EventKind.GONE, EventKind.REMOVED)
 # Each query lists what breaks a rule.
 _RULES = {
     "belongs to no site": "SELECT url FROM pages WHERE site_id NOT IN (SELECT id FROM sites)",
@@ -74,7 +75,8 @@ def _fault(db: Database, page: PageRow) -> str | None:
             " WHERE page_id = ? ORDER BY cursor DESC LIMIT 1"
         )
         last = db.execute(query, (page.id,)).fetchone()
-        ids = last and events.read_edit(page.id, *last[2:]).passage_ids
+        announced = last and last[0] not in _LEAVING and last[1] == page.version
+        ids = announced and events.read_edit(page.id, *last[2:]).passage_ids
     except UNREADABLE:
         return None  # damage.find has named it
     if len(version.keys) != KEY_BYTES * len(version.passages):
@@ -83,7 +85,6 @@ def _fault(db: Database, page: PageRow) -> str | None:
         return "cannot be found by its address"
     if last is None:
         return None if cursors.pruned(db) else "has no event"
-    announced = last[0] not in (EventKind.GONE, EventKind.REMOVED) and last[1] == page.version
-    if not announced or ids != passage_ids(page.id, version.passages):
+    if ids != passage_ids(page.id, version.passages):
         return "differs from what its last event says"
     return None
