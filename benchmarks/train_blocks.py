@@ -19,7 +19,7 @@ import numpy as np
 
 from refreshd.refresh.page.content import classifier
 from refreshd.refresh.page.content.classifier import BlockClassifier, Network
-from refreshd.refresh.page.content.features import BlockFeatures, Floats, opening_words
+from refreshd.refresh.page.content.features import BlockFeatures, Floats
 from refreshd.refresh.page.content.locate import first_opened, locate, view_of
 from refreshd.refresh.page.content.site_model import SiteModel
 from refreshd.refresh.page.findings import Rules
@@ -31,11 +31,9 @@ from .labelled_pages import Label, capture_of, figures, labels, site_of
 
 FOLDS = 5
 # A word gets a weight only if this many sites use it.
-_SITES_A_NAME, _SITES_A_WORD = 6, 10
-# Arabic pages have none of the known words, so this share of the pages is shown without theirs.
-_WORDLESS = 0.3
+_FEWEST_SITES = 6
 _MEMBERS, _HIDDEN, _STEPS, _BATCH = 3, 32, 1600, 256
-_RATE, _DECAY, _DROPOUT = 4e-3, 0.05, 0.15
+_RATE, _DECAY, _DROPOUT = 4e-3, 0.1, 0.15
 _SNIPPET_WEIGHT = 0.08
 
 # For each word, the weight of the content that has it, and of all that has it.
@@ -52,7 +50,6 @@ class Example:
     truth: Floats
     weight: Floats
     names: Tally
-    words: Tally
 
     @property
     def fold(self) -> int:
@@ -75,9 +72,8 @@ def examples() -> Iterator[Example]:
         weight *= np.where(truth < 0.5, min(1, 1 / (weight[truth < 0.5].sum() + 1e-9)), 1)
         if label["set"] == "articles":
             weight *= 2
-        tallies = (_tally(map(words, blocks), truth, weight) for words in (_names, opening_words))
-        shape = features.shape()
-        yield Example(label, site_of(label), page, features, shape, truth, weight, *tallies)
+        names = _tally(map(_names, blocks), truth, weight)
+        yield Example(label, site_of(label), page, features, features.shape(), truth, weight, names)
 
 
 def _by_snippets(label: Label, blocks: Sequence[TextBlock]) -> tuple[Floats, Floats]:
@@ -135,14 +131,14 @@ def _tally(words: Iterable[Iterable[str]], truth: Floats, weight: Floats) -> Tal
     return {word: (good[word] * by, total[word] * by) for word, by in damping.items()}
 
 
-def _log_odds(tallies: Iterable[tuple[str, Tally]], fewest_sites: int) -> dict[str, float]:
+def _log_odds(pages: Iterable[Example]) -> dict[str, float]:
     good, total = defaultdict[str, float](float), defaultdict[str, float](float)
     seen = set[tuple[str, str]]()
-    for site, tally in tallies:
-        for word, (part, whole) in tally.items():
+    for page in pages:
+        for word, (part, whole) in page.names.items():
             good[word] += part
             total[word] += whole
-            seen.add((word, site))
+            seen.add((word, page.site))
     prior = sum(good.values()) / sum(total.values())
 
     def logit(share: float) -> float:
@@ -151,27 +147,19 @@ def _log_odds(tallies: Iterable[tuple[str, Tally]], fewest_sites: int) -> dict[s
     return {
         word: logit((good[word] + 0.3 * prior) / (total[word] + 0.3)) - logit(prior)
         for word, sites in sorted(Counter(word for word, _ in seen).items())
-        if sites >= fewest_sites
+        if sites >= _FEWEST_SITES
     }
-
-
-def _vocabularies(pages: Sequence[Example]) -> tuple[dict[str, float], dict[str, float]]:
-    return (
-        _log_odds(((page.site, page.names) for page in pages), _SITES_A_NAME),
-        _log_odds(((page.site, page.words) for page in pages), _SITES_A_WORD),
-    )
 
 
 def train(pages: Sequence[Example]) -> BlockClassifier:
     chance = np.random.default_rng(0)
     rows: dict[int, Floats] = {}
-    # A page's words are weighed by other sites alone, as they will be in use.
+    # A page's names are weighed by other sites alone, as they will be in use.
     for fold in {page.fold for page in pages}:
-        names, words = _vocabularies([page for page in pages if page.fold != fold])
+        names = _log_odds(page for page in pages if page.fold != fold)
         for number, page in enumerate(pages):
             if page.fold == fold:
-                wording = page.features.wording(words if chance.random() > _WORDLESS else {})
-                rows[number] = np.hstack([page.shape, page.features.names(names), wording])
+                rows[number] = np.hstack([page.shape, page.features.names(names)])
 
     def fit(rows_of: Callable[[int, Example], Floats]) -> Network:
         taught = [
@@ -186,7 +174,7 @@ def train(pages: Sequence[Example]) -> BlockClassifier:
         return np.hstack([rows[number], page.features.context(first)])
 
     alone = fit(lambda number, _: rows[number])
-    return BlockClassifier(*_vocabularies(pages), alone, fit(with_context))
+    return BlockClassifier(_log_odds(pages), alone, fit(with_context))
 
 
 def _fit(rows: Floats, truth: Floats, weight: Floats, *, chance: np.random.Generator) -> Network:
@@ -250,8 +238,6 @@ def main(validate: bool) -> None:
     if validate:
         trained = [train([page for page in pages if page.fold != n]) for n in range(FOLDS)]
         print("held out by site:", held_out_figures(pages, trained))
-        wordless = [each._replace(words={}) for each in trained]
-        print("and with no word known:", held_out_figures(pages, wordless))
     with Path(classifier.__file__).with_suffix(".npz").open("wb") as file:
         train(pages).save(file)
 

@@ -1,5 +1,6 @@
 """From the classifier's chances to the blocks that are content, and to a plan that selects them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import accumulate
@@ -19,6 +20,9 @@ _POSSIBLE = 0.25
 UNLIKELY = 0.1
 _SURELY_NOT = 0.05
 _NEARBY = 12
+# In characters, outside links: less is a credit or a button.
+_PHRASE = 15
+_ARABIC_WORDS = re.compile(r"(?:[\N{ARABIC LETTER HAMZA}-\N{ARABIC LETTER YEH BARREE}]+ ){3}")
 _NOTES = frozenset(("references", "footnotes", "endnotes"))
 # In log odds.
 _TELLING_NAME = -0.7
@@ -39,17 +43,42 @@ def likely_blocks(blocks: Sequence[TextBlock], zones: Sequence[Zone], chances: F
     if is_plain:
         likely = {index for index in likely if zones[index] is not Zone.DOUBTFUL}
     running, odds = running_text(blocks, zones, likely), chances.tolist()
+    # The classifier has seen next to no Arabic pages, so its doubts count for less on them.
+    likeliest = blocks[int(np.argmax(chances * sizes))]
+    is_arabic = _ARABIC_WORDS.search(likeliest.text, 0, 4 * SENTENCE) is not None
+    possible = UNLIKELY if is_arabic else _POSSIBLE
     for index, block in enumerate(blocks):
         if zones[index] or block.is_link:
             continue
         if index in running:
             least = -1 if is_plain or block.box.tag == "pre" else UNLIKELY
         else:
-            least = _POSSIBLE if block.unlinked >= SENTENCE else 1
+            least = possible if block.unlinked >= SENTENCE else 1
         if odds[index] > least:
             likely.add(index)
     likely |= _between(blocks, zones, likely) | set(_appendices(blocks, zones, likely))
+    if running:
+        home = home_of(blocks[min(running)].box)
+        likely.update(_asides(blocks, zones, home, is_arabic))
     return likely | set(_code_and_subheadings(blocks, zones, likely))
+
+
+def _asides(
+    blocks: Sequence[TextBlock], zones: Sequence[Zone], home: Box, is_arabic: bool
+) -> Iterator[int]:
+    """What an author sets beside the paragraphs in their `home`: lists, captions and notes."""
+    is_declared = home.is_content or (home.parent or home).is_content
+    if not (is_declared or is_arabic):
+        return
+    for index in range(home.start, home.end):
+        block = blocks[index]
+        if zones[index] or block.unlinked < _PHRASE:
+            continue
+        box = block.box
+        is_caption = box.role.is_caption or (box.parent or box).role.is_caption
+        is_aside = is_arabic and not block.is_link and (is_declared or is_caption)
+        if is_aside or (is_declared and box.tag == "li"):
+            yield index
 
 
 def _code_and_subheadings(
@@ -103,7 +132,7 @@ def unnamed_boxes(
     """On a plain page, a box in the text with no name against it gives nothing to judge it by."""
     if len(blocks) > _PLAIN_PAGE:
         return set()
-    home = _home(max(blocks[text.start : text.stop], key=lambda block: block.unlinked).box)
+    home = home_of(max(blocks[text.start : text.stop], key=lambda block: block.unlinked).box)
     found = set[int]()
     for index in range(max(home.start, text.start), home.end):
         block, box = blocks[index], blocks[index].box
@@ -119,7 +148,7 @@ def unnamed_boxes(
 
 def running_text(blocks: Sequence[TextBlock], zones: Sequence[Zone], likely: Set[int]) -> set[int]:
     """Paragraphs, lists, tables and the like that stand with the main text, in no box of theirs."""
-    homes = [_home(block.box) for block in blocks]
+    homes = [home_of(block.box) for block in blocks]
     sizes: Counter[int] = Counter()
     for index in likely:
         if not zones[index]:
@@ -132,7 +161,8 @@ def running_text(blocks: Sequence[TextBlock], zones: Sequence[Zone], likely: Set
     }
 
 
-def _home(box: Box) -> Box:
+def home_of(box: Box) -> Box:
+    """The nearest box that is no paragraph, list, table or the like."""
     while box.parent and box.tag in _RUNNING:
         box = box.parent
     return box

@@ -28,35 +28,25 @@ class Network(NamedTuple):
 class BlockClassifier(NamedTuple):
     names: dict[str, float]
     """The log odds of content under each word of a class or an id."""
-    words: dict[str, float]
-    """The same for the words with which a block begins."""
     alone: Network
     in_context: Network
     """Looks again, knowing what `alone` made of the other blocks."""
 
     def chances(self, features: BlockFeatures) -> Floats:
-        rows = np.hstack(
-            [features.shape(), features.names(self.names), features.wording(self.words)]
-        )
+        rows = np.hstack([features.shape(), features.names(self.names)])
         first = self.alone.chances(rows) * features.candidates
         rows = np.hstack([rows, features.context(first)])
         return self.in_context.chances(rows) * features.candidates
 
     def save(self, file: IO[bytes]) -> None:
-        tables = (
-            part
-            for table in (self.names, self.words)
-            for part in (np.array(list(table)), np.array(list(table.values()), np.float32))
-        )
-        np.savez_compressed(file, *tables, *self.alone, *self.in_context)
+        names, odds = np.array(list(self.names)), np.array(list(self.names.values()), np.float32)
+        np.savez_compressed(file, names, odds, *self.alone, *self.in_context)
 
     @classmethod
     def load(cls, file: IO[bytes]) -> Self:
-        arrays = list(np.load(file).values())
-        names, words = (
-            dict(zip(arrays[n].tolist(), arrays[n + 1].tolist(), strict=True)) for n in (0, 2)
-        )
-        return cls(names, words, Network(*arrays[4:8]), Network(*arrays[8:]))
+        names, odds, *layers = np.load(file).values()
+        weights = dict(zip(names.tolist(), odds.tolist(), strict=True))
+        return cls(weights, Network(*layers[:4]), Network(*layers[4:]))
 
 
 @cache

@@ -22,6 +22,7 @@ from .masking import passages_of
 from .peripheral import peripheral_slots
 from .plan import Plan, SelectedBlocks, select
 from .redirect_note import without_redirect_note
+from .repeats import without_repeats
 from .structure import structure_of
 
 
@@ -68,6 +69,8 @@ class Extract:
         peripheral = frozenset[int]() if guarded else peripheral_slots(self.blocks)
         above = 0 if self.zoning.outline.chosen else self._above()
         found = passages_of(self.blocks, above, peripheral, self.plan.muted, self.page.rules.exact)
+        if not self.zoning.outline.chosen:
+            found = without_repeats(self.blocks, found)
         return without_redirect_note(self.page, self.blocks, found)
 
     def _above(self) -> int:

@@ -3,7 +3,6 @@
 The columns are the classifier's inputs, in order: after any change here, train it again.
 """
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...arabic.fold import fold_for_comparison
 from ..html.outline import CONTROL, ICON, MEDIA, SENTENCE, Box, Outline, TextBlock
 from ..html.zones import Zone
 
@@ -32,10 +30,7 @@ _ENDINGS = {
     "…": 5,
 }
 _STYLES = {"<em>": 1, "<i>": 1, "<small>": 1, "<b>": 2, "<strong>": 2}
-_DIGITS = re.compile(r"\d+")
-_WORD = re.compile(r"[^\W\d]+|[©|@/]")
-_ARABIC = re.compile("[\N{ARABIC LETTER HAMZA}-\N{ARABIC LETTER YEH}]")
-_OPENING = 70
+_DIRECTION_MARKS = "\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}\N{POP DIRECTIONAL FORMATTING} "
 _LEVELS = 3
 
 
@@ -46,7 +41,6 @@ class PageView(NamedTuple):
     is_hub: bool
     is_article: bool
     """Whether its head says so."""
-    description: str
 
 
 class BlockFeatures:
@@ -72,9 +66,7 @@ class BlockFeatures:
     def shape(self) -> Floats:
         """Sizes, links, punctuation and position: of the block, its like and its surroundings."""
         view, size, linked, prose = self.view, self._size, self._linked, self._prose
-        tag, ending, commas, stops, digits, parts, dated, after, styled, repeats, described = (
-            self._own().T
-        )
+        tag, ending, commas, stops, parts, dated, after, styled, repeats = self._own().T
         marks, depth = self._place[:, 0], self._place[:, 1]
         ones, index = np.ones(self._count), np.arange(self._count)
         headline = -1 if view.headline is None else view.headline
@@ -89,8 +81,8 @@ class BlockFeatures:
             *((marks & (1 << n)) > 0 for n in range(11)),
             *((after & bit) > 0 for bit in (MEDIA, CONTROL, ICON)),
             *(_shifted((after & bit) > 0, 1) for bit in (MEDIA, CONTROL)),
-            *(_log(commas), _log(stops), _log(digits), digits / size, _log(parts), _log(depth)),
-            *(dated, styled == 1, styled == 2, styled == 3, _log(repeats - 1), described),
+            *(_log(commas), _log(stops), _log(parts), _log(depth)),
+            *(dated, styled == 1, styled == 2, styled == 3, _log(repeats - 1)),
             *(linked > 0, linked > 0.9 * size, size < 15, size >= SENTENCE),
             index == headline,
             index < headline,
@@ -158,36 +150,22 @@ class BlockFeatures:
         ]
         return np.arcsinh(np.array(rows, np.float32))
 
-    def wording(self, weights: Mapping[str, float]) -> Floats:
-        """The same for the block's first words. All zero in a language that was not trained on."""
-        rows = []
-        for block, is_candidate in zip(self.blocks, self.candidates.tolist(), strict=True):
-            words = opening_words(block) if is_candidate else ()
-            known = [weights[word] for word in words if word in weights] or [0.0]
-            rows.append((sum(known), min(known), sum(known) / len(known)))
-        own = np.arcsinh(np.array(rows, np.float32))
-        return _stacked([*own.T, _shifted(own[:, 1], -1), _shifted(own[:, 1], 1)])
-
     def _own(self) -> Indexes:
-        texts = [_unspelt(block.text) for block in self.blocks]
-        repeats = Counter(texts)
-        description = _unspelt(" ".join(self.view.description.split()))[:40]
+        repeats = Counter(block.text for block in self.blocks)
         rows = []
-        for block, text in zip(self.blocks, texts, strict=True):
-            style = block.styled
+        for block in self.blocks:
+            text, style = block.text.rstrip(_DIRECTION_MARKS), block.styled
             rows.append(
                 (
                     _GROUP_OF_TAG.get(block.box.tag, -1),
-                    5 if text.endswith("...") else _ENDINGS.get(text[-1], 0),
+                    5 if text.endswith("...") else _ENDINGS.get(text[-1:], 0),
                     text.count(",") + text.count("\N{ARABIC COMMA}"),
                     text.count(". "),
-                    len(_DIGITS.findall(text, 0, 200)),
                     len(block.parts),
                     bool(block.datetime or block.box.role.is_stamp or (style and style.is_stamp)),
                     block.after,
                     _STYLES.get(style.words[0], 3) if style else 0,
-                    repeats[text],
-                    len(description) > 20 and description in text,
+                    repeats[block.text],
                 )
             )
         return np.array(rows)
@@ -234,14 +212,6 @@ class BlockFeatures:
 
     def _by_slot(self, values: Column) -> Column:
         return np.bincount(self._slot, values.astype(np.float64))[self._slot].astype(np.float64)
-
-
-def _unspelt(text: str) -> str:
-    return (_ARABIC.search(text) and fold_for_comparison(text)) or text
-
-
-def opening_words(block: TextBlock) -> list[str]:
-    return _WORD.findall(_unspelt(block.text[: 3 * _OPENING])[:_OPENING].lower())
 
 
 def _outermost_first(blocks: Sequence[TextBlock]) -> list[Box]:

@@ -72,7 +72,7 @@ def first_opened(page: HtmlPage) -> frozenset[int]:
 
 
 def view_of(page: HtmlPage, opened: frozenset[int]) -> PageView:
-    zoning, headline, meta = page.zoning_for(opened), page.headline(opened), page.markup.meta
+    zoning, headline = page.zoning_for(opened), page.headline(opened)
     zones = zoning.zones(opened)
     return PageView(
         zoning.outline,
@@ -80,7 +80,6 @@ def view_of(page: HtmlPage, opened: frozenset[int]) -> PageView:
         headline,
         _is_all_chrome(zones) or is_hub(page.markup, zoning.blocks, zones, headline, page.url),
         declares_article(page.markup),
-        meta.get("og:description") or meta.get("description", ""),
     )
 
 

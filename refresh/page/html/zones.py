@@ -55,7 +55,10 @@ _CHROME = _names(
     "side-?bar|side-?box|side-?col(?:umn)?|aside|rail|widget-area|offcanvas|modal|popup",
     "ads?|adv|advs|advert[a-z]*|adsbygoogle|adsense|ad(?:box|slot|unit)|dfp|gpt|sponsor(?:ed)?",
     "taboola|outbrain|mgid|cookies?|consent|gdpr|newsletter|subscribe|login|signup|respond",
-    "share(?!-?(?:price|value|holder|list|table))|sharing|sharedaddy|addthis|social|print-?only|sr-only|screen-reader-text|editsection",
+    "share(?!-?(?:price|value|holder|list|table))|sharing|sharedaddy|addthis",
+    # A post that the text embeds is one of its quotations.
+    "(?<!embed-)social(?![^ ]*embed)",
+    "print-?only|sr-only|screen-reader-text|editsection|jump-link",
     "user-?(?:info|details|extras|stats|profile)|post-?profile|message-user(?!-content)|signature",
     "weather|(?:news)?ticker|marquee|news-?bar|banner|csrf|nonce",
     "most-?(?:read|viewed|popular|commented|shared|visited)|popular|trending|top-?read",
