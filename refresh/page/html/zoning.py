@@ -82,7 +82,9 @@ class Zoning:
             starts = {index for box in boxes for index in range(box.start, box.end)}
             inside = sum(sign.start in starts for sign in signs)
             if boxes[0].tag in _LANDMARKS or boxes[0].tag == "header":
-                wraps = inside == len(signs) > 0 and prose_share > 0.7
+                wraps = (inside == len(signs) > 0 and prose_share > 0.7) or (
+                    boxes[0].tag == "aside" and self._follows_headline(boxes[0])
+                )
             elif boxes[0].zone is Zone.DOUBTFUL:
                 wraps = inside > 0 or share > 0.7 or prose_share > 0.7
             else:

@@ -74,3 +74,9 @@ def test_a_pull_quote_is_read_once():
 )
 def test_a_refrain_or_a_shared_term_is_kept(again):
     assert read(article(inside=again)).passages.count(STORY[1]) == 2
+
+
+def test_an_aside_where_the_text_should_be_is_the_text():
+    about = f"<div><h2>من نحن</h2>{paragraphs(f'{line}، {line}.' for line in SAYINGS)}</div>"
+    page = site_page(f"<h1>{HEADLINE}</h1><aside>{paragraphs(STORY)}</aside>{about}")
+    assert read(page).passages[1:6] == STORY
