@@ -10,7 +10,7 @@ from msgspec import inspect
 
 from ...refresh.arabic.fold import without_direction_marks
 from ..errors import UsageError
-from .meaning import MEANINGS, SECRETS, with_environment
+from .meaning import MEANINGS, PER_DAEMON, SECRETS, with_environment
 from .quantities import may_be_grouped, parse_duration, parse_number
 from .settings import Settings
 from .spelling import SCHEMA, choose, unknown_setting
@@ -85,8 +85,9 @@ class Layer:
         kind, role = _unwrapped(options[0])
         if role == "moment":
             value = str(value)  # TOML has dates of its own, and a year is a number
-        if name == "web.listen":
-            value = str(value)  # so that false is off, and a bare port is told what it lacks
+        if name in PER_DAEMON:
+            # So that false is off, and a bare number is told what it lacks.
+            value = with_environment(str(value))
         if isinstance(kind, inspect.IntType | inspect.FloatType):
             try:
                 value = _number(value, role, name)

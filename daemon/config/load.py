@@ -13,6 +13,7 @@ from .layer import Flag, Layer
 from .meaning import is_loopback, split_listen
 from .seeds import read_seeds
 from .settings import RefreshSettings, Settings, WatchSettings
+from .shards import parse_shard, remembered_shard
 from .targets import parse_target
 from .text_file import read_bytes, text_of
 from .typed_toml import parse_toml
@@ -38,7 +39,7 @@ def load_settings(config: str | None, store: str | None, overrides: Sequence[str
         raise UsageError(f"{origins[key.partition('[')[0]]}: {key}: {problem}")
     if settings.farm.mode != "exchange" and settings.farm.assignment != "static":
         log.warning('%s: farm.mode needs farm.assignment = "static"', origins["farm.mode"])
-    return _with_all_seeds(settings, origins.get("crawl.seeds_file", ""))
+    return _with_all_seeds(_with_share(settings), origins.get("crawl.seeds_file", ""))
 
 
 def find_settings_file(config: str | None) -> str | None:
@@ -141,6 +142,19 @@ def _watch_conflicts(watches: Sequence[WatchSettings]) -> Iterator[tuple[str, st
                 crontab(watch.digest, watch.timezone)
         except ValueError as error:
             yield key, str(error)
+
+
+def _with_share(settings: Settings) -> Settings:
+    """From here on, the budget is this daemon's own."""
+    shard = settings.crawl.shard or remembered_shard(settings.store)
+    if (total := parse_shard(shard).total) == 1:
+        return settings
+    budget = settings.refresh.fetches_per_day / total
+    return msgspec.structs.replace(
+        settings,
+        crawl=msgspec.structs.replace(settings.crawl, shard=shard),
+        refresh=msgspec.structs.replace(settings.refresh, fetches_per_day=budget),
+    )
 
 
 def _with_all_seeds(settings: Settings, origin: str) -> Settings:

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from ...refresh.arabic.fold import ascii_digits
 from ...refresh.urls.parsing import parse_seed
 from .patterns import compile_pattern
+from .shards import parse_shard
 from .sites import parse_host_pattern
 from .spelling import choose
 from .targets import parse_target
@@ -30,6 +31,8 @@ SECRETS = {
     "sites.cookies",
     "sites.proxy",
 }
+# Besides secrets and paths, what differs between daemons that share a settings file.
+PER_DAEMON = {"crawl.shard", "web.listen"}
 _ISO_639_1 = """
     aa ab ae af ak am an ar as av ay az ba be bg bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de
     dv dz ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia
@@ -245,6 +248,7 @@ def _rank(value: int | str) -> int | str:
 MEANINGS: dict[str, Callable[[Any], Any]] = {
     "crawl.seeds": _seed,
     "crawl.languages": _language,
+    "crawl.shard": lambda text: str(parse_shard(text)),
     "fetch.contact": _contact,
     "fetch.allow_networks": _network,
     "fetch.resolve": _resolution,

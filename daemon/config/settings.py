@@ -47,6 +47,7 @@ class CrawlSettings(Section, frozen=True):
     documents: bool | None = None
     ocr_pages: Count = 50
     render: Rendering = "auto"
+    shard: str | None = None
 
 
 class FetchSettings(Section, frozen=True):

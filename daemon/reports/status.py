@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from ...refresh.page.findings import Verdict
 from ..config.settings import Settings
+from ..config.shards import WHOLE, parse_shard, remembered_shard
 from ..reading.times import rfc3339
 from ..sinks.sync.standing import SinkStanding, sink_standings
 from ..sinks.watches.alerts import WatchStanding, standings
@@ -79,11 +80,13 @@ class StatusReport(Struct, frozen=True):
     signals: list[SignalReport]  # the first few that tell of changes
     unreachable: int  # pages of the copy that are failing, or whose site is down
     sinks: list[SinkStanding]
+    shard: str | None  # the budget is then this shard's share
 
 
 def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
     webhooks = backlog(settings.store, settings) if settings.webhooks else []
     disk = _disk(settings.store)
+    shard = parse_shard(remembered_shard(settings.store))
     with snapshot(db):
         coordinator = coordinator_report(db, settings.store, now)
         limits = limits_in_force(db, settings)
@@ -118,6 +121,7 @@ def status_report(db: Database, settings: Settings, now: float) -> StatusReport:
             patterns=worthless_patterns(db, settings),
             signals=signal_reports(db, settings)[:_LISTED],
             sinks=sink_standings(db, settings.store, settings.sinks),
+            shard=None if shard == WHOLE else str(shard),
         )
 
 

@@ -9,8 +9,11 @@ from ..invocation import Invocation, common_options
 
 @click.command("backup")
 @click.argument("destination", metavar="DEST", type=click.Path(path_type=Path))
+@click.option(
+    "--new-id", is_flag=True, help="Make a second store, to use beside this one, as for a shard."
+)
 @common_options
-def command(invocation: Invocation, destination: Path) -> None:
+def command(invocation: Invocation, destination: Path, new_id: bool) -> None:
     """Copy the store, as it is at one moment, to the new folder DEST.
 
     The daemon can go on running. DEST is a store in its own right: use it with --store DEST.
@@ -22,7 +25,7 @@ def command(invocation: Invocation, destination: Path) -> None:
     from ...store.maintenance.backup import back_up
     from ..terminal import counted, say, say_json, warn
 
-    back_up(invocation.settings.store, destination)
+    back_up(invocation.settings.store, destination, new_id)
     with reading(destination) as db:
         pages, cursor = count_copies(db), cursors.latest(db)
         damaged = list(dict.fromkeys(each.url for each in damage.find(db)))

@@ -53,6 +53,8 @@ def command(invocation: Invocation) -> None:
 def _store(report: StatusReport) -> Iterator[str]:
     used, free = _size(report.disk.store_bytes), _size(report.disk.free_bytes)
     yield f"{report.store}: {used}, with {free} free; changes up to cursor {report.cursor}"
+    if report.shard:
+        yield f"shard {report.shard}: the pages, hosts and budget below are its share"
 
 
 def _coordinator(report: StatusReport, now: float) -> Iterator[str]:
