@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ..mpi.farm import Farm, FarmError
 from ..mpi.launch import open_farm
 from .config.settings import Settings
+from .config.shards import parse_shard
 from .control.commands import CommandReply, Edit, Request, Work
 from .control.inbox import hand_over
 from .errors import RefreshdError
@@ -244,6 +245,8 @@ def _serve(dashboard: "Dashboard") -> None:
 def _reloaded(old: Settings, reload: Callable[[], Settings]) -> Settings | None:
     try:
         new = reload()
+        if parse_shard(new.crawl.shard) != parse_shard(old.crawl.shard):
+            raise RefreshdError("crawl.shard changes only with a restart")
     except RefreshdError as error:
         log.error("the old settings stay: %s", error)
         return None

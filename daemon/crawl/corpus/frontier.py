@@ -64,6 +64,8 @@ class Frontier:
         """`ordinary` is from the URL's facts, where those are at hand."""
         settings, site = self._context.settings, self._sites[page.site_id]
         host = site.host
+        if reason := self._seeding.elsewhere(page.url):
+            return Why.EXCLUDED, reason
         if page.found is Found.SEED:
             return None
         if not ordinary and logs_out(page.url):
@@ -166,14 +168,16 @@ class Frontier:
             yield
 
     def exclude_stored(self) -> Iterator[None]:
-        """Stop tracking stored pages that an `exclude` pattern now names. Their versions stay."""
-        settings = self._context.settings
-        ids = [site.id for site in self._sites if site.rules.exclude]
+        """Stop tracking stored pages that are now excluded, or another shard's. Versions stay."""
+        settings, share = self._context.settings, self._seeding.share
+        ids = [site.id for site in self._sites if site.rules.exclude or share.may_lose(site.host)]
         for batch in scans.stored_at(self._db, ids):
             for page in batch:
                 host = self._sites[page.site_id].host
-                reason = exclusion(settings, host, page.url, use_include=False)
-                if reason and page.found is not Found.SEED:
+                reason = self._seeding.elsewhere(page.url)
+                if not reason and page.found is not Found.SEED:
+                    reason = exclusion(settings, host, page.url, use_include=False)
+                if reason:
                     self._copies.retire(page, Status.SKIPPED, Why.EXCLUDED, reason)
             yield
 

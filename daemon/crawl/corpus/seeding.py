@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from ....refresh.urls.address import address_key
 from ....refresh.urls.parsing import site_of
 from ....refresh.urls.scope import Reach, Scope, names_an_address
+from ...config.shards import parse_shard, remember_shard
 from ...store.connection import Database
 from ...store.content import rereading
 from ...store.crawl import pages, seeds, transitions
 from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
 from .priority import priority
+from .share import Share
 from .site_states import SiteState, SiteStates
 
 _PRIORITY = priority(Found.SEED, Role.PAGE, 0, None)
@@ -37,20 +39,42 @@ class Seeding:
         self.rebuild()
 
     def remembered(self) -> list[str]:
-        return [url for url in seeds.every(self._db) if not self._is_removed(url)]
+        """This shard's seeds."""
+        own = filter(self.share.owns, seeds.every(self._db))
+        return [url for url in own if not self._is_removed(url)]
+
+    def own(self, urls: Iterable[str], configured: bool = False) -> list[str]:
+        """Those of these seeds that are this shard's. The rest are noted, to keep clear of."""
+        kept = []
+        for url in urls:
+            if self.share.owns(url):
+                kept.append(url)
+            else:
+                seeds.add(self._db, url, configured)
+                self.share.note_seed(url)
+        return kept
+
+    def elsewhere(self, url: str) -> str | None:
+        """Why a URL is left to another shard, if it is."""
+        return self.share.elsewhere(url, self.scope)
 
     def follow_settings(self) -> None:
         """Take in seeds that are new to the settings, and forget those that have left them."""
-        configured, known = self._context.settings.crawl.seeds, seeds.every(self._db)
+        settings = self._context.settings
+        remember_shard(settings.store, parse_shard(settings.crawl.shard))
+        configured, known = settings.crawl.seeds, seeds.every(self._db)
         # A command that is run without the settings file must not make the store forget.
         if configured:
             left = {url for url, from_settings in known.items() if from_settings} - set(configured)
             seeds.drop(self._db, left)
-        for url in configured:
+        for url in self.own(configured, configured=True):
             if url not in known:
                 self.add(url, configured=True)
             elif not known[url]:  # the dashboard may have added it first
                 self._trust(url)
+        for url in self.remembered():
+            if pages.find(self._db, url) is None:  # it was another shard's until now
+                self.add(url, trusted=known.get(url, False))
         self.rebuild()
 
     def add(self, url: str, configured: bool = False, trusted: bool = True) -> PageRow:
@@ -138,6 +162,9 @@ class Seeding:
         return scope
 
     def rebuild(self) -> None:
+        self.share = Share(self._context.settings.crawl, seeds.every(self._db))
+        for origin, url in seeds.landings(self._db):
+            self.share.note_landing(origin, url)
         self.scope = self.scope_of(self.remembered(), seeds.lone_pages(self._db))
         self.revision += 1
 

@@ -80,7 +80,15 @@ class Edits:
         answer.counts = {"added": 0, "known": 0}
         alone = isinstance(add, Track) and add.alone
         known = set(self._seeding.scope.lone if alone else self._seeding.remembered())
-        for number, url in enumerate(add.urls, 1):
+        share = self._seeding.share
+        others = [url for url in add.urls if not share.owns(url)]
+        if others and isinstance(add, Track):  # a form is sent to one shard only
+            answer.error = f"{others[0]}: {share.whose(others[0])}; add it there"
+            answer.misuse = True
+            return
+        for url in others:
+            answer.note(f"passed over {url}: {share.whose(url)}")
+        for number, url in enumerate(self._seeding.own(add.urls), 1):
             answer.count("known" if url in known else "added")
             if alone:
                 self._seeding.add_alone(url)

@@ -54,11 +54,14 @@ class JobSelection:
         self.sites_with_work: set[int] = set()
 
     def crawl(self, job: Job, crawl: Crawl) -> None:
-        job.seeds = crawl.seeds or tuple(self._seeding.remembered())
+        share = self._seeding.share
+        job.seeds = tuple(self._seeding.own(crawl.seeds or self._seeding.remembered()))
+        if crawl.seeds and not job.seeds:
+            job.answer.note(f"passed over {crawl.seeds[0]}: {share.whose(crawl.seeds[0])}")
         lone = () if crawl.seeds else self._seeding.scope.lone
         for page in filter(None, (pages.find(self._db, url) for url in lone)):
             self._add(job, page, if_queued=True)
-        if not (job.seeds or lone):
+        if not (job.seeds or lone or share.other_seeds):
             job.answer.error, job.answer.misuse = NO_SEEDS, True
         for url in job.seeds:
             page = pages.find(self._db, url)

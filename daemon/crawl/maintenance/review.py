@@ -52,6 +52,7 @@ class Review:
         crawl, fetch, farm = settings.crawl, settings.fetch, settings.farm
         patterns = [(site.host, site.include, site.exclude) for site in settings.sites]
         seeds = sorted(self._seeding.remembered())
+        seeds += (f"not {url}" for url in sorted(self._seeding.share.other_seeds))
         documents = self._documents
         rendered = [site for site in settings.sites if site.render or site.render_hosts]
         signals = settings.refresh.signals, [(s.host, s.signals) for s in settings.sites]

@@ -45,6 +45,7 @@ class Redirects:
         if page.found is Found.SEED and (permanent or not page.status.has_copy):
             seeding.land(page.url, to.url)
         reason = exclusion(self._context.settings, host, to.url, use_include=False)
+        reason = reason or seeding.elsewhere(to.url)
         if reason or not (page.found is Found.NAMED or seeding.scope.covers(to.url, host)):
             reason = f"it redirects to {to.url}: {reason or 'that is out of scope'}"
             return Problem(Failure.UNWANTED, Cause.OUT_OF_SCOPE, reason)
