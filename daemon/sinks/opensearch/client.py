@@ -23,6 +23,11 @@ class Refusal(TargetError):
         self.status = status
 
 
+class NotOpenSearch(TargetError):
+    def __init__(self) -> None:
+        super().__init__("what answers there is not OpenSearch")
+
+
 class Update(msgspec.Struct, frozen=True):
     index: str
     id: str
@@ -70,7 +75,7 @@ class Client:
         except opensearchpy.SerializationError:
             answer = None
         if not isinstance(answer, dict):
-            raise TargetError("what answers there is not OpenSearch")
+            raise NotOpenSearch
         return answer
 
     def update(self, updates: Sequence[Update]) -> Iterator[Outcome]:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from ...config.targets import TargetUrl
 from ...reading.records import Chunk, ExportedPage
 from ..sync.target import Batch, Position, Span, TargetError, Visit, Written
-from .client import Client, Refusal, Update
+from .client import Client, NotOpenSearch, Refusal, Update
 from .lease import Lease
 from .mappings import properties
 
@@ -95,7 +95,10 @@ class OpenSearchTarget:
                 if "resource_already_exists" not in str(refusal):  # another store was quicker
                     raise
             found = self._client.ask("GET", f"{path}/_mapping")
-        return next(iter(found.values()))["mappings"].get("properties", {})
+        match list(found.values()):
+            case [{"mappings": mappings}, *_]:
+                return mappings.get("properties", {})
+        raise NotOpenSearch
 
     def _make_index(self, index: str, wanted: dict[str, dict[str, Any]]) -> None:
         """Fields that the user has mapped are left as they are."""

@@ -170,6 +170,7 @@ class OpenSearch(Service):
     def create(self):
         self.prefix = Path(os.environ["REFRESHD_TEST_OPENSEARCH"])
         self.home = self.prefix / "libexec/opensearch"
+        (self.home / "plugins").mkdir(exist_ok=True)
         config = shutil.copytree(self.home / "config", self.folder / "config")
         (config / "jvm.options").write_text(
             "-Xms512m\n-Xmx512m\n-XX:+UseSerialGC\n-XX:TieredStopAtLevel=1\n"

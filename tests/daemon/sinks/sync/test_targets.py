@@ -215,7 +215,6 @@ def test_stores_leave_each_others_rows_alone(writer, tmp_path, target):
     assert_in_step(target, writer.folder, other.folder)
 
 
-@pytest.mark.xfail(reason="a purge is not yet noted in revisions")
 def test_a_purge_leaves_none_of_the_text_even_of_pruned_changes(crawler, server, target):
     server["/"] = page("الرئيسية", links=["/a"])
     server["/a"] = page("سري", prose(1) + " سري", prose(2))
