@@ -30,6 +30,10 @@ class Invocation:
         settings = load_settings(self.config, self.store, self.overrides)
         if ":" in settings.refresh.policy:
             _try_policy(settings.refresh.policy)
+        if settings.sinks:
+            from ..sinks.sync.filters import check_filters
+
+            check_filters(settings.sinks)
         return settings
 
     @cached_property

@@ -107,6 +107,7 @@ def test_a_missing_extra_is_named(commands, monkeypatch):
 @pytest.mark.parametrize(
     ("entries", "problem"),
     [
+        ('since = "soon"', "sinks[1]: 'soon' is not a date"),
         ("chunk_chars = 5", "sinks[1].chunk_chars: must be at least 100"),
         ('[[sinks]]\nurl = "postgresql://127.0.0.1:1/db"', "is also the target of sinks[1]"),
     ],
