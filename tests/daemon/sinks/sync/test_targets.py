@@ -217,19 +217,19 @@ def test_stores_leave_each_others_rows_alone(writer, tmp_path, target):
 
 def test_a_purge_leaves_none_of_the_text_even_of_pruned_changes(crawler, server, target):
     server["/"] = page("الرئيسية", links=["/a"])
-    server["/a"] = page("سري", prose(1) + " سري", prose(2))
+    server["/a"] = page("مكتوم", prose(1) + " مكتوم", prose(2))
     crawler.crawl(server.url("/"))
     sync(crawler.store, target)
     with writing(crawler.store) as db:
         db.execute("DELETE FROM events")
     server["/a"] = redirect("/b", 301)
-    server["/b"] = page("سري", prose(1) + " سري", prose(2) + " سري")
+    server["/b"] = page("مكتوم", prose(1) + " مكتوم", prose(2) + " مكتوم")
     crawler.recrawl()
     crawler.ask(Remove((server.url("/b"),), (), False))
     sync(crawler.store, target)
     crawler.ask(Remove((server.url("/b"),), (), True))
     assert "snapshots" not in sync(crawler.store, target)
-    assert "سري" not in str([target.rows(kind) for kind in target.kinds])
+    assert "مكتوم" not in str([target.rows(kind) for kind in target.kinds])
     assert_in_step(target, crawler.store, kinds=["pages", "chunks"])
     if "changes" in target.kinds:
         rows = comparable("changes", target.rows("changes"))
