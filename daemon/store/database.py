@@ -198,7 +198,7 @@ def _create(path: Path) -> None:
     )
     with closing(sqlite3.connect(draft, isolation_level=None)) as db:
         db.executescript(
-            f"PRAGMA page_size = {_PAGE_BYTES};"
+            f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL;"
             f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
             f"BEGIN; {schema}\nCOMMIT;"
         )

@@ -1,7 +1,9 @@
 """How blobs are compressed, in the store and on the way to it."""
 
+import re
 import threading
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar, cast
 
 import msgspec
 import zstandard
@@ -10,6 +12,10 @@ T = TypeVar("T")
 
 # What reading a damaged blob raises. Each has a checksum, so damage does not pass for data.
 UNREADABLE = (zstandard.ZstdError, msgspec.DecodeError)
+
+# Starts passages that are in windows-1256. MessagePack never uses this byte.
+_NARROW = b"\xc1"
+_REFERENCE = re.compile(r"&#(\d+);")
 
 
 class _Codecs(threading.local):
@@ -37,8 +43,16 @@ def decompress(blob: bytes, dictionary: zstandard.ZstdCompressionDict | None = N
         raise zstandard.ZstdError("the frame states an impossible size") from error
 
 
-def pack(value: Any, quick: bool = True) -> bytes:
-    return compress(msgspec.msgpack.encode(value), quick)
+def pack(value: Any) -> bytes:
+    return compress(msgspec.msgpack.encode(value), quick=True)
+
+
+def pack_text(passages: Sequence[str]) -> bytes:
+    """For `unpack`, as a list. Arabic compresses a seventh better at one byte a letter."""
+    plain = msgspec.msgpack.encode(passages)
+    lines = "\n".join(each.replace("&", "&#38;").replace("\n", "&#10;") for each in passages)
+    narrow = _NARROW + lines.encode("cp1256", "xmlcharrefreplace")
+    return compress(narrow if len(narrow) < 0.8 * len(plain) and lines else plain)
 
 
 def is_sound(blob: bytes) -> bool:
@@ -50,4 +64,11 @@ def is_sound(blob: bytes) -> bool:
 
 
 def unpack(blob: bytes, kind: type[T]) -> T:
-    return msgspec.msgpack.decode(decompress(blob), type=kind)
+    data = decompress(blob)
+    if data.startswith(_NARROW):
+        return cast(T, list(map(_unescaped, data[1:].decode("cp1256").split("\n"))))
+    return msgspec.msgpack.decode(data, type=kind)
+
+
+def _unescaped(line: str) -> str:
+    return _REFERENCE.sub(lambda found: chr(int(found[1])), line) if "&" in line else line

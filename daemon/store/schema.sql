@@ -147,7 +147,7 @@ CREATE TABLE versions (
     divergence REAL,                        -- from the version before
     recipe TEXT NOT NULL,                   -- what made this text of the body
     digest BLOB NOT NULL,
-    passages BLOB NOT NULL,                 -- packed list of text
+    passages BLOB NOT NULL,                 -- packing.pack_text
     keys BLOB NOT NULL,                     -- a digest of each passage's compared form
     kind TEXT,                              -- these four are NULL until a body of format 1 is reread
     author TEXT,

@@ -37,7 +37,7 @@ from ..config.settings import Settings
 from ..config.sites import reading_rules
 from ..documents.isolation import IsolatedReader, no_documents, without_json
 from ..fetch.records import Cause, Failed, Redirected, Response
-from ..store.packing import UNREADABLE, pack
+from ..store.packing import UNREADABLE, pack_text
 from ..store.search_entry import indexing_of, text_digest
 from .downloads import Downloads, capture_of
 from .link_filter import LinkFilter
@@ -232,7 +232,7 @@ class Analyst:
         compared = tuple(filter(None, document.compared))
         page = document.kind not in (Kind.FEED, Kind.SITEMAP)
         split = may_split and page and sum(map(len, compared)) >= SPLIT_FROM
-        packed = pack(document.passages, quick=False) if page else b""
+        packed = pack_text(document.passages) if page else b""
         is_new = page and text_digest(document.title, packed) != indexed
         terms, entry = indexing_of(document.title, document.passages) if is_new else (b"", b"")
         return Text(

@@ -39,6 +39,7 @@ class Retention:
             meta.put(self._db, "trimmed", mark)
         yield from repacking.drop_retired(self._db)  # of a purge that was cut short
         dictionaries.drop(self._db, dictionaries.unused(self._db))
+        yield from retention.give_back_space(self._db)
 
     def erase(self, page: PageRow) -> None:
         """Delete a retired page's text. What is left of it goes with `scrub`."""

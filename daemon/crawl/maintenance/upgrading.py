@@ -34,7 +34,7 @@ def finish(db: Database, folder: str, stopped: Callable[[], bool]) -> None:
         while not stopped() and _commit_some(db, steps):
             pass
     if shrinks and not stopped():
-        retention.give_back_space(db, folder, stopped)
+        retention.rewrite_file(db, folder, stopped)
 
 
 def _commit_some(db: Database, steps: Iterator[float | None]) -> bool:

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from ....refresh.page.findings import Details
 from ..connection import Database
-from ..packing import pack, unpack
+from ..packing import pack, pack_text, unpack
 from ..rows import columns
 from . import dictionaries, events
 
@@ -58,7 +58,7 @@ def put(db: Database, version: VersionRow, packed: bytes | None = None) -> None:
     """`packed` is its passages, where a worker has packed them."""
     *fields, passages, keys, kind, details = msgspec.structs.astuple(version)
     facets = (details.author, details.section) if details else (None, None)
-    packed = packed or pack(passages)
+    packed = packed or pack_text(passages)
     db.execute(_PUT, (*fields, packed, keys, kind, details and pack(details), *facets))
 
 

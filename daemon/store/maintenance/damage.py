@@ -9,7 +9,7 @@ from ..connection import Database
 from ..content import dictionaries
 from ..content.events import SHARED_TEXT, Edit, edit_between, read_edit
 from ..database import snapshot
-from ..packing import UNREADABLE, decompress, is_sound, pack, unpack
+from ..packing import UNREADABLE, decompress, is_sound, pack, pack_text, unpack
 from ..records import EventKind, PageRow
 from ..search_entry import frame_of
 
@@ -87,7 +87,7 @@ def mend(db: Database, page: PageRow) -> set[Part]:
             db.execute(query, (pack(()), *row))
         elif part is Part.TEXT and (text := _text_from_events(db, *row)):
             query = "UPDATE versions SET passages = ? WHERE page_id = ? AND version = ?"
-            db.execute(query, (pack(text), *row))
+            db.execute(query, (pack_text(text), *row))
         elif part is Part.TERMS or (number == page.version and page.listed):
             left.add(part)
         else:

@@ -19,6 +19,7 @@ from ..database import DATABASE
 
 _STEP = 500
 _ACTIVITY_MINUTES = 60 * 24 * 60
+_MOST_FREED = 100_000  # pages at one pruning, which a one-shot command does in one transaction
 _LARGE_LOG = 64_000_000
 
 
@@ -65,7 +66,17 @@ def trim_versions(db: Database, texts: int, bodies: int) -> Iterator[None]:
         yield
 
 
-def give_back_space(db: Database, folder: str, stopped: Callable[[], bool]) -> None:
+def give_back_space(db: Database) -> Iterator[None]:
+    """Cut free pages off the file. One that release 0.1.0 made must be rewritten first."""
+    if not db.execute("PRAGMA auto_vacuum").fetchone()[0]:
+        return
+    for done in range(1, min(db.execute("PRAGMA freelist_count").fetchone()[0], _MOST_FREED) + 1):
+        db.execute("PRAGMA incremental_vacuum(1)").close()  # Python would take but one step of more
+        if done % _STEP == 0:
+            yield
+
+
+def rewrite_file(db: Database, folder: str, stopped: Callable[[], bool]) -> None:
     """Write the file anew without its free space, if the disk has room. Not in a transaction.
 
     That is all or nothing. Where it is not done, new pages take the free space.
@@ -78,6 +89,7 @@ def give_back_space(db: Database, folder: str, stopped: Callable[[], bool]) -> N
     if shutil.disk_usage(folder).free < 3 * (pages - free) * page_bytes:
         return
     db.execute("PRAGMA temp_store = FILE")
+    db.execute("PRAGMA auto_vacuum = INCREMENTAL")
     db.connection.set_progress_handler(stopped, 10_000)
     with suppress(sqlite3.OperationalError):
         db.execute("VACUUM")

@@ -157,6 +157,13 @@ def test_a_lost_dictionary_leaves_every_text_and_its_bodies_are_fetched_again(cr
     assert (bodies(crawler), crawler.texts(), crawler.events()) == before
 
 
+def test_pruning_gives_freed_space_back(crawler, site):
+    size = (crawler.store / DATABASE).stat().st_size
+    crawler.ask(Remove((), ("127.0.0.1",), purge=True))
+    assert crawler.sql("PRAGMA freelist_count") == [(0,)]
+    assert (crawler.store / DATABASE).stat().st_size < size - 20_000
+
+
 def as_format_1_left_it(crawler):
     with open_store(crawler.store) as store:
         changes = list(store.changes())

@@ -42,6 +42,7 @@ def test_an_upgraded_store_answers_before_during_and_after_its_rebuild(folder):
         assert (store.coverage().rebuilding, answers(store)) == (0, before)
         assert f"{SITE}/port" in [hit.url for hit in store.search("وزراء")]
         assert search_index.problems(db) == []
+        assert db.execute("PRAGMA auto_vacuum").fetchone() == (2,)
 
 
 def test_a_page_that_changes_while_its_terms_are_made_keeps_its_new_text(folder):

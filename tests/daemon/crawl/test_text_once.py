@@ -10,6 +10,7 @@ from refreshd.daemon.control.commands import Recrawl, Reindex, Remove, Repair
 from refreshd.daemon.crawl.maintenance import reindexing
 from refreshd.daemon.store import meta
 from refreshd.daemon.store.database import writing
+from refreshd.daemon.store.packing import pack, pack_text, unpack
 from refreshd.daemon.store.search_entry import indexing_of, read_entry
 from refreshd.daemon.worker import analysis
 from refreshd.refresh.search.terms import unpack_terms
@@ -27,6 +28,25 @@ ODD = [
 def test_an_entry_and_its_text_give_back_the_terms(passages):
     terms, entry = indexing_of("عنوان الخبر", passages)
     assert read_entry(entry, passages) == read_entry(terms, []) == unpack_terms(terms)
+
+
+@pytest.mark.parametrize(
+    "passages",
+    [
+        ODD,
+        [],
+        [""],
+        ["", ""],
+        [prose(1), "", "a\nb\r\x85 &#1587; &amp; &#; &", *ODD, ""],
+        ["Привет"],
+    ],
+)
+def test_a_text_comes_back_letter_for_letter(passages):
+    assert unpack(pack_text(passages), list[str]) == passages
+
+
+def test_arabic_takes_less_than_in_the_general_form():
+    assert len(pack_text([prose(1, 600)])) < 0.9 * len(pack([prose(1, 600)]))
 
 
 @pytest.mark.parametrize("other", [["كلمة اخرى"], ["كلمة"], ["كلمة", "واحدة"]])
