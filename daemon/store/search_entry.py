@@ -9,7 +9,7 @@ This is part of the store's format: the tables and signs here must not change.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -57,17 +57,23 @@ def frame_of(entry: bytes) -> bytes:
     return entry.removeprefix(_TAG)
 
 
-def read_entry(entry: bytes, passages: Sequence[str]) -> tuple[Terms, Terms]:
-    """The terms of the title, and those of the text. Other passages give ZstdError, like damage."""
+def read_entry(
+    entry: bytes, passages: Sequence[str], likely: Mapping[str, Terms] | None = None
+) -> tuple[Terms, Terms]:
+    """The terms of the title, and those of the text. Other passages give ZstdError, like damage.
+
+    `likely` has today's terms of some passages, which spares working them out if they are the same.
+    """
     if not needs_text(entry):
         return unpack_terms(entry)
     digest, words, lemmas, *lines = decompress(frame_of(entry)).decode().split("\n")
     chunks = _distinct(passages)
     if len(chunks) == len(lines):
-        table = dict(zip(chunks, map(_chunk_terms, chunks, lines), strict=True))
-        text = joined(_passage_terms([table[c] for c in each.split()]) for each in passages)
-        if _digest(text) == digest:
-            return Terms(words, lemmas), text
+        table = dict(zip(chunks, lines, strict=True))
+        for known in (likely, {}) if likely else ({},):
+            text = joined(known.get(each) or _passage_terms(each, table) for each in passages)
+            if _digest(text) == digest:
+                return Terms(words, lemmas), text
     raise zstandard.ZstdError("the search entry is not of this text")
 
 
@@ -118,8 +124,10 @@ def _parsed(line: str) -> tuple[str, list[tuple[int, int, int]]]:
     return _PIECE.sub("{}", line.replace("{", "{{").replace("}", "}}")), pieces
 
 
-def _passage_terms(chunks: list[list[str]]) -> Terms:
-    words, lemmas, others = map("".join, zip(*chunks, strict=True)) if chunks else ("", "", "")
+def _passage_terms(passage: str, lines: Mapping[str, str]) -> Terms:
+    chunks = passage.split()
+    terms = map(_chunk_terms, chunks, map(lines.__getitem__, chunks))
+    words, lemmas, others = map("".join, zip(*terms, strict=True)) if chunks else ("", "", "")
     return Terms(words[1:], (lemmas + others)[1:])
 
 

@@ -180,7 +180,7 @@ class Copies:
     def _index(self, page: PageRow, text: Text, version: VersionRow) -> None:
         entry = text.entry if _is_as_read(version, text) else None
         if text.terms:
-            search_index.index(self._db, page.id, text.terms, entry)
+            search_index.index(self._db, page.id, text.terms, entry, text.passages)
         canonical = address_key(text.canonical) if text.canonical else None
         if canonical is not None and canonical == address_key(page.url):
             canonical = None

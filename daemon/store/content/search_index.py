@@ -1,6 +1,6 @@
 """Keeping the full-text index in step with the copy, inside the writer's transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....refresh.search.terms import Terms, unpack_terms
@@ -20,11 +20,18 @@ class _Entry(NamedTuple):
     version: int | None
 
 
-def index(db: Database, page_id: int, terms: bytes, entry: bytes | None = None) -> None:
+def index(
+    db: Database,
+    page_id: int,
+    terms: bytes,
+    entry: bytes | None = None,
+    passages: Sequence[str] = (),
+) -> None:
     """Make a page's latest version findable by these terms. What it lost goes to the past.
 
     `entry` is kept in place of the terms, and must be of the passages that the version will have.
-    So call this while the text that the page was indexed under is still stored.
+    So call this while the text that the page was indexed under is still stored. The
+    `passages` that the terms are of make it quicker to forget those of the earlier text.
     """
     row = db.execute("SELECT version FROM pages WHERE id = ?", (page_id,)).fetchone()
     version, old = row[0] if row else 0, _entry(db, page_id)
@@ -34,8 +41,11 @@ def index(db: Database, page_id: int, terms: bytes, entry: bytes | None = None) 
     db.execute("INSERT OR REPLACE INTO search_entries VALUES (?, ?, ?)", (page_id, entry, version))
     if old is None:
         search_past.come_back(db, page_id, version, title, text)
-    elif (before := _forget(db, page_id, old)) and old.version and old.version != version:
-        search_past.record(db, page_id, old.version, *before, [title, *text.by_passage()])
+    else:
+        later = text.by_passage()
+        before = _forget(db, page_id, old, dict(zip(passages, later, strict=False)))
+        if before and old.version and old.version != version:
+            search_past.record(db, page_id, old.version, *before, [title, *later])
     for table, head, body in zip(_TABLES, title, text, strict=True):
         _tell(db, table, None, page_id, head, body)
 
@@ -44,13 +54,13 @@ def unindex(db: Database, page_id: int) -> None:
     """From now on only a search of the past finds the page."""
     if (old := _entry(db, page_id)) is not None:
         db.execute("DELETE FROM search_entries WHERE page_id = ?", (page_id,))
-        if (before := _forget(db, page_id, old)) and old.version is not None:
+        if (before := _forget(db, page_id, old, {})) and old.version is not None:
             search_past.record(db, page_id, old.version, *before, [])
 
 
 def terms_of(db: Database, page_id: int) -> tuple[Terms, Terms]:
     """What a page's title and text are indexed under. To have no entry is damage too."""
-    return _read(db, page_id, _entry(db, page_id) or _Entry(b"", None))
+    return _read(db, page_id, _entry(db, page_id) or _Entry(b"", None), {})
 
 
 def indexed_text(db: Database, page_id: int) -> int | None:
@@ -150,19 +160,23 @@ def _entry(db: Database, page_id: int) -> _Entry | None:
     return row and _Entry(*row)
 
 
-def _read(db: Database, page_id: int, entry: _Entry) -> tuple[Terms, Terms]:
+def _read(
+    db: Database, page_id: int, entry: _Entry, likely: dict[str, Terms]
+) -> tuple[Terms, Terms]:
     passages = []
     if needs_text(entry.terms):
         query = "SELECT passages FROM versions WHERE page_id = ? AND version = ?"
         row = db.execute(query, (page_id, entry.version)).fetchone()
         passages = unpack(row[0] if row else b"", list[str])
-    return read_entry(entry.terms, passages)
+    return read_entry(entry.terms, passages, likely)
 
 
-def _forget(db: Database, page_id: int, entry: _Entry) -> tuple[Terms, Terms] | None:
+def _forget(
+    db: Database, page_id: int, entry: _Entry, likely: dict[str, Terms]
+) -> tuple[Terms, Terms] | None:
     """Returns the title's terms and the text's, unless they are damaged."""
     try:
-        unpacked = _read(db, page_id, entry)
+        unpacked = _read(db, page_id, entry, likely)
         rows = list(zip(*(reversed(unpacked) if entry.version is None else unpacked), strict=True))
     except UNREADABLE:
         unpacked, rows = None, [_as_indexed(db, table, page_id) for table in _TABLES]

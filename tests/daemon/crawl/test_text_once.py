@@ -13,7 +13,7 @@ from refreshd.daemon.store.database import writing
 from refreshd.daemon.store.packing import pack, pack_text, unpack
 from refreshd.daemon.store.search_entry import indexing_of, read_entry
 from refreshd.daemon.worker import analysis
-from refreshd.refresh.search.terms import unpack_terms
+from refreshd.refresh.search.terms import Terms, unpack_terms
 from tests.crawling import page, prose
 
 ODD = [
@@ -47,6 +47,13 @@ def test_a_text_comes_back_letter_for_letter(passages):
 
 def test_arabic_takes_less_than_in_the_general_form():
     assert len(pack_text([prose(1, 600)])) < 0.9 * len(pack([prose(1, 600)]))
+
+
+def test_terms_that_are_at_hand_are_used_only_if_they_are_the_same():
+    terms, entry = indexing_of(None, ODD)
+    right = dict(zip(ODD[1:], unpack_terms(terms)[1].by_passage()[1:], strict=True))
+    for likely in (right, right | {ODD[0]: Terms("another", "release")}):
+        assert read_entry(entry, ODD, likely) == unpack_terms(terms)
 
 
 @pytest.mark.parametrize("other", [["كلمة اخرى"], ["كلمة"], ["كلمة", "واحدة"]])
