@@ -31,8 +31,8 @@ def generated(count: int) -> Iterator[ExportedPage]:
     chance = random.Random(0)
     stock = [words(chance, 8) for _ in range(1000)]
     for number in range(1, count + 1):
-        own = [f"{text} {number}" for text in chance.sample(stock, _OWN)]
-        passages = [*own, *chance.sample(stock, _SHARED)]
+        own = [f"{text} {number}" for text in stock[:_OWN]]
+        passages = [*own, *chance.choices(stock, k=_SHARED)]
         host = f"site{number % 1000}.example"
         yield ExportedPage(
             *(number, f"https://{host}/{number}", None, "\n".join(passages), passages, "ar"),

@@ -9,7 +9,7 @@ from typing import IO, Any, BinaryIO
 import msgspec
 from msgspec import Struct
 
-from ..reading.export_filter import words
+from ..reading.export_filter import count_words
 from ..reading.json_lines import json_line
 from ..reading.records import ExportedPage
 from ..reading.times import rfc3339
@@ -88,7 +88,7 @@ class Manifest:
         self._sources[page.host] = source
         source.pages += 1
         source.passages += len(lines)
-        source.words += sum(1 for line in lines for _ in words(line))
+        source.words += count_words(" ".join(lines))
         source.characters += sum(map(len, lines))
         if captured := page.changed_at:
             source.first_captured_at = min(source.first_captured_at or captured, captured)

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import filterfalse
 from typing import Any
 
 from ...refresh.page.findings import Kind
@@ -41,9 +41,7 @@ class ExportFilter:
         return self.opted_out or not set(page.opt_outs) - {"noimageai"}
 
     def is_long_enough(self, text: str) -> bool:
-        if not self.min_words:
-            return True
-        return next(islice(words(text), self.min_words - 1, None), None) is not None
+        return not self.min_words or count_words(text) >= self.min_words
 
     def gets_chunks(self, page: Page) -> bool:
         """Listings and near-duplicates do only if they were asked for."""
@@ -68,6 +66,8 @@ def export_filter(
     return ExportFilter(page_filter(**filters), duplicates, min_words, opted_out, chunk_chars)
 
 
-def words(text: str) -> Iterable[str]:
+def count_words(text: str) -> int:
     """What stands between spaces, and has a letter or a digit."""
-    return (word for word in text.split() if word.isalnum() or any(map(str.isalnum, word)))
+    tokens = text.split()
+    mixed = filterfalse(str.isalnum, tokens)
+    return len(tokens) - sum(not any(map(str.isalnum, token)) for token in mixed)

@@ -3,7 +3,8 @@
 Each place where the text may be cut has a priority, from its kind and a hash of the words beside
 it. It is cut if it has the highest priority within `reach` characters on both sides. So cuts are
 more than `reach` apart, and an edit bears only on those within `reach` of it: one on each side at
-most, which with their neighbours bound three chunks.
+most, which with their neighbours bound three chunks. A stretch that is left too long is cut as
+well, and that alone can cost more.
 """
 
 import re
@@ -83,22 +84,30 @@ def split_page(
         pieces = list(_pieces(passages, blocks, section, headers, size))
         cuts = [0, len(pieces)] if fits else _cuts(passages, pieces, size)
         for first, last in pairwise(cuts):
-            head, tail = pieces[first], pieces[last - 1]
-            own = range(head.line, tail.line + 1)
-            texts = [passages[line] for line in own]
-            texts[-1] = texts[-1][: tail.end]
-            texts[0] = texts[0][head.start :]
-            header = headers.get(head.line, range(0))
-            text = "\n".join([*(passages[line] for line in header), *texts]).strip()
+            lines, text = _joined(passages, headers, pieces[first], pieces[last - 1])
             if not text:
                 continue
-            body = next((n for n in own if blocks[n].type is not BlockType.HEADING), head.line)
+            own = range(pieces[first].line, pieces[last - 1].line + 1)
+            body = next((n for n in own if blocks[n].type is not BlockType.HEADING), own[0])
             name = xxh3_128_hexdigest(f"{page_id}\n{repeats[text]}\n{text}".encode())
             repeats[text] += 1
-            chunks.append(
-                TextChunk(name, list(paths[body]), text, [*header, *own], blocks[head.line].page)
-            )
+            chunks.append(TextChunk(name, list(paths[body]), text, lines, blocks[own[0]].page))
     return chunks
+
+
+def _joined(
+    passages: Sequence[str], headers: dict[int, range], head: _Piece, tail: _Piece
+) -> tuple[list[int], str]:
+    """The lines and the text from one piece to another, with the header that its rows lack."""
+    lines = list(range(head.line, tail.line + 1))
+    texts = [passages[line] for line in lines]
+    texts[-1] = texts[-1][: tail.end]
+    texts[0] = texts[0][head.start :]
+    row = next((line for line in lines if line in headers), None)
+    if row is not None:
+        at, lacking = row - head.line, [line for line in headers[row] if line < head.line]
+        lines[at:at], texts[at:at] = lacking, [passages[line] for line in lacking]
+    return lines, "\n".join(texts).strip()
 
 
 def _sections(blocks: Sequence[Block]) -> Iterator[range]:

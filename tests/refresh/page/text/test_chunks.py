@@ -85,6 +85,11 @@ def test_a_long_row_is_whole_and_only_its_own_table_has_its_header():
     assert [chunk.text for chunk in split(lines)] == [f"a | b\n{long}", f"a | b\n{long}", long]
 
 
+def test_rows_after_a_heading_within_a_table_have_its_header():
+    lines = [("a | b", HEADER), ("1 | 2", ROW), heading("more", 3), ("3 | 4", ROW)]
+    assert [(c.text, c.lines) for c in split(lines)][1] == ("more\na | b\n3 | 4", [2, 0, 3])
+
+
 def test_only_a_long_paragraph_is_split_and_at_the_end_of_a_sentence():
     lines = made("no headings")
     assert {line for c in split(lines) for line in c.text.split("\n")} == {t for t, _ in lines}
