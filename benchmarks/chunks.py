@@ -79,7 +79,7 @@ def main() -> None:
         print(f"{name}: {len(some)}")
         for split in (ours, fixed, packed):
             print(f"  {report(some, split)}")
-    edits = int(sys.argv[2]) if sys.argv[2:] else 10_000
+    edits = int(sys.argv[2]) if sys.argv[2:] else 5000
     for shape in SHAPES:
         counts = Counter(ids_changed(shape, 0, edits // _EDITS_A_PAGE, _EDITS_A_PAGE))
         print(f"{shape}: edits by ids changed: {dict(sorted(counts.items()))}")

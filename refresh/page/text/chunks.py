@@ -43,8 +43,9 @@ _BREAKS = (
     ),
     re.compile(rf"[{_PAUSES}]\s+(?=\S)"),
     re.compile(r"\s+(?=\S)"),
-    re.compile(r"(?s).(?=\w)"),
-    re.compile(r"(?s).(?=.)"),
+    # So long a run without a space is no prose, and is cut by offsets, but not before a mark.
+    re.compile(r"(?s).{40}(?=\w)"),
+    re.compile(r"(?s).{40}(?=.)"),
 )
 # Ranks of places; those within a passage count down from below these.
 _BETWEEN_ROWS, _BETWEEN_PASSAGES = 1, 2
