@@ -22,7 +22,9 @@ class Tesseract:
         if not self._most_pages:
             raise NoOcr("OCR is off (crawl.ocr_pages = 0)")
         if "ara" not in self._languages:
-            raise NoOcr("OCR needs Tesseract's Arabic model (apt install tesseract-ocr-ara)")
+            raise NoOcr(
+                "OCR needs Tesseract's Arabic model (apt install tesseract-ocr tesseract-ocr-ara)"
+            )
         if self._done >= self._most_pages:
             raise NoOcr(f"OCR stops after {self._most_pages:,} pages (crawl.ocr_pages)")
         self._done += 1
