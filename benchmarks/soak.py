@@ -1,7 +1,8 @@
 """The daemon against 200 loopback hosts, a fifth of them misbehaving. Exits 1 if a check fails.
 
 Every host always has a page due, so a good host's pace should be one request per delay. The first
-quarter of the run is warm-up; the second is compared with the last.
+quarter of the run is warm-up; the second is compared with the last. Some hosts have a PDF, and the
+daemon has a watch and a PostgreSQL sink.
 """
 
 import argparse
@@ -23,7 +24,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.crawling import page, prose
+from benchmarks.outlets import Outlets, document, headline, open_outlets, report
+from tests.crawling import Folder, page, prose
 from tests.server import HANG, HANG_UP, Hit, Reply, Server, plain, redirect
 
 ARTICLES = 14
@@ -58,21 +60,30 @@ class Sample:
     all_mb: float
     threads: int
     descriptors: int
+    processes: int
 
 
 def open_host(number: int, delay: float, fault: Callable[[Hit], Reply] | None) -> Server:
     """A host that misbehaves does so on half its requests, so that it is never given up on."""
     server, chance = Server(f"127.0.{8 + number // 250}.{1 + number % 250}"), random.Random(number)
     paths = [f"/news/{article}" for article in range(ARTICLES)]
+    if number % 20 in (0, 1):
+        paths[5] += ".pdf"
 
     def article(hit: Hit) -> Reply:
         if fault and chance.random() < 0.5:
             return fault(hit)
         name, index = server.url(hit.target), paths.index(hit.target)
-        edition = int(hit.time / (30 * delay)) if index % 5 == 0 else 0
-        paragraphs = [prose(f"{name} {line}") for line in range(8)]
-        body = page(prose(name, 6), *paragraphs, prose(f"{name} edition {edition}"))
-        return Reply(body, headers={"ETag": f'"{edition}"'} if index % 2 else {})
+        watched = index == 5 and number % 10 == 1
+        # The first alert loads its libraries, and so has to come during warm-up.
+        edition = int(hit.time / ((10 if watched else 30) * delay)) if index % 5 == 0 else 0
+        title = headline((name, edition), watched)
+        paragraphs = [prose(f"{name} {line}") for line in (*range(8), f"edition {edition}")]
+        if name.endswith(".pdf"):
+            return document(title, *paragraphs[-3:])
+        return Reply(
+            page(title, *paragraphs), headers={"ETag": f'"{edition}"'} if index % 2 else {}
+        )
 
     server["/robots.txt"] = plain("User-agent: *\nDisallow: /private\n")
     server["/"] = page(prose(number, 6), links=paths)
@@ -87,7 +98,7 @@ def sample(daemon: psutil.Process) -> Sample:
             memory.append(process.memory_info().rss / 1e6)
             threads += process.num_threads()
             descriptors += process.num_fds()
-    return Sample(time.monotonic(), memory[0], sum(memory), threads, descriptors)
+    return Sample(time.monotonic(), memory[0], sum(memory), threads, descriptors, len(memory))
 
 
 def watch(daemon: subprocess.Popen[bytes], seconds: float) -> list[Sample]:
@@ -103,7 +114,7 @@ def watch(daemon: subprocess.Popen[bytes], seconds: float) -> list[Sample]:
 def check_levels(samples: list[Sample]) -> Iterator[tuple[bool, str]]:
     size = len(samples) // 4
     quarters = [samples[start * size : (start + 1) * size] for start in range(4)]
-    for name in ("coordinator_mb", "all_mb", "threads", "descriptors"):
+    for name in ("coordinator_mb", "all_mb", "threads", "descriptors", "processes"):
         medians = [statistics.median(getattr(each, name) for each in part) for part in quarters]
         peak = max(getattr(each, name) for each in samples)
         figures = " ".join(f"{median:6.1f}" for median in medians)
@@ -127,15 +138,18 @@ def check_pace(
     yield tried == len(bad), f"{tried} of {len(bad)} misbehaving hosts were asked after warm-up"
 
 
-def soak(folder: Path, hosts: int, seconds: float, delay: float) -> Iterator[tuple[bool, str]]:
+def soak(
+    folder: Path, hosts: int, seconds: float, delay: float, outlets: Outlets
+) -> Iterator[tuple[bool, str]]:
     faults = itertools.cycle(FAULTS)
     good = [open_host(number, delay, None) for number in range(hosts) if number % 5]
     bad = [open_host(number, delay, next(faults)) for number in range(0, hosts, 5)]
     (folder / "config.toml").write_text(
+        'store = "store"\n'
         f"crawl.seeds = {json.dumps([server.url() for server in good + bad])}\n"
         f"fetch.delay = {delay}\n"
         f"refresh = {{ min_interval = {4 * delay}, max_interval = {8 * delay},"
-        f" fetches_per_day = {2 * 86400 * hosts / delay} }}\n"
+        f" fetches_per_day = {2 * 86400 * hosts / delay} }}\n{outlets.config}"
     )
     refreshd = [Path(sys.executable).with_name("refreshd"), "--config", folder / "config.toml"]
     env = {name: value for name, value in os.environ.items() if "_proxy" not in name.lower()}
@@ -157,6 +171,9 @@ def soak(folder: Path, hosts: int, seconds: float, delay: float) -> Iterator[tup
     yield status == tracebacks == 0, f"exit status {status}, and {tracebacks} tracebacks"
     checked = subprocess.run([*refreshd, "check"], capture_output=True, check=False).returncode
     yield checked == 0, f"`refreshd check` exits {checked}"
+    read = sum(url.endswith(".pdf") for _, url in Folder(folder).events())
+    yield read > 0, f"{read} versions of PDFs were stored"
+    yield from outlets.checks(folder / "store")
 
 
 def main() -> None:
@@ -169,15 +186,11 @@ def main() -> None:
     # The servers alone need two descriptors a host.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 8 * options.hosts)), hard))
-    passed = True
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, open_outlets() as outlets:
         if options.keep:
             options.keep.mkdir()
         folder = options.keep or Path(scratch)
-        for good, line in soak(folder, options.hosts, options.minutes * 60, options.delay):
-            print("ok  " if good else "FAIL", line)
-            passed &= good
-    raise SystemExit(not passed)
+        report(soak(folder, options.hosts, options.minutes * 60, options.delay, outlets))
 
 
 if __name__ == "__main__":
