@@ -77,8 +77,6 @@ def _arabic_terms(passage: str, reduction: Reduction) -> list[str]:
 
 def _stems_of(chunk: str) -> tuple[str, ...]:
     """Of what stands between two spaces."""
-    if chunk.isdecimal() and chunk.isascii():
-        return (chunk,)
     kept = filterfalse(STOP_WORDS.__contains__, words(fold_for_comparison(chunk)))
     return tuple(map(intern, map(light_stem, fold_broadly(" ".join(kept)).split())))
 

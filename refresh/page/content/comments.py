@@ -11,9 +11,8 @@ from ..html.metadata import declares_article
 from ..html.outline import SENTENCE, TextBlock
 from ..html.zones import Zone
 
-_THREAD_TYPE = re.compile(
-    rb"""(?:"@type"\s*:\s*"|schema\.org/)(?:DiscussionForumPosting|QAPage|SocialMediaPosting)"""
-)
+_THREAD = rb"(?:DiscussionForumPosting|QAPage|SocialMediaPosting)"
+_THREAD_TYPES = (re.compile(rb'"@type"\s*:\s*"' + _THREAD), re.compile(rb"schema\.org/" + _THREAD))
 _THREAD_URL = re.compile(
     r"(?<![a-z-])(?:forums?|vb|(?:show|view)?(?:threads?|topic)|discuss(?:ions?)?|questions"
     r"|community|comments)[/.?]|/item\?id="
@@ -37,7 +36,7 @@ def misnamed_comments(page: HtmlPage, opened: frozenset[int]) -> frozenset[int]:
     has_text = any(not zone and b.unlinked >= SENTENCE and not b.is_heading for b, zone in pairs)
     is_post = "article:published_time" in page.markup.meta
     if (
-        _THREAD_TYPE.search(page.markup.html)
+        any(sign.search(page.markup.html) for sign in _THREAD_TYPES)
         or (not is_post and _THREAD_URL.search(page.url))
         or not (has_text or declares_article(page.markup))
     ):
@@ -47,6 +46,8 @@ def misnamed_comments(page: HtmlPage, opened: frozenset[int]) -> frozenset[int]:
 
 def reader_comments(blocks: Sequence[TextBlock], zones: Sequence[Zone]) -> tuple[str, ...]:
     """What each comment says, without its author's name, its date and its buttons."""
+    if Zone.COMMENTS not in zones:
+        return ()
     held = [
         block
         for block, zone in zip(blocks, zones, strict=True)

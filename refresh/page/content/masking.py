@@ -70,7 +70,7 @@ def masked_form(block: TextBlock, text: str, after: str = "") -> str:
     if _TOKEN.fullmatch(text):
         return ""
     if len(block.parts) > 1:
-        parts = [tidy(part) for part in block.parts]
+        parts = list(map(tidy, block.parts))
         if block.box.tag != "tr" and not block.is_figure:
             parts = _with_counts_joined(parts)
         kept = [

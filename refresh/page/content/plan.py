@@ -83,7 +83,7 @@ def select(zoning: Zoning, plan: Plan) -> SelectedBlocks | None:
             continue
         elif slot in plan.dropped:
             doubtful.append(index)
-        elif zone is Zone.BODY and (
+        elif not zone and (
             inside[index]
             or _is_loose_paragraph(block, around)
             or (index > regions[0].start and _is_postscript(block, around))
@@ -143,11 +143,12 @@ def _link_lists(blocks: list[TextBlock], zones: list[Zone]) -> set[int]:
     """The blocks of boxes that are mostly links, but not links that stand among paragraphs."""
     found: set[int] = set()
     verdicts: dict[int, bool] = {}
+    doubtful = Zone.DOUBTFUL
     # Links above the page's first heading and sentence are its menu, whatever holds them.
     starts = (i for i, b in enumerate(blocks) if b.box.tag == "h1" or b.unlinked >= SENTENCE)
     start = next(starts, 0)
     for index, block in enumerate(blocks):
-        if not block.is_link or zones[index] > Zone.DOUBTFUL or block.box.tag == "h1":
+        if not block.is_link or zones[index] > doubtful or block.box.tag == "h1":
             continue
         if index < start and not _is_data(block):
             found.add(index)
@@ -156,7 +157,7 @@ def _link_lists(blocks: list[TextBlock], zones: list[Zone]) -> set[int]:
         while box.parent and (box.tag in _LISTS or box.end - box.start == 1):
             box = box.parent
         if (is_list := verdicts.get(id(box))) is None:
-            members = [i for i in range(box.start, box.end) if zones[i] <= Zone.DOUBTFUL]
+            members = [i for i in range(box.start, box.end) if zones[i] <= doubtful]
             linked = sum(blocks[i].linked for i in members)
             unlinked = sum(blocks[i].unlinked for i in members)
             is_list = verdicts[id(box)] = linked > unlinked and not any(

@@ -31,7 +31,8 @@ def structure_of(blocks: Iterable[TextBlock], headline: TextBlock | None) -> tup
 
 
 def _part(box: Box) -> Block:
-    for outer in _outward(box):
+    outer: Box | None = box
+    while outer:
         tag = outer.tag
         if tag in HEADINGS:
             return Block(BlockType.HEADING, int(tag[1]))
@@ -43,6 +44,7 @@ def _part(box: Box) -> Block:
             return Block(BlockType.CAPTION)
         if tag in ("li", "dt", "dd") and (outer is box or outer.end - outer.start <= _LARGEST_ITEM):
             return _item(outer)
+        outer = outer.parent
     return _PARAGRAPH
 
 

@@ -3,7 +3,8 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 
 class Zone(IntEnum):
@@ -22,7 +23,7 @@ class Zone(IntEnum):
     """Named by the user's selectors."""
 
 
-class ElementRole(NamedTuple):
+class ElementRole(Struct, frozen=True, gc=False):
     label: bytes
     """The element's step in a path: its tag and the first name that does not look generated."""
     zone: Zone
@@ -132,8 +133,10 @@ _PLAIN_TEXT = frozenset(("p", "li", "tr", "td", "th", "dd", "dt"))
 
 
 def role_of(tag: str, attributes: dict[str, str | None]) -> ElementRole:
-    classes, element_id = attributes.get("class") or "", attributes.get("id") or ""
-    return _role(tag, classes[:_LONGEST_NAMES], element_id[:_LONGEST_NAMES])
+    classes = attributes.get("class") or ""
+    if "id" not in attributes and len(classes) <= _LONGEST_NAMES:
+        return _role(tag, classes, "")
+    return _role(tag, classes[:_LONGEST_NAMES], (attributes.get("id") or "")[:_LONGEST_NAMES])
 
 
 @lru_cache(maxsize=16_384)

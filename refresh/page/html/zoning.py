@@ -15,6 +15,7 @@ _LANDMARKS = frozenset(("nav", "aside", "footer", "marquee", "menu", "dialog", "
 _ZONE_OF_LABELS = {"chrome": Zone.CHROME, "rankings": Zone.CHROME, "teasers": Zone.TEASERS}
 _LONGEST_LABEL = 40
 _LABEL_END = re.compile(r"\s*[:|»–—]| - ")
+_LABEL_SIGN = re.compile("[:|»–—-]")
 _SHARING = re.compile(r"(?:/shar(?:e|er|eArticle)|/intent/\w+|/send|/pin/create)[\w./]*\?")
 _ROOT = re.compile(r"(?:https?://[^/]+)?(?:/[a-z]{2})?/?(?:index\.\w+)?")
 _STEP = re.compile(r"(?:^|\s)[»«›‹>/←→]\s")
@@ -142,7 +143,8 @@ class Zoning:
         for href, index in self.outline.anchors:
             if index < len(blocks) and (block := blocks[index]).linked and not block.is_heading:
                 is_bar = block.unlinked <= _LONGEST_LABEL and "=" in href and _SHARING.search(href)
-                if is_bar or (len(href) < 60 and _ROOT.fullmatch(href) and _is_trail(block)):
+                may_be_home = block.size <= _PARAGRAPH and len(href) < 60 and href.count("/") <= 4
+                if is_bar or (may_be_home and _ROOT.fullmatch(href) and _is_trail(block)):
                     yield Mark(index, index + 1, Zone.CHROME, block.box)
 
     def _labelled_boxes(self) -> Iterator[Mark]:
@@ -151,10 +153,11 @@ class Zoning:
         headline = next((i for i, block in enumerate(blocks) if block.box.tag == "h1"), None)
         if headline is None:
             headline = next((i for i, b in enumerate(blocks[:_OPENING]) if b.is_heading), 0)
+        chrome, closing = Zone.CHROME, len(blocks) - _CLOSING
         for index, block in enumerate(blocks):
-            if block.box.tag == "h1" or (marked[index] >= Zone.CHROME and block.linked):
+            if block.box.tag == "h1" or (block.linked and marked[index] >= chrome):
                 continue
-            if index >= len(blocks) - _CLOSING and _is_imprint(block.text):
+            if index >= closing and _is_imprint(block.text):
                 yield Mark(index, index + 1, Zone.CHROME, block.box)
                 continue
             if " on line " in block.text and _is_server_warning(block):
@@ -215,7 +218,8 @@ class Zoning:
 def _opening_label(block: TextBlock, is_above_headline: bool) -> Zone | None:
     """The zone of a line that starts with its own label, as "Read also: ..." does."""
     is_link = block.linked and 0 < block.unlinked <= _LONGEST_LABEL
-    end = _LABEL_END.search(block.text, 0, _LONGEST_LABEL)
+    may_end = _LABEL_SIGN.search(block.text, 0, _LONGEST_LABEL)
+    end = may_end and _LABEL_END.search(block.text, 0, _LONGEST_LABEL)
     if not (is_link or (end and block.size <= _PARAGRAPH)):
         return None
     head = block.text[: end.start()] if end else (block.parts or (block.text,))[0]
@@ -232,11 +236,7 @@ def _is_server_warning(block: TextBlock) -> bool:
 
 
 def _is_trail(block: TextBlock) -> bool:
-    return (
-        block.size <= _PARAGRAPH
-        and not block.text.endswith(".")
-        and _STEP.search(block.text, 0, 2 * _LONGEST_LABEL) is not None
-    )
+    return not block.text.endswith(".") and bool(_STEP.search(block.text, 0, 2 * _LONGEST_LABEL))
 
 
 def _is_imprint(text: str) -> bool:

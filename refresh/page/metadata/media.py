@@ -96,16 +96,12 @@ def _stands_still(image: LexborNode, url: str, page: HtmlPage) -> bool:
 def attachments_of(page: HtmlPage, layout: Layout) -> tuple[Attachment, ...]:
     """Those in the text or beside it, since a line that is only a link is seldom kept as text."""
     last = len(layout.blocks) - 1
-    content = set(layout.content)
-    references = [
-        href
-        for href, index in layout.outline.anchors
-        if index in content
-        or (
-            last >= 0
-            and (layout.start <= index <= layout.end + 3 or layout.is_in_article(index))
-            and layout.zones[min(index, last)] <= Zone.DOUBTFUL
-        )
-    ]
+    beside = {*range(layout.start, layout.end + 4)}
+    if box := None if layout.is_hub else layout.article:
+        beside.update(range(box.start, box.end))
+    zones, doubtful = layout.zones, Zone.DOUBTFUL
+    held = {index for index in beside if last >= 0 and zones[min(index, last)] <= doubtful}
+    held.update(layout.content)
+    references = [href for href, index in layout.outline.anchors if index in held]
     found = document_links(page.markup, page.resolver, references) if references else {}
     return tuple(Attachment(url, text) for url, text in found.items())[:_MOST_ATTACHMENTS]

@@ -19,6 +19,9 @@ def passage_keys(compared: Sequence[str], passages: Sequence[str]) -> bytes:
 
 def passage_ids(page_id: int, passages: Sequence[str]) -> list[str]:
     """An id for each passage, from its page, its text and which repeat of that text it is."""
+    if len(set(passages)) == len(passages):
+        prefix = b"%d\n0\n" % page_id
+        return [xxh3_64_hexdigest(prefix + text.encode()) for text in passages]
     repeats: dict[bytes, int] = {}
     ids = []
     for text in map(str.encode, passages):

@@ -12,7 +12,11 @@ _WORD = re.compile(r"\w+")
 
 def plain(text: str) -> str:
     """The text as phrases are matched against it: folded words with one space between."""
-    return " ".join(_WORD.findall(fold_broadly(text).lower()))
+    folded = fold_broadly(text).lower()
+    # With nothing but letters and single spaces, it is its words already.
+    if folded.replace(" ", "").isalnum():
+        return folded
+    return " ".join(_WORD.findall(folded))
 
 
 @cache
