@@ -82,7 +82,7 @@ def _report(title: str, laps: dict[str, list[dict[str, Any]]]) -> None:
         pages, worker = sum(runs[0]["counts"].values()), runs[0]["worker"]
         cpus = [run["cpu"] / pages * 1000 for run in runs]
         share = median(run["cpu"] / other["cpu"] for run, other in zip(runs, base, strict=True))
-        rate = pages / median(run["wall"] for run in runs)
+        rate = median(run["rate"] for run in runs)
         own = f"{median(cpus):.2f} ms ({min(cpus):.2f} to {max(cpus):.2f})", f"{share:.2f}"
         fed = f"{worker * 1000:.1f} ms", f"{rate:.0f}", f"{rate * worker:.1f}"
         rows.append([name, pages, runs[0]["known"], *own, *fed])
@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("--against", metavar="PYTHON", help="one that has another refreshd")
     parser.add_argument("--new-links", action="store_true", help="links keep their real paths")
     parser.add_argument("--hosts", type=int, default=24)
-    parser.add_argument("--pages", type=int, default=60, help="on each host")
+    parser.add_argument("--pages", type=int, default=50, help="on each host")
     parser.add_argument("--stand-ins", type=int, default=24)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep and reuse recordings")

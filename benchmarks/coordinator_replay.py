@@ -138,6 +138,14 @@ def _commands() -> Any:
         return import_module("refreshd.daemon.crawl.commands")
 
 
+def _steady_rate(progress: list[tuple[int, float]]) -> float:
+    """Pages a second, without the first and last tenth, when not every site has work."""
+    pages = progress[-1][0]
+    first, last = (next(at for at in progress if at[0] >= share * pages) for share in (0.1, 0.9))
+    first = progress[0] if first is last else first
+    return (last[0] - first[0]) / (last[1] - first[1])
+
+
 def _run(folder: Path, entry: str, workers: int) -> list[dict[str, Any]]:
     """A crawl and a re-crawl, each timed from its first task to its last commit."""
     from refreshd.daemon.crawl.coordinator import Coordinator
@@ -158,13 +166,14 @@ def _run(folder: Path, entry: str, workers: int) -> list[dict[str, Any]]:
             time.sleep(1)  # for the stand-ins to load the recording
             first = commands.Crawl(tuple(plan["seeds"]), depth=1)
             for request in (first, commands.Recrawl(everything=True)):
-                cpu, began = time.process_time(), time.perf_counter()
-                answer = coordinator.submit(request)
+                cpu = time.process_time()
+                answer, progress = coordinator.submit(request), []
                 while not answer.done:
                     coordinator.turn()
-                cpu, wall = time.process_time() - cpu, time.perf_counter() - began
+                    progress.append((sum(answer.counts.values()), time.perf_counter()))
+                cpu, rate = time.process_time() - cpu, _steady_rate(progress)
                 known = db.execute("SELECT count(*) FROM pages").fetchone()[0]
-                laps.append({"cpu": cpu, "wall": wall, "counts": answer.counts, "known": known})
+                laps.append({"cpu": cpu, "rate": rate, "counts": answer.counts, "known": known})
                 (folder / "recrawl").touch()
                 if entry == "record" and request is first:
                     print(flush=True)

@@ -46,11 +46,19 @@ def _require_each_once(hits: list[int]) -> None:
 
 
 def report_cpu_bound(quick: bool) -> None:
-    hosts, each = (4, 5) if quick else (18, 40)
+    _race_shapes(_shapes(_THREADS, quick), *((4, 5, 1) if quick else (18, 40, _ROUNDS)))
+
+
+def report_two_ranks(quick: bool) -> None:
+    shapes = [Shape("Serial", 1), Shape("2 ranks", _THREADS, ranks=2)]
+    _race_shapes(shapes, *((4, 5, 1) if quick else (20, 70, _ROUNDS)))
+
+
+def _race_shapes(shapes: list[Shape], hosts: int, each: int, count: int) -> None:
     pages = hosts * (each + 1)
-    rounds: list[dict[str, Run]] = [{} for _ in range(1 if quick else _ROUNDS)]
+    rounds: list[dict[str, Run]] = [{} for _ in range(count)]
     with CorpusSite(hosts, each) as site:
-        for runs, shape in product(rounds, _shapes(_THREADS, quick)):
+        for runs, shape in product(rounds, shapes):
             with crawler(shape) as refreshd:
                 runs[shape.name] = refreshd.run("crawl", *site.seeds)
             if (fetched := site.take_traffic().ok) != pages:
@@ -128,6 +136,7 @@ def report_idle(quick: bool) -> None:
 
 _PARTS: dict[str, Callable[[bool], None]] = {
     "cpu": report_cpu_bound,
+    "two": report_two_ranks,
     "network": report_network_bound,
     "large": report_large,
     "rank0": report_rank_0,

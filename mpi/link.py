@@ -65,6 +65,10 @@ class PeerLink:
         finally:
             del self._blocks[block]
 
+    @property
+    def occupied(self) -> bool:
+        return bool(self._blocks)
+
     def outlasted(self) -> float | None:
         """The limit of a `working` block that has run past it, if there is one."""
         blocks = self._blocks.copy().values()

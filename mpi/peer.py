@@ -135,7 +135,7 @@ class Peer:
                     self._turn()
                     if self._ended:
                         return
-                    watch = self._wire.watch()
+                    watch = self._wire.watch(self._link is not None and self._link.occupied)
                 self._wire.bell.wait(self._next_ping - self._clock.now, [watch])
         except Exception as error:
             with self._lock:

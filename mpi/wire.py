@@ -63,7 +63,9 @@ class Wire(Protocol):
         """Move what can be moved, and return (rank, frame) arrivals. None: that peer hung up."""
         ...
 
-    def watch(self) -> Watch: ...
+    def watch(self, occupied: bool = False) -> Watch:
+        """`occupied`: the reader has work in hand, so what arrives may wait a little."""
+        ...
 
     def hurry(self) -> None:
         """Work is flowing, so more is likely soon."""
@@ -150,7 +152,7 @@ class SocketWire:
                     self.detach(rank)
         return arrivals
 
-    def watch(self) -> Watch:
+    def watch(self, occupied: bool = False) -> Watch:
         return Watch([(each.socket.fileno(), each.mask) for each in self._connections.values()])
 
     def hurry(self) -> None:

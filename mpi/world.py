@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _NAP_SHARE = 0.25
 _SHORTEST_NAP = 0.001
 _LONGEST_NAP = 0.05
+# Each look takes the GIL from a worker that is computing.
+_OCCUPIED_NAP = 0.02
 
 _REMEDIES = {
     Launcher.HYDRA: "use the mpiexec that is installed beside refreshd",
@@ -106,9 +108,11 @@ class World:
                 del self._receiving[rank]
         return arrivals
 
-    def watch(self) -> Watch:
+    def watch(self, occupied: bool = False) -> Watch:
         idle = time.monotonic() - self._busy_at
-        self._napping = min(max(idle * _NAP_SHARE, _SHORTEST_NAP), _LONGEST_NAP)
+        in_transit = self._sending or self._receiving
+        least = _OCCUPIED_NAP if occupied and not in_transit else _SHORTEST_NAP
+        self._napping = min(max(idle * _NAP_SHARE, least), _LONGEST_NAP)
         return Watch([], self._napping)
 
     def hurry(self) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ...refresh.link_sets import pack_targets, sift
 from ...refresh.page.findings import Link
-from ...refresh.site.url_facts import UrlFacts, facts_of
+from ...refresh.site.url_facts import facts_of
 from ...refresh.urls.address import address_key
 from ...refresh.urls.parsing import site_of
-from .messages import Links, Visit
+from .messages import Links, Prepared, Visit
 
 _REMEMBERED = 100_000
 # Twice, since the coordinator drops the links of a page that it turns down.
@@ -31,7 +31,7 @@ class LinkFilter:
                 untold.append(link)
                 prepared.append(_prepare(link.url, visit.site, before))
         novel = sum(not link.template for link in new)
-        return Links(tuple(untold), seen, pack_targets(links), novel, visit.site, tuple(prepared))
+        return Links(tuple(untold), seen, pack_targets(links), novel, tuple(prepared))
 
     def _tell(self, link: Link, visit: Visit, language: str | None) -> int | None:
         """None if the link is to be kept back, and else how often it is known to have been told."""
@@ -49,7 +49,7 @@ class LinkFilter:
         return reports
 
 
-def _prepare(url: str, site: str, told: int) -> tuple[int, UrlFacts | None] | None:
-    if site_of(url) != site:
-        return None
-    return address_key(url), None if told else facts_of(url)
+def _prepare(url: str, home: str, told: int) -> Prepared:
+    if (site := site_of(url)) != home:
+        return Prepared(site)
+    return Prepared(site, address_key(url), None if told else facts_of(url))

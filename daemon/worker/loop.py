@@ -176,19 +176,25 @@ class Worker:
             return
         cost = self._cost[visit.digests is None] if is_content(outcome) else 0.0
         shareable = cost >= _WORTH_SHARING and not outcome.unfinished
-        shareable = shareable and not self._renderer.may_take(fetched)
-        hand_back = partial(self._hand_back, visit, outcome, contact) if shareable else None
         examine = partial(self._examine, visit, fetched, outcome, contact)
-        self._backlog.put(examine, size, cost, hand_back)
+
+        def share() -> None:
+            # Asked only now, since it reads the whole body and few bodies are shared.
+            if self._renderer.may_take(fetched):
+                self._backlog.put(examine, cost=cost)
+            else:
+                self._shares -= 1
+                self._hand_back(visit, outcome, contact)
+
+        self._backlog.put(examine, size, cost, share if shareable else None)
         self._share_queued()
 
     def _share_queued(self) -> None:
         # Not locked: a race only hands back one body more.
         while self._shares > 0 and time.monotonic() <= self._shares_end:
-            if (hand_back := self._backlog.shed(_BEHIND)) is None:
+            if (share := self._backlog.shed(_BEHIND)) is None:
                 return
-            self._shares -= 1
-            hand_back()
+            share()
 
     def _hand_back(self, visit: Visit, response: Response, contact: Contact) -> None:
         download = self._analyst.downloads.of(visit.site, response)

@@ -150,14 +150,20 @@ class Answer(Struct, frozen=True, array_like=True):
     digests: bytes | None = None  # without them, the next visit reads the page and its links afresh
 
 
+class Prepared(Struct, frozen=True, array_like=True, gc=False):
+    """What a worker has worked out of a link, to spare the coordinator."""
+
+    site: str
+    key: int | None = None  # if it stays on the page's site, as others are mostly out of scope
+    facts: UrlFacts | None = None  # and if it may be unknown
+
+
 class Links(Struct, frozen=True, array_like=True):
     new: tuple[Link, ...]
     seen: bytes
     targets: bytes
     novel: int  # how many of the page's own links were not on it last time
-    site: str = ""
-    # Of each new link that stays on that site: its address key, and its facts if it may be unknown.
-    prepared: tuple[tuple[int, UrlFacts | None] | None, ...] = ()
+    prepared: tuple[Prepared, ...] = ()  # for each of `new`
 
 
 class Seen(Struct, frozen=True, tag=True, omit_defaults=True):

@@ -60,6 +60,7 @@ class Shape(Struct, frozen=True, array_like=True, gc=False):
         return (*self.variants, self.pattern) if open_ended else ()
 
 
+@lru_cache(maxsize=256)  # a page is asked about several times as it is sent out and recorded
 def shape_of(url: str, via: Via = Via.LINK) -> Shape:
     return _shape(*_parts(url), via)
 

@@ -1,4 +1,4 @@
-"""What a URL alone says, worked out once. A worker does it, to spare the coordinator."""
+"""What a URL alone says, worked out once."""
 
 from msgspec import Struct
 

@@ -19,7 +19,7 @@ from ...store.connection import Database
 from ...store.crawl import links, pages, scans, transitions
 from ...store.crawl.intake import Intake
 from ...store.records import Found, PageRow, Role, Why
-from ...worker.messages import Links, Text
+from ...worker.messages import Links, Prepared, Text
 from ..context import Context
 from .appraisal import Appraiser, is_endorsed
 from .frontier import LOGS_OUT, Frontier
@@ -131,7 +131,7 @@ class Discovery:
         self, source: LinkSource, found: Iterable[Link], told: Links | None, intake: Intake
     ) -> list[_Way]:
         parent, languages = source.page, self._context.settings.crawl.languages
-        scope, site_told = self._seeding.scope, told.site if told else ""
+        scope = self._seeding.scope
         prepared = zip(told.new, told.prepared, strict=False) if told else iter(())
         may_name = source.declared or parent.role is not Role.PAGE
         # A listing stands for the pages in it, so it adds no depth.
@@ -140,9 +140,9 @@ class Discovery:
         ways = []
         for link in found:
             url, (as_told, ready) = link.url, next(prepared, (link, None))
-            if as_told.url != url:  # a feed's entry has been put down to another page
-                ready = None
-            host, role = site_told if ready else site_of(url), _ROLES.get(link.kind)
+            if ready is None or as_told.url != url:  # a feed's entry may stand for another page
+                ready = Prepared(site_of(url))
+            host, role = ready.site, _ROLES.get(link.kind)
             detour = parent.detour + 1 if (nested if role else source.foreign) else 0
             if languages and link.kind is LinkKind.ALTERNATE:
                 if (link.language or "")[:2].lower() not in languages:
@@ -158,8 +158,10 @@ class Discovery:
             if not (inside or named) or ((site := self._sites.find(host)) and site.row.removed):
                 intake.refuse(url, host, Cause.OUT_OF_SCOPE, "it is outside the seeds' scope")
             else:
-                key, facts = ready or (address_key(url), None)
-                ways.append(_Way(link, key, facts, host, role or Role.PAGE, depth, detour, named))
+                key = address_key(url) if ready.key is None else ready.key
+                ways.append(
+                    _Way(link, key, ready.facts, host, role or Role.PAGE, depth, detour, named)
+                )
         return ways
 
     def _enter(self, source: LinkSource, ways: list[_Way], intake: Intake) -> None:
