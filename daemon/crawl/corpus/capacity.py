@@ -4,6 +4,7 @@ import heapq
 
 from ....refresh.status import Status
 from ...store.connection import Database
+from ...store.content import events
 from ...store.crawl import pages, scans, transitions
 from ...store.records import Found, PageRow, Role, Why
 from ..context import Context
@@ -55,6 +56,7 @@ class Capacity:
         if displacing and self.is_full and (victim := self._victim_for(page)):
             reason = f"the collection is full, and {page.url} matters more"
             victim = self._copies.retire(victim, Status.REMOVED, Why.DISPLACED, reason)
+            events.keep_text(self._db, victim.id, 0, victim.version, ())
             transitions.erase(self._db, victim)
 
     def forget(self) -> None:
