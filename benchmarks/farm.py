@@ -116,14 +116,10 @@ def report_rank_0(quick: bool) -> None:
         runs["Re-crawl, 50% noise and 5% edits"] = refreshd.hand_over(job, "recrawl", "--all")
     size, rows = first.counts["bytes.fetched"], []
     for name, run in runs.items():
-        sent, own = run.counts["bytes.farm"], max(run.coordinator_cpu, 0.01)
-        costs = (f"{cpu / run.results * 1000:.1f} ms" for cpu in (own, run.cpu - own))
-        fed = f"{(run.cpu - own) / own:.1f}"
-        rows.append([name, f"{sent / 1e6:.2f} MB", f"{1 - sent / size:.1%}", *costs, fed])
+        sent = run.counts["bytes.farm"]
+        rows.append([name, f"{sent / 1e6:.2f} MB", f"{1 - sent / size:.1%}"])
     title = f"{len(site.changes)} pages, {size / 1e6:.0f} MB decoded"
-    print_table(
-        [title, "Sent to rank 0", "Saved", "Rank 0's CPU per result", "Workers'", "Cores fed"], rows
-    )
+    print_table([title, "Sent to rank 0", "Saved"], rows)
 
 
 def report_idle(quick: bool) -> None:
