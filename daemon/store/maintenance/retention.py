@@ -19,7 +19,8 @@ from ..database import DATABASE
 
 _STEP = 500
 _ACTIVITY_MINUTES = 60 * 24 * 60
-_MOST_FREED = 100_000  # pages at one pruning, which a one-shot command does in one transaction
+# To cut off a page, SQLite may search the whole list of free ones. This bounds their product.
+_VACUUM_WORK = 1_000_000_000
 _LARGE_LOG = 64_000_000
 
 
@@ -70,10 +71,10 @@ def give_back_space(db: Database) -> Iterator[None]:
     """Cut free pages off the file. One that release 0.1.0 made must be rewritten first."""
     if not db.execute("PRAGMA auto_vacuum").fetchone()[0]:
         return
-    for done in range(1, min(db.execute("PRAGMA freelist_count").fetchone()[0], _MOST_FREED) + 1):
+    (free,) = db.execute("PRAGMA freelist_count").fetchone()
+    for _ in range(min(free, _VACUUM_WORK // (free or 1))):
         db.execute("PRAGMA incremental_vacuum(1)").close()  # Python would take but one step of more
-        if done % _STEP == 0:
-            yield
+        yield
 
 
 def rewrite_file(db: Database, folder: str, stopped: Callable[[], bool]) -> None:
