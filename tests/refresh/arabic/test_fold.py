@@ -1,8 +1,15 @@
+import sys
 from random import Random
 
 import pytest
 
-from refreshd.refresh.arabic.fold import fold_broadly, fold_for_comparison, tidy, unspaced
+from refreshd.refresh.arabic.fold import (
+    fold_broadly,
+    fold_for_comparison,
+    single_spaced,
+    tidy,
+    unspaced,
+)
 from tests.refresh.arabic.variants import awkward_text, respell, sentence
 
 TEXT = "قال الوزير، في ١٥ آذار، إن «الخطة» جاهزة؟"
@@ -142,3 +149,9 @@ def test_any_respelling_compares_equal():
 )
 def test_an_endless_word_does_not_hang_folding(start, unit, end):
     assert fold_broadly(tidy(start + unit * 100_000 + end))
+
+
+def test_every_kind_of_white_space_becomes_one_space():
+    for space in filter(str.isspace, map(chr, range(sys.maxunicode + 1))):
+        assert single_spaced(f"{space}a{space}b{space * 2}c{space}") == "a b c"
+        assert single_spaced(f"a{space}b") == "a b"

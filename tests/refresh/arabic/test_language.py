@@ -88,3 +88,9 @@ def test_no_unmixed_real_page_is_missed():
         tree.strip_tags(["script", "style"])
         text = " ".join(tree.text(separator=" ").split())
         assert detect_language(text) == row["language"], row["path"]
+
+
+@pytest.mark.parametrize("language", ["fa", "ur", "en"])
+def test_a_long_text_that_cites_arabic_titles_keeps_its_language(language):
+    titles = "الكتاب المقدمة الرسالة"
+    assert detect_language(f"{TEXTS[language]} {TEXTS[language]} {titles} " * 12) == language
