@@ -25,6 +25,9 @@ _NOT_PLURALS = re.compile(rf" *\([^;\n]*|;{araby.MEEM}{araby.WAW_HAMZA}[;:{araby
 _ARTICLE = araby.ALEF + araby.LAM
 # Counts for what the frequency list lacks. Its own run from 1 to 24 million.
 _RARE, _STOP_WORD = 100, 1_000_000
+# No pattern that leads from a verb's stem to its lemma adds or drops any other letter.
+_WEAK = araby.ALEF + araby.WAW + araby.YEH
+_STRONG = [None if letter in _WEAK else letter for letter in _SKELETON]
 _CACHED = 1 << 14
 _SCANS = 50  # cost about half as much as the table
 
@@ -74,6 +77,12 @@ class Dictionary:
         self._table: dict[str, str] | None = None
         self._scanned: dict[str, str] = {}
         self._parsed = WordCache(self._parse, _CACHED)
+        verbs = (part.rpartition("\n")[2] for part in lexicon.counts.split("\tverb\t")[:-1])
+        self._verb_consonants = set("\n".join(verbs).translate(_STRONG).split("\n"))
+
+    def may_be_verb(self, stem: str) -> bool:
+        """Whether any verb has the stem's letters, weak ones aside."""
+        return stem.translate(_STRONG) in self._verb_consonants
 
     def entries(self, stem: str) -> Sequence[Entry]:
         """All whose spelling differs from the stem's only in letters that people mix up."""

@@ -45,7 +45,8 @@ class Reading(Struct, frozen=True, gc=False):
 
 class Lemmatizer:
     def __init__(self, lexicon: Lexicon) -> None:
-        self._entries, self._grammar = Dictionary(lexicon).entries, Grammar()
+        self._dictionary, self._grammar = Dictionary(lexicon), Grammar()
+        self._entries = self._dictionary.entries
         self._nouns = WordCache(self._nouns_of, _CACHED)
         self._verbs = {
             group: WordCache(partial(self._verbs_of, group), _CACHED)
@@ -151,7 +152,9 @@ class Lemmatizer:
             if entry.spelling == lemma and is_nominal(entry) and entry.frequency > least
         ]
 
-    def _verbs_of(self, patterns: str, stem: str) -> list[Entry]:
+    def _verbs_of(self, patterns: str, stem: str) -> Sequence[Entry]:
+        if not self._dictionary.may_be_verb(stem):
+            return ()
         return [
             Entry(stem, _VERB, entry.lemma, entry.frequency * share * slips)
             for lemma, share in self._grammar.proposals(patterns, stem)

@@ -132,7 +132,9 @@ class Markup:
     def _note_meta(self, attributes: dict[str, str | None]) -> None:
         content = attributes.get("content") or ""
         for attribute in ("property", "name", "itemprop", "http-equiv"):
-            name = (attributes.get(attribute) or "").strip().lower()
+            if attribute not in attributes:
+                continue
+            name = (attributes[attribute] or "").strip().lower()
             if name in _REPEATABLE and name in self.meta:
                 if len(self.meta[name]) < _LONGEST_REPEATED:
                     self.meta[name] += f"\n{content}"
