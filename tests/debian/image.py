@@ -11,7 +11,14 @@ from tests.shared import ROOT
 
 SUITE = "bookworm"
 SYSTEM = ("linux-image-cloud-amd64", "systemd-sysv", "dbus", "udev")
-OF_THE_MANUAL = ("python3-venv", "sudo", "chromium", "tesseract-ocr", "tesseract-ocr-ara")
+OF_THE_MANUAL = (
+    "python3-venv",
+    "sudo",
+    "chromium",
+    "libatomic1",
+    "tesseract-ocr",
+    "tesseract-ocr-ara",
+)
 
 _AGENT_UNIT = """
 [Service]
@@ -35,13 +42,15 @@ _FILES = {
 def build(folder):
     """Makes `debian/` and a disk of it in the folder, unless they are there. Returns the disk."""
     tree = folder / "debian"
-    if not (folder / "bootstrapped").exists():
+    packages = [*SYSTEM, *OF_THE_MANUAL]
+    bootstrapped = folder / f"{_digest(packages)}.bootstrapped"
+    if not bootstrapped.exists():
         shutil.rmtree(tree, ignore_errors=True)
         _run("debootstrap", "--variant=minbase", SUITE, tree, _mirror())
         # debootstrap's own --include cannot resolve Chromium's dependencies.
-        install = ["apt-get", "install", "-qqy", "--no-install-recommends", *SYSTEM, *OF_THE_MANUAL]
+        install = ["apt-get", "install", "-qqy", "--no-install-recommends", *packages]
         _inside(tree, "DEBIAN_FRONTEND=noninteractive", *install)
-        (folder / "bootstrapped").touch()
+        bootstrapped.touch()
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     needs = [
         *project["build-system"]["requires"],
@@ -49,7 +58,7 @@ def build(folder):
         *project["project"]["optional-dependencies"]["browser"],
     ]
     files = _FILES | {"srv/constraints.txt": (ROOT / "constraints.txt").read_text()}
-    disk = folder / f"{hashlib.sha256(repr((needs, files)).encode()).hexdigest()[:12]}.img"
+    disk = folder / f"{_digest(packages, needs, files)}.img"
     if not disk.exists():
         for name, text in files.items():
             (tree / name).write_text(text)
@@ -61,6 +70,10 @@ def build(folder):
         _run("mke2fs", "-qF", "-t", "ext4", "-d", tree, draft := folder / "draft.img", "6G")
         draft.rename(disk)
     return disk
+
+
+def _digest(*inputs):
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]
 
 
 def _mirror():

@@ -155,11 +155,12 @@ def test_it_is_restarted_after_a_kill(guest, service):
     assert_it_crawls(service)
 
 
-def test_the_watchdog_is_fed_and_restarts_a_frozen_coordinator(guest, service):
+def test_the_watchdog_is_fed_and_restarts_it_when_it_freezes(guest, service):
     started, fed = service["InvocationID"], service["WatchdogTimestampMonotonic"]
     until(lambda: service["WatchdogTimestampMonotonic"] != fed)
     assert "Watchdog timeout" not in service.history()
-    guest.run(f"kill -STOP {coordinator(service)}")
+    # All of it, since other ranks would give up on rank 0 before systemd does.
+    service.systemctl("kill --signal=STOP")
     service.wait_for_restart(started)
     assert "Watchdog timeout (limit 2min)" in service.history()
 
