@@ -9,6 +9,10 @@ from .records import Edit, EditKind, Reading
 
 # So many like edits in a row make the next one a habit.
 LIKE_EDITS = 3
+# More than an article is likely to be corrected.
+_MANY_CHANGES = 5
+# A passage gave way to an unrelated one, where a correction would have reworded it.
+_SWAP = (EditKind.ADDITION, EditKind.DELETION)
 
 
 class Habits(Struct, frozen=True):
@@ -17,7 +21,7 @@ class Habits(Struct, frozen=True):
     site_gives_dates: bool
     revisits: int
     changes: int  # that those revisits found
-    latest_edits: Sequence[tuple[EditKind, ...]]
+    latest_edits: Sequence[tuple[EditKind, ...]]  # newest first
 
 
 def is_routine(edit: Edit, old: Reading, new: Reading, habits: Habits) -> bool:
@@ -28,14 +32,20 @@ def is_routine(edit: Edit, old: Reading, new: Reading, habits: Habits) -> bool:
     recurs = list(habits.latest_edits) == [edit.edits] * LIKE_EDITS
     if recurs and (edit.edits == (EditKind.ADDITION,) or not is_dated):
         return True
-    # Where articles have dates, a page without one is a fixture of the site.
-    is_fixture = habits.site_gives_dates and not is_dated
+    # Where articles have dates, a page without one may be a fixture of the site.
+    if is_dated or not habits.site_gives_dates:
+        return False
     is_restless = 2 * (habits.changes + 1) > habits.revisits + 1
-    return is_fixture and (is_restless or (_only_rows(old, new) and _only_rows(new, old)))
+    rotates = [edit.edits, *habits.latest_edits[:1]] == [_SWAP, _SWAP]
+    if is_restless and (rotates or habits.changes >= _MANY_CHANGES):
+        return True
+    prose = _prose(new)
+    is_table = sum(map(len, prose)) <= sum(map(len, new.passages)) / 2
+    return is_table and prose == _prose(old)
 
 
-def _only_rows(version: Reading, other: Reading) -> bool:
-    """Whether all that it has, and the other lacks, is in tables."""
+def _prose(version: Reading) -> list[str]:
+    """The passages that are outside tables."""
     blocks = zip(version.passages, version.details.blocks if version.details else (), strict=False)
     rows = {passage for passage, block in blocks if block.type is BlockType.TABLE_ROW}
-    return set(version.passages) - set(other.passages) <= rows
+    return [passage for passage in version.passages if passage not in rows]

@@ -57,5 +57,8 @@ def test_within_half_a_minute_scrolling_pages_get_the_visits_and_noise_no_versio
     assert tally.false_changes == 0 < tally.revisits_of_unchanged_text
     assert 0 < tally.articles_found <= tally.articles_published
     assert 0 < tally.corrections_copied <= tally.corrections_made
-    assert {site.kind_of(change.url) for change in silent} == {PageKind.CORRECTED}
+    others = [each.url for each in silent if site.kind_of(each.url) is not PageKind.CORRECTED]
+    # A saying's first change cannot be told from an edit.
+    assert {site.kind_of(url) for url in others} <= {PageKind.CHURNING}
+    assert len(others) == len(set(others)) < len(silent)
     assert (tally.silent_edits, tally.latest_silent_edit) == (len(silent), silent[0])
