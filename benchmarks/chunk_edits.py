@@ -27,7 +27,7 @@ def sentences(chance: random.Random, count: int) -> str:
 
 def _line(chance: random.Random, like: Block) -> tuple[str, Block]:
     if like.table:
-        return " | ".join(words(chance, chance.randint(1, 4)) for _ in range(4)), ROW
+        return " | ".join(words(chance, chance.randint(1, 4)) for _ in range(4)), like
     if like.type is BlockType.HEADING:
         return words(chance, 4), Block(BlockType.HEADING, chance.randint(2, 4))
     return sentences(chance, chance.randint(1, 5)), PARAGRAPH
@@ -52,7 +52,7 @@ SHAPES: dict[str, Callable[[random.Random], Lines]] = {
 
 def edited(chance: random.Random, lines: Lines) -> Lines:
     """A word, a sentence or a short line is put in, taken out or reworded. A header is left."""
-    at = chance.randrange(lines[0][1].header, len(lines))
+    at = chance.choice([n for n, (_, block) in enumerate(lines) if not block.header])
     text, block = lines[at]
     taken, put = chance.choice([(0, 1), (1, 0), (1, 1)])
     if chance.random() < 0.5:
@@ -74,11 +74,15 @@ def chunk_ids(lines: Lines) -> set[str]:
     return {chunk.id for chunk in split_page(1, [t for t, _ in lines], [b for _, b in lines])}
 
 
-def ids_changed(shape: str, seed: int, pages: int, edits: int) -> Iterator[int]:
+def ids_changed_on(chance: random.Random, lines: Lines, edits: int) -> Iterator[int]:
     """For each edit, the ids that came or those that went, whichever are more."""
+    before = chunk_ids(lines)
+    for _ in range(edits):
+        after = chunk_ids(edited(chance, lines))
+        yield max(len(after - before), len(before - after))
+
+
+def ids_changed(shape: str, seed: int, pages: int, edits: int) -> Iterator[int]:
     chance = random.Random(f"{shape} {seed}")
     for _ in range(pages):
-        before = chunk_ids(lines := SHAPES[shape](chance))
-        for _ in range(edits):
-            after = chunk_ids(edited(chance, lines))
-            yield max(len(after - before), len(before - after))
+        yield from ids_changed_on(chance, SHAPES[shape](chance), edits)

@@ -2,11 +2,13 @@
 
 python -m benchmarks.chunks ../shared/pairs [EDITS]
 
-First on real pairs of captures; then on EDITS single edits of generated pages of each shape.
+First on real pairs of captures; then on EDITS single edits of their pages that are not listings, and
+of generated pages of each shape.
 """
 
 import gzip
 import json
+import random
 import statistics
 import sys
 from collections import Counter
@@ -17,7 +19,7 @@ from refreshd.refresh.page.comparison import Capture, Rules, compare
 from refreshd.refresh.page.findings import Document, Kind
 from refreshd.refresh.page.text.chunks import DEFAULT_CHARS, split_page
 
-from .chunk_edits import SHAPES, ids_changed
+from .chunk_edits import SHAPES, ids_changed, ids_changed_on
 
 _EDITS_A_PAGE = 20
 
@@ -72,14 +74,17 @@ def report(pairs: list[tuple[Document, Document]], split: Callable[[Document], l
 
 def main() -> None:
     pairs = list(changed_pairs(Path(sys.argv[1])))
-    for name, some in {
-        "changed pairs": pairs,
-        "of them, not listings": [pair for pair in pairs if pair[1].kind is not Kind.HUB],
-    }.items():
+    articles = [pair for pair in pairs if pair[1].kind is not Kind.HUB]
+    for name, some in {"changed pairs": pairs, "of them, not listings": articles}.items():
         print(f"{name}: {len(some)}")
         for split in (ours, fixed, packed):
             print(f"  {report(some, split)}")
     edits = int(sys.argv[2]) if sys.argv[2:] else 5000
+    chance, counts = random.Random(0), Counter[int]()
+    for _, page in articles:
+        lines = list(zip(page.passages, page.details.blocks, strict=True))
+        counts.update(ids_changed_on(chance, lines, edits // len(articles)))
+    print(f"real pages: edits by ids changed: {dict(sorted(counts.items()))}")
     for shape in SHAPES:
         counts = Counter(ids_changed(shape, 0, edits // _EDITS_A_PAGE, _EDITS_A_PAGE))
         print(f"{shape}: edits by ids changed: {dict(sorted(counts.items()))}")

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from ...refresh.arabic.fold import fold_for_comparison
 from ...refresh.page.findings import BlockType
+from ...refresh.page.text.table_headers import with_implied_headers
 from ..reading.export_filter import ExportFilter
 from ..reading.records import ExportedPage
 from ..store.scratch_set import ScratchSet
@@ -79,7 +80,8 @@ class Curation:
             known.add(key)
         if not any(kept):
             return Omission.REPEATED
-        for line, block in enumerate(page.blocks if self._keeps_structure else ()):
+        blocks = with_implied_headers(passages, page.blocks) if self._keeps_structure else ()
+        for line, block in enumerate(blocks):
             kept[line] |= block.header or block.type is BlockType.HEADING
         text = "\n".join(compress(passages, kept))
         # A page that is left out claims no passage, so that a later one may still bring it.

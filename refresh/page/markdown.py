@@ -6,6 +6,7 @@ from itertools import groupby
 
 from .findings import Block, BlockType
 from .text.cells import split_cells
+from .text.table_headers import with_implied_headers
 
 _PARAGRAPH = Block(BlockType.PARAGRAPH)
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
@@ -20,6 +21,7 @@ def to_markdown(title: str | None, passages: Sequence[str], blocks: Sequence[Blo
     """Without a block for each passage, as in a version stored before those, all are paragraphs."""
     if len(blocks) != len(passages):
         blocks = [_PARAGRAPH] * len(passages)
+    blocks = with_implied_headers(passages, blocks)
     lines = [(_CONTROL.sub(" ", text), block) for text, block in zip(passages, blocks, strict=True)]
     if title:
         heading = (_CONTROL.sub(" ", title), Block(BlockType.HEADING, level=1))
@@ -75,6 +77,8 @@ def _fenced(code: str) -> str:
 
 def _table(run: list[_Line]) -> str:
     rows = [[_inline(cell) for cell in split_cells(text)] for text, _ in run]
+    if len(rows[0]) == 1 and run[1:] and run[1][1].header and len(rows[1]) > 1:
+        return f"{_line(split_cells(run[0][0])[0])}\n\n{_table(run[1:])}"
     width = max(map(len, rows))
     # A table must have a header, and readers fill out the shorter rows below it.
     header = rows.pop(0) if run[0][1].header else []

@@ -18,12 +18,13 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from ..findings import Block, BlockType
+from .table_headers import with_implied_headers
 
 DEFAULT_CHARS = 1000
 FEWEST_CHARS = 100
 
 # As shares of the size that is asked for.
-_REACH = 0.4
+_REACH = 0.45
 _LONGEST = 2.0
 # A priority rests on so few characters that most edits leave it alone.
 _OPENING = 16
@@ -77,14 +78,16 @@ def split_page(
     """Without a block for each passage, as in a version stored before those, all are paragraphs."""
     if len(blocks) != len(passages):
         blocks = [_PARAGRAPH] * len(passages)
+    blocks = with_implied_headers(passages, blocks)
     paths, headers = _heading_paths(passages, blocks), _table_headers(passages, blocks)
-    fits = sum(map(len, passages)) + len(passages) <= size + 1
     repeats: Counter[str] = Counter()
     chunks = []
     for section in _sections(blocks):
         pieces = list(_pieces(passages, blocks, section, headers, size))
-        cuts = [0, len(pieces)] if fits else _cuts(passages, pieces, size)
-        for first, last in pairwise(cuts):
+        repeated = {headers[line] for line in section if line in headers}
+        extra = max((sum(len(passages[n]) + 1 for n in rows) for rows in repeated), default=0)
+        longest = size * _LONGEST - min(extra, size / 2)
+        for first, last in pairwise(_cuts(passages, pieces, size, longest)):
             lines, text = _joined(passages, headers, pieces[first], pieces[last - 1])
             if not text:
                 continue
@@ -140,9 +143,9 @@ def _table_headers(passages: Sequence[str], blocks: Sequence[Block]) -> dict[int
         header = range(0)
         for count, line in enumerate(table):
             headers[line] = header
-            leads = count == 0 or (count == len(header) < _HEADER_ROWS and line == header.stop)
+            leads = count < _HEADER_ROWS and (not header or line == header.stop)
             if leads and blocks[line].header and len(passages[line]) <= _LONGEST_HEADER_ROW:
-                header = range(line - count, line + 1)
+                header = range(header.start if header else line, line + 1)
     return headers
 
 
@@ -174,7 +177,9 @@ def _broken(text: str, piece: _Piece, size: int, depth: int) -> Iterator[_Piece]
         start, rank = stop, -depth
 
 
-def _cuts(passages: Sequence[str], pieces: Sequence[_Piece], size: int) -> list[int]:
+def _cuts(
+    passages: Sequence[str], pieces: Sequence[_Piece], size: int, longest: float
+) -> list[int]:
     """The pieces at which chunks begin, and then the number of pieces."""
     places, offsets, priorities = [], [], []
     offset, before = 0, 0
@@ -188,6 +193,8 @@ def _cuts(passages: Sequence[str], pieces: Sequence[_Piece], size: int) -> list[
             priorities.append((rank, opening, (whole + 3 * before) % 2**64))
         offset += end - start + (end == len(text))
         before = whole
+    if offset <= size + 1:
+        return [0, len(pieces)]
     # The section's ends outrank all, so that no chunk beside them is short.
     edge = (_BETWEEN_PASSAGES + 1, 0, 0)
     places, offsets = [0, *places, len(pieces)], [0, *offsets, offset]
@@ -197,8 +204,8 @@ def _cuts(passages: Sequence[str], pieces: Sequence[_Piece], size: int) -> list[
     peaks = [n for n in range(1, len(places) - 1) if _is_peak(n, offsets, priorities, reach)]
     cuts = [0]
     for peak in (*peaks, len(places) - 1):
-        while offsets[peak] - offsets[cuts[-1]] > size * _LONGEST and peak - cuts[-1] > 1:
-            cuts.append(_forced_cut(cuts[-1], peak, offsets, priorities, size))
+        while offsets[peak] - offsets[cuts[-1]] > longest and peak - cuts[-1] > 1:
+            cuts.append(_forced_cut(cuts[-1], peak, offsets, priorities, size, longest))
         cuts.append(peak)
     return [places[cut] for cut in cuts]
 
@@ -219,12 +226,17 @@ def _is_peak(place: int, offsets: list[int], priorities: list[_Priority], reach:
 
 
 def _forced_cut(
-    first: int, last: int, offsets: list[int], priorities: list[_Priority], size: int
+    first: int,
+    last: int,
+    offsets: list[int],
+    priorities: list[_Priority],
+    size: int,
+    longest: float,
 ) -> int:
     """Where to cut a stretch that is too long and has no peak."""
     start, reach = offsets[first], size * _REACH
     low = bisect_left(offsets, start + reach, first + 1, last)
-    high = bisect_right(offsets, min(start + size * _LONGEST, offsets[last] - reach), low, last)
+    high = bisect_right(offsets, min(start + longest, offsets[last] - reach), low, last)
     if low == high:
         return max(first + 1, low - 1)
 

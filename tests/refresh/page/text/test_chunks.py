@@ -2,6 +2,7 @@ import random
 import statistics
 
 import pytest
+from xxhash import xxh3_64_hexdigest
 
 from benchmarks.chunk_edits import (
     HEADER,
@@ -39,13 +40,13 @@ def test_an_edit_changes_at_most_three_ids(shape):
 def test_chunks_are_of_about_the_size_and_hold_all_the_text_once(shape, size):
     lines = made(shape)
     texts = [chunk.text for chunk in split(lines, size)]
+    assert max(map(len, texts)) <= 2 * size
     if shape == "table":
         header = f"{lines.pop(0)[0]}\n"
         assert all(text.startswith(header) for text in texts)
         texts = [text.removeprefix(header) for text in texts]
         assert "\n".join(texts) == "\n".join(text for text, _ in lines)
     assert " ".join(texts).split() == " ".join(text for text, _ in lines).split()
-    assert max(map(len, texts)) <= 2 * size
     assert size / 2 <= statistics.mean(map(len, texts)) <= 1.2 * size
 
 
@@ -83,6 +84,18 @@ def test_a_long_row_is_whole_and_only_its_own_table_has_its_header():
     other = Block(BlockType.TABLE_ROW, table=2)
     lines = [("a | b", HEADER), (long, ROW), (long, ROW), (long, other)]
     assert [chunk.text for chunk in split(lines)] == [f"a | b\n{long}", f"a | b\n{long}", long]
+
+
+def test_a_header_that_is_not_marked_is_repeated_without_the_title_above_it():
+    rows = [(f"service {n} | {n}", ROW) for n in range(200)]
+    first, *rest = split([("Fees", ROW), ("Service | Fee", ROW), *rows])
+    assert first.text.startswith("Fees\nService | Fee\nservice 0 | 0\n")
+    assert {chunk.text.partition("\n")[0] for chunk in rest} == {"Service | Fee"}
+
+
+def test_a_section_that_fits_is_one_chunk():
+    section = [heading("h", 2), ("a" * 490, PARAGRAPH), ("b" * 490, PARAGRAPH)]
+    assert [chunk.lines for chunk in split(section * 2)] == [[0, 1, 2], [3, 4, 5]]
 
 
 def test_rows_after_a_heading_within_a_table_have_its_header():
@@ -127,11 +140,5 @@ def test_a_page_without_blocks_is_paragraphs_and_one_without_text_has_no_chunks(
 
 def test_ids_stay_the_same_from_release_to_release():
     """Or every user would have to embed everything again."""
-    assert [min(chunk_ids(made(shape)))[:8] for shape in SHAPES] == [
-        "13f660ff",
-        "19f850d8",
-        "27faf7d7",
-        "01a9e2e5",
-        "19bf50e9",
-        "13108334",
-    ]
+    ids = sorted(each for shape in SHAPES for each in chunk_ids(made(shape)))
+    assert xxh3_64_hexdigest("".join(ids).encode()) == "954624a6253cb685"
