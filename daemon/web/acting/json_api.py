@@ -153,7 +153,7 @@ def delete_rule(rule_id: str) -> Response:
 
 def _body(kind: type[Body]) -> Body:
     try:
-        return msgspec.json.decode(request.get_data() or b"{}", type=kind)
+        return msgspec.json.decode(request.get_data().decode("utf-8-sig") or "{}", type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise UsageError(f"the request's JSON is wrong: {error}") from None
 

@@ -139,3 +139,9 @@ def test_odd_input_never_gives_a_server_error(desk, server, serve):
         forms += [("/pages/1/ignore", base | {name: odd}) for name in ("selector", "version")]
         for path, form in [*forms, ("/add", base | {"urls": odd})]:
             assert 400 <= served.client.post(path, data=form).status_code < 500, (path, form)
+
+
+def test_a_body_may_begin_with_a_byte_order_mark(serve):
+    served, body = serve(), '{"name": "أسعار"}'.encode("utf-8-sig")
+    reply = served.client.post("/api/watches", data=body, headers=served.bearer)
+    assert (reply.status_code, reply.json["name"]) == (201, "أسعار")
