@@ -2,8 +2,8 @@
 
 python -m benchmarks.chunks ../shared/pairs [EDITS]
 
-First on real pairs of captures; then on EDITS single edits of their pages that are not listings, and
-of generated pages of each shape.
+First on real pairs of captures; then on EDITS single edits of their pages that are not listings,
+and of generated pages of each shape.
 """
 
 import gzip
