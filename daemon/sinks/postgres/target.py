@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from psycopg.types.json import Jsonb
 
 from ...config.targets import TargetUrl
 from ..sync.target import Batch, Position, Span, TargetBusy, Written, read_position
@@ -149,9 +150,13 @@ class PostgresTarget:
         return total
 
 
-def _json(value: Any) -> str:
+def _json(value: Any) -> Jsonb:
+    return Jsonb(value, _encoded)
+
+
+def _encoded(value: Any) -> bytes:
     """PostgreSQL's text cannot hold NUL."""
     data = msgspec.json.encode(value)
     if rb"\u0000" in data:
         data = _NUL.sub(lambda found: found[1] or "\N{REPLACEMENT CHARACTER}".encode(), data)
-    return data.decode()
+    return data

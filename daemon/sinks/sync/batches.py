@@ -20,7 +20,7 @@ from ...store.queries.history import EventRow, events_after
 from .target import LAST_ID, Batch, Position, Purge, Span, Visit
 
 ROWS = 250
-_CHARACTERS = 2_000_000
+_CHARACTERS = 1_000_000
 _MOST_LEFT = 1000
 
 

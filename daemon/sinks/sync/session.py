@@ -1,6 +1,7 @@
 """One store and one target: where to go on from, and a step at a time from there."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -43,6 +44,7 @@ class Session:
         self._release, self._full = version("refreshd"), full
         self._target: Target | None = None
         self._store_id = ""
+        self._ahead: BatchReader | None = None
         self._retried_at: float | None = None
         self._pages_again: list[int] = []
         self._changes_again: list[int] = []
@@ -58,30 +60,51 @@ class Session:
             raise
 
     def close(self) -> None:
-        target, self._target = self._target, None
+        target, self._target, self._ahead = self._target, None, None
         if target:
             target.close()
 
     def _step(self) -> Step:
+        ahead, self._ahead = self._ahead, None
         with reading(self._store) as db:
             target = self._open(meta.store_id(db))
             tables, saved = target.prepare()
-            # No transaction is open on the store while the target is waited for.
             with snapshot(db):
                 start, began = self._start(db, tables, saved)
-                reader = self._read(db, start, target.takes_changes)
-        end, counts, problems = reader.end, {}, list(map(str, reader.damage))
-        if end != saved or reader.batch.pages:
-            written = target.write(reader.batch)
-            end = leaving(end, {*end.pages_left, *written.refused}, set(end.changes_left))
-            target.commit(end)
-            counts, problems = dict(written.counts), problems + _refusals(reader, written)
+                if ahead and _goes_on(db, ahead, start) and not (began or self._has_retries):
+                    reader = ahead
+                else:
+                    reader = self._read(db, start, target.takes_changes)
+            end, counts, problems = reader.end, {}, list(map(str, reader.damage))
+            if end != saved or reader.batch.pages:
+                written = self._write(db, target, reader)
+                end = leaving(end, {*end.pages_left, *written.refused}, set(end.changes_left))
+                target.commit(end)
+                counts, problems = dict(written.counts), problems + _refusals(reader, written)
         self._full = False
         if start.loaded is not None:
             self._retried_at = time.monotonic()
-        at_head = (end.loaded, end.revision, end.cursor) == (None, *end.seen[1:])
-        caught_up = at_head and not (self._pages_again or self._changes_again)
+        caught_up = end.is_at_head and reader is not ahead and not self._has_retries
         return Step(end, caught_up, counts, began, problems)
+
+    def _write(self, db: Database, target: Target, reader: BatchReader) -> Written:
+        """While the target works, the next batch is read. No transaction waits for the target."""
+        end = reader.end
+        if end.is_at_head or self._has_retries:
+            return target.write(reader.batch)
+        with ThreadPoolExecutor(1) as pool:
+            ahead = pool.submit(self._read_after, db, end, target.takes_changes)
+            written = target.write(reader.batch)
+            self._ahead = ahead.result()
+        return written
+
+    def _read_after(self, db: Database, end: Position, changes: bool) -> BatchReader:
+        with snapshot(db):
+            return self._read(db, replace(end, seen=revisions.head(db)), changes)
+
+    @property
+    def _has_retries(self) -> bool:
+        return bool(self._pages_again or self._changes_again)
 
     def _open(self, store_id: str) -> Target:
         if store_id != self._store_id:
@@ -139,6 +162,12 @@ class Session:
         else:
             reader.skip_changes()
         return reader
+
+
+def _goes_on(db: Database, ahead: BatchReader, start: Position) -> bool:
+    """Whether a batch that was read a moment ago is still the next one."""
+    its = ahead.batch.start
+    return its == replace(start, seen=its.seen) and revisions.has_passed(db, its.seen)
 
 
 def _refusals(reader: BatchReader, written: Written) -> list[str]:

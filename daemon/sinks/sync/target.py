@@ -41,6 +41,11 @@ class Position(Struct, frozen=True):
     changes_left: tuple[int, ...] = ()
     more_left: bool = False  # too many to list
 
+    @property
+    def is_at_head(self) -> bool:
+        _, revision, cursor = self.seen
+        return (self.loaded, self.revision, self.cursor) == (None, revision, cursor)
+
 
 def read_position(saved: str) -> Position | None:
     """None if another release wrote it in another form, which only costs a snapshot."""
