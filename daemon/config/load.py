@@ -103,6 +103,13 @@ def _conflicts(settings: Settings) -> Iterator[tuple[str, str]]:
     web = settings.web
     if web.listen and not web.token and not is_loopback(split_listen(web.listen)[0]):
         yield "web.listen", f"{web.listen} can be reached from other machines, so set web.token"
+    if web.timezone is not None:
+        from .cron import time_zone
+
+        try:
+            time_zone(web.timezone)
+        except ValueError as error:
+            yield "web.timezone", str(error)
     first: dict[str, int] = {}
     for number, site in enumerate(settings.sites, 1):
         if (earlier := first.setdefault(site.host, number)) != number:

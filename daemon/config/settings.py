@@ -95,6 +95,7 @@ class WebSettings(Section, frozen=True):
     listen: str | None = None
     token: str | None = None
     allow_hosts: tuple[str, ...] = ()
+    timezone: str | None = None
 
 
 class SiteSettings(Section, frozen=True):
