@@ -34,11 +34,7 @@ _SILENT = b"|".join(
         rb"(?!(?i:%b|title[\s>]|script%b))[a-zA-Z/]%b" % (_TELLING, _LINKED_DATA, _REST_OF_TAG),
     ]
 )
-# Links are the commonest of the kept tags, and are spared the tests for the silent ones.
-_MARKUP = re.compile(
-    rb"<(?:(a %b)|(?:%b)\s*(?:<(?!a )(?:%b)\s*){0,100}|(%b))"
-    % (_REST_OF_TAG, _SILENT, _SILENT, _KEPT)
-)
+_MARKUP = re.compile(rb"<(?:(?:%b)\s*(?:<(?:%b)\s*){0,100}|(%b))" % (_SILENT, _SILENT, _KEPT))
 _MOST_TAGS = 200_000
 # A sign that keeps an element from view, and the first text after it. Each pattern starts with a
 # literal, which the engine finds quickly.
