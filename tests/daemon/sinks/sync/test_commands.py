@@ -133,3 +133,20 @@ def test_the_daemon_crawls_on_while_one_target_hangs_and_one_is_down(refreshd, s
             wait_until(lambda: len(target.rows("pages")) == 2)
         assert_in_step(target, refreshd.store)
         assert PASSWORD not in daemon.log() + json.dumps(status)
+
+
+def test_follow_goes_on_until_stopped_and_shows_in_status_meanwhile(writer, commands, schema):
+    writer.put("a", "نص")
+    with commands.start("sync", schema.url, "--follow") as process:
+        try:
+            wait_until(lambda: schema.rows("pages"))
+            writer.put("b", "آخر")
+            wait_until(
+                lambda: [s["cursor"] for s in commands.json("status", "--json")[0]["sinks"]] == [2]
+            )
+        finally:
+            process.terminate()
+        errors = process.communicate()[1].decode()
+    assert process.returncode == 0 and PASSWORD not in errors and "warning" not in errors
+    assert commands.json("status", "--json")[0]["sinks"] == []
+    assert_in_step(schema, writer.folder)
