@@ -27,7 +27,8 @@ def report() -> Response:
         raise UsageError("a report's format is html or csv, and its lang is en or ar")
     since, until, watches = text("since") or "7d", text("until"), read.watches()
     try:
-        scope = Scope.parse(watches, since, until, text("watch"), language, read.now)
+        zone = read.settings.web.timezone
+        scope = Scope.parse(watches, since, until, text("watch"), language, read.now, zone)
     except UsageError:
         names = {watch.name: watch.name for watch in watches}
         problems = _problems(since, until, names)

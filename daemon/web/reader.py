@@ -1,8 +1,10 @@
 """One request's view of the store, and its parameters, checked."""
 
 import time
+from calendar import monthrange
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +13,7 @@ from flask import g, request
 from ...refresh.page.edits.records import EditKind
 from ...refresh.status import Status
 from ..api import DamagedPage, Hit, Store, open_store
+from ..config.cron import time_zone
 from ..config.settings import Settings, WatchSettings
 from ..errors import UsageError
 from ..reading.feed import Interest
@@ -56,6 +59,10 @@ class Reader:
         return self._opened.enter_context(
             open_store(self.settings.store, on_damage=self.damaged.append)
         )
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        return time_zone(self.settings.web.timezone)
 
     def close(self) -> None:
         self._opened.close()
@@ -150,11 +157,22 @@ def wanted_changes() -> Wanted:
     if query := text("q"):
         interest = replace(interest, keywords=query_matcher(query))
     window = EventWindow(
-        *(number("before"), number("after"), days.first_day, days.last_day),
+        *(number("before"), number("after")),
+        *(_midnight(days.first_day), _midnight(days.last_day, days_on=1)),
         page_id=number("page"),
         page_kinds=days.kinds,
     )
     return Wanted(interest, window, edit_kinds(several("edit")), flag("silent"))
+
+
+def _midnight(day: str | None, days_on: int = 0) -> float | None:
+    if day is None:
+        return None
+    year, month, number = map(int, day.split("-"))
+    year = min(max(year, 1969), 9998)
+    # A month that was typed alone ends on its 31st, whatever its length.
+    start = datetime(year, month, min(number, monthrange(year, month)[1]), tzinfo=reader().zone)
+    return (start + timedelta(days_on)).timestamp()
 
 
 def edit_kinds(typed: tuple[str, ...]) -> tuple[EditKind, ...]:

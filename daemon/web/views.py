@@ -41,7 +41,7 @@ class Slice(NamedTuple):
 
 
 def render(template: str, **values: Any) -> str:
-    t = Wording(language(), reader().now)
+    t = Wording(language(), reader().now, reader().zone)
     return render_template(
         template,
         t=t,

@@ -1,7 +1,7 @@
 """The dashboard's words, numbers and times, in English and Arabic."""
 
 import tomllib
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,10 @@ def catalogue(language: str) -> dict[str, dict[str, Any]]:
 
 
 class Wording:
-    def __init__(self, language: str, now: float) -> None:
+    def __init__(self, language: str, now: float, zone: tzinfo = UTC) -> None:
         self.language = language
         self.direction = "rtl" if language == "ar" else "ltr"
-        self._now = now
+        self._now, self._zone = now, zone
 
     def __call__(self, key: str, **values: object) -> Markup:
         """The message `section.name`. Values are escaped; `n` also picks the plural form."""
@@ -80,11 +80,13 @@ class Wording:
         return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(time, words)
 
     def moment(self, time: str | None) -> Markup:
-        """An RFC 3339 time in UTC, as a date and a time of day."""
+        """An RFC 3339 time, as a date and a time of day in the dashboard's zone."""
         if time is None:
             return Markup(UNKNOWN)
-        shown = Markup('<time datetime="{0}" title="{0}" dir="ltr">{1} {2} UTC</time>')
-        return shown.format(time, time[:10], time[11:16])
+        local = datetime.fromisoformat(time).astimezone(self._zone)
+        offset = local.isoformat()[-6:] if local.utcoffset() else ""
+        shown = Markup('<time datetime="{0}" title="{0}" dir="ltr">{1} UTC{2}</time>')
+        return shown.format(time, f"{local:%Y-%m-%d %H:%M}", offset)
 
     def name(self, section: str, name: str) -> Markup:
         """The word for a value of the store's, or the value itself if it has none."""

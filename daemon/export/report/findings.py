@@ -39,11 +39,12 @@ class Scope:
         watch: str | None,
         language: str | None,
         now: float,
+        timezone: str | None = None,
     ) -> Self:
-        """The report of one watch is in its language and time zone."""
+        """The report of one watch is in its language and, if it has one, its time zone."""
         only = named(watches, watch) if watch else None
         like = only or WatchSettings("")
-        words = Wording(language or like.language, like.timezone)
+        words = Wording(language or like.language, like.timezone or timezone)
         period = parse_period(since, until, now, words.zone)
         return cls(period, [only] if only else watches, only, words)
 

@@ -38,12 +38,12 @@ class VersionSummary(NamedTuple):
 
 
 class EventWindow(Struct, frozen=True):
-    """A part of the feed. Cursors are left out of it, and days, which are in UTC, are not."""
+    """A part of the feed. Of its bounds, only `since` is included."""
 
     before: int | None = None
     after: int | None = None
-    first_day: str | None = None
-    last_day: str | None = None
+    since: float | None = None
+    until: float | None = None
     page_id: int | None = None
     version: int | None = None
     page_kinds: tuple[str, ...] = ()
@@ -73,8 +73,8 @@ def events_in(
     bounds = {
         "cursor < ?": window.before,
         "cursor > ?": window.after,
-        "date(time, 'unixepoch') >= ?": window.first_day,
-        "date(time, 'unixepoch') <= ?": window.last_day,
+        "time >= ?": window.since,
+        "time < ?": window.until,
         "page_id = ?": window.page_id,
         "version = ?": window.version,
     }

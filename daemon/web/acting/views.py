@@ -157,7 +157,8 @@ def _watch_of_filters() -> WatchSettings:
     lists: dict[str, Any] = {f"{name}s": several(name) for name in ("host", "page_kind", "edit")}
     lists["kinds"] = several("kind") or WatchSettings("").kinds
     spoken: Any = language()
-    return WatchSettings("", text("q"), silent=bool(text("silent")), language=spoken, **lists)
+    silent, zone = bool(text("silent")), reader().settings.web.timezone
+    return WatchSettings("", text("q"), silent=silent, language=spoken, timezone=zone, **lists)
 
 
 def _form(

@@ -59,7 +59,7 @@ def client_with(folder, compiled_templates):
     """Calls the application without a socket, under these `web` settings."""
 
     def make(**web):
-        app = create_app(Settings(store=str(folder), web=WebSettings(**web)))
+        app = create_app(Settings(store=str(folder), web=WebSettings(**{"timezone": "UTC"} | web)))
         app.jinja_env.bytecode_cache = compiled_templates
         return app.test_client()
 

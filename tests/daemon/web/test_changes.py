@@ -78,6 +78,15 @@ def test_changes_have_the_filters_of_a_watch(edited, client, filters, expected):
     assert titles(client, f"/changes?kind=changed&{filters}") == expected
 
 
+def test_times_and_days_are_those_of_the_dashboards_zone(edited, client_with):
+    west = client_with(timezone="America/Lima")
+    assert words(get(west, "/pages/1"), "#diff time")[0] == "2024-03-14 19:00 UTC-05:00"
+    assert titles(west, "/changes?kind=changed&since=2024-03-15&until=2024-03-15") == ["owned"]
+    assert titles(west, "/changes?since=0000&until=2024-02") == []
+    assert len(titles(west, "/changes?kind=changed&since=2024-03&until=9999")) == 3
+    assert "2024-03-14 19:00:00 UTC-05:00" in west.get("/report?since=2024-03-14").text
+
+
 def test_a_search_that_stops_early_goes_on_where_it_stopped(edited, client, monkeypatch):
     monkeypatch.setattr(timeline, "_MOST_SEARCHED", 2)
     assert "still to be read" in words(get(client, "/changes?q=500"), ".empty")[0]
