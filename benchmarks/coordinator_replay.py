@@ -142,7 +142,7 @@ def _steady_rate(progress: list[tuple[int, float]]) -> float:
     """Pages a second, without the first and last tenth, when not every site has work."""
     pages = progress[-1][0]
     first, last = (next(at for at in progress if at[0] >= share * pages) for share in (0.1, 0.9))
-    first = progress[0] if first is last else first
+    first = progress[0] if first is last else first  # the start, if one turn took in all that
     return (last[0] - first[0]) / (last[1] - first[1])
 
 
@@ -167,7 +167,8 @@ def _run(folder: Path, entry: str, workers: int) -> list[dict[str, Any]]:
             first = commands.Crawl(tuple(plan["seeds"]), depth=1)
             for request in (first, commands.Recrawl(everything=True)):
                 cpu = time.process_time()
-                answer, progress = coordinator.submit(request), []
+                progress = [(0, time.perf_counter())]
+                answer = coordinator.submit(request)
                 while not answer.done:
                     coordinator.turn()
                     progress.append((sum(answer.counts.values()), time.perf_counter()))

@@ -172,13 +172,7 @@ class Discovery:
             link, key = way.link, way.key
             wall = way.host != home and self._partition.cross(parent.site_id, way.host, source.rank)
             if key in known:
-                at = known[key]
-                if (
-                    at
-                    and at[0] <= way.depth
-                    and at[1] <= way.detour
-                    and not _says_more(source, link)
-                ):
+                if _adds_nothing(source, way, known[key]):
                     continue
                 intake.write_pages()
                 page = pages.at(self._db, key)
@@ -296,10 +290,12 @@ class Discovery:
         transitions.force_due(self._db, page, min(page.due or math.inf, self._context.now))
 
 
-def _says_more(source: LinkSource, link: Link) -> bool:
-    """Whether `_meet_again` may learn more of an ordinary page than a shorter way to it."""
-    news = source.found is Found.NEWS and not link.template
-    return news or bool(link.text) or source.declared or source.page.role is Role.SITEMAP
+def _adds_nothing(source: LinkSource, way: _Way, distance: tuple[int, int] | None) -> bool:
+    """Whether `_meet_again` would leave a known page as it is, so that its row need not be read."""
+    if distance is None or way.depth < distance[0] or way.detour < distance[1]:
+        return False
+    news = source.found is Found.NEWS and not way.link.template
+    return not (news or way.link.text or source.declared or source.page.role is Role.SITEMAP)
 
 
 def _same_owner(host: str, other: str) -> bool:
