@@ -81,3 +81,23 @@ def test_examples_import_only_public_names():
         for name in names.split(",")
     }
     assert imported - public_names() == set()
+
+
+def anchors(path):
+    headings = re.findall(r"(?m)^#+ (.+)", re.sub(r"(?ms)^```.*?^```", "", path.read_text("utf-8")))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for path in [*DOCUMENTS, ROOT / "README.ar.md"]:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", path.read_text("utf-8")):
+            target = path.parent / name if name else path
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((path.name, name, anchor))
+    assert broken == []
+
+
+def test_the_readme_lists_every_page_of_the_manual():
+    listed = set(re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text("utf-8")))
+    assert listed == {path.name for path in DOCUMENTS[1:]}
