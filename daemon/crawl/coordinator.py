@@ -19,12 +19,12 @@ from ..store.savepoint import journal_in_memory
 from .clock import Clock
 from .context import Context
 from .corpus.capacity import Capacity
+from .corpus.claims.hints import Hints
 from .corpus.copies import Copies
 from .corpus.discovery import Discovery
 from .corpus.failures import Failures
 from .corpus.frontier import Frontier
 from .corpus.guard import Guard
-from .corpus.hints import Hints
 from .corpus.holding.edits import SiteEdits
 from .corpus.holding.walls import Walls
 from .corpus.moves import Moves

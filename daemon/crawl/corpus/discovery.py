@@ -22,8 +22,8 @@ from ...store.records import Found, PageRow, Role, Why
 from ...worker.messages import Links, Prepared, Text
 from ..context import Context
 from .appraisal import Appraiser, is_endorsed
+from .claims.hints import Hints
 from .frontier import LOGS_OUT, Frontier
-from .hints import Hints
 from .learning import Learning
 from .partition import Partition
 from .priority import priority

@@ -14,8 +14,8 @@ from ...store.crawl.visits import VisitOutcome
 from ...store.records import PageRow, Role, StateRow
 from ...worker.messages import Reread, Seen
 from ...worker.observation import observation
+from .claims.hints import Hints
 from .failures import Failures, Problem
-from .hints import Hints
 from .retention import Retention
 from .site_states import SiteStates
 from .timing import Timing

@@ -16,8 +16,8 @@ from ...store.crawl.runtime import ForecastSummary
 from ...store.crawl.signals import is_coverable
 from ...store.records import PageRow
 from ..context import Context
+from .claims.sources import Sources
 from .site_states import SiteStates
-from .sources import Sources
 
 # A stored due time may be off by this share of its interval: it is worked out again when it comes.
 TOLERANCE = 0.03

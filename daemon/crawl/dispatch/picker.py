@@ -12,8 +12,8 @@ from ...store.crawl import pages, scans, signals, transitions
 from ...store.records import PageRow, Role
 from ..context import Context
 from ..corpus.capacity import Capacity
+from ..corpus.claims.hints import NEWS_PRIORITY
 from ..corpus.frontier import Frontier
-from ..corpus.hints import NEWS_PRIORITY
 from ..corpus.timing import Timing
 from .slots import Slot, Slots
 

@@ -2,15 +2,15 @@
 
 import math
 
-from ....refresh.schedule.budget import NEAR_DEADLINE, RISE
-from ....refresh.schedule.shares import fair_level
-from ....refresh.site.signals import Mode, Signals
-from ...config.settings import DAY
-from ...store.connection import Database
-from ...store.crawl import signals
-from ...store.records import PageRow
-from ..context import Context
-from .site_states import SiteState, SiteStates
+from .....refresh.schedule.budget import NEAR_DEADLINE, RISE
+from .....refresh.schedule.shares import fair_level
+from .....refresh.site.signals import Mode, Signals
+from ....config.settings import DAY
+from ....store.connection import Database
+from ....store.crawl import signals
+from ....store.records import PageRow
+from ...context import Context
+from ..site_states import SiteState, SiteStates
 
 # What polls may take of the budget: at most; at least, though max_interval needs nearly all of it;
 # and where max_interval cannot be kept anyway.

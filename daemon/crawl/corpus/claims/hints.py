@@ -5,23 +5,23 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from ....refresh.link_sets import unpack_targets
-from ....refresh.page import findings
-from ....refresh.page.findings import Link
-from ....refresh.site.signals import Kind, Source
-from ....refresh.status import Status
-from ....refresh.urls.address import address_key
-from ....refresh.urls.scope import is_home
-from ....refresh.urls.wordpress import is_change_listing
-from ...config.settings import DAY
-from ...store.connection import Database
-from ...store.crawl import links, pages, signals, transitions
-from ...store.records import PageRow, Role
-from ...worker.messages import Links, Seen
-from ..context import Context
+from .....refresh.link_sets import unpack_targets
+from .....refresh.page import findings
+from .....refresh.page.findings import Link
+from .....refresh.site.signals import Kind, Source
+from .....refresh.status import Status
+from .....refresh.urls.address import address_key
+from .....refresh.urls.scope import is_home
+from .....refresh.urls.wordpress import is_change_listing
+from ....config.settings import DAY
+from ....store.connection import Database
+from ....store.crawl import links, pages, signals, transitions
+from ....store.records import PageRow, Role
+from ....worker.messages import Links, Seen
+from ...context import Context
+from ..site_states import SiteStates
+from ..timing import Timing
 from .entries import EntryMatcher
-from .site_states import SiteStates
-from .timing import Timing
 
 NEWS_PRIORITY = 2.5
 """A waiting page of this priority is news, and one below it is backlog: see `priority`."""

@@ -7,13 +7,13 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ....refresh.page.findings import Link
-from ....refresh.site.entries import Rule, frames, guesses, is_same, mentions
-from ....refresh.site.signals import Kind, Source
-from ....refresh.urls.parsing import site_of
-from ...store.connection import Database
-from ...store.crawl import pages, signals
-from ...store.records import PageRow, Role
+from .....refresh.page.findings import Link
+from .....refresh.site.entries import Rule, frames, guesses, is_same, mentions
+from .....refresh.site.signals import Kind, Source
+from .....refresh.urls.parsing import site_of
+from ....store.connection import Database
+from ....store.crawl import pages, signals
+from ....store.records import PageRow, Role
 
 _SAMPLE = 200
 # Each costs some tens of look-ups. Feeds are far shorter, and sitemaps name their pages outright.
