@@ -181,6 +181,8 @@ def _cuts(
     passages: Sequence[str], pieces: Sequence[_Piece], size: int, longest: float
 ) -> list[int]:
     """The pieces at which chunks begin, and then the number of pieces."""
+    if sum(map(len, passages[pieces[0].line : pieces[-1].line + 1])) + len(pieces) <= size + 1:
+        return [0, len(pieces)]
     places, offsets, priorities = [], [], []
     offset, before = 0, 0
     for index, (line, start, end, rank) in enumerate(pieces):
@@ -193,8 +195,6 @@ def _cuts(
             priorities.append((rank, opening, (whole + 3 * before) % 2**64))
         offset += end - start + (end == len(text))
         before = whole
-    if offset <= size + 1:
-        return [0, len(pieces)]
     # The section's ends outrank all, so that no chunk beside them is short.
     edge = (_BETWEEN_PASSAGES + 1, 0, 0)
     places, offsets = [0, *places, len(pieces)], [0, *offsets, offset]
