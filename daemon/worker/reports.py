@@ -14,7 +14,7 @@ def pack_report(report: Report) -> bytes:
 
 def unpack_report(payload: bytes) -> Report:
     report = unpack(payload, Report)
-    return _with_passages(report, lambda text: unpack(text.packed, tuple[str, ...]))
+    return _with_passages(report, lambda text: tuple(unpack(text.packed, list[str])))
 
 
 def _with_passages(report: Report, passages: Callable[[Text], tuple[str, ...]]) -> Report:
