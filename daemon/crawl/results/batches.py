@@ -17,6 +17,8 @@ from ..dispatch.workers import WorkerPool
 _LONGEST, _LONGEST_IF_IDLE = 0.3, 0.02
 # Of a worker's backlog. The rest has to last until the turn has ended and its new tasks arrive.
 _SHARE = 0.4
+# Results. More would save little, and so many at once show that the coordinator is behind.
+_ENOUGH = 64
 
 
 class Reported(Struct, frozen=True):
@@ -30,7 +32,7 @@ Arrival = Joined | Lost | Reported
 def next_batch(farm: Farm, pool: WorkerPool, timeout: float) -> list[Arrival]:
     """Wait up to `timeout` for news, and then for more, as long as no worker would run dry."""
     batch: list[Arrival] = []
-    end = math.inf
+    end, results = math.inf, 0
     while events := farm.poll(timeout):
         now = time.monotonic()
         if not batch:
@@ -39,9 +41,10 @@ def next_batch(farm: Farm, pool: WorkerPool, timeout: float) -> list[Arrival]:
         for event in events:
             if isinstance(event, Message):
                 event = Reported(event.worker, unpack_report(event.payload))
+                results += len(event.report.results)
             batch.append(event)
             end = min(end, now + _patience(event))
-        if (timeout := end - time.monotonic()) <= 0:
+        if results >= _ENOUGH or (timeout := end - time.monotonic()) <= 0:
             break
     return batch
 

@@ -11,10 +11,12 @@ from refreshd.daemon.store.crawl.intake import Intake
 from refreshd.daemon.store.database import transaction, writing
 from refreshd.daemon.store.records import Found, Role
 from refreshd.daemon.store.savepoint import attempt
-from refreshd.daemon.worker.messages import Report
+from refreshd.daemon.store.search_entry import needs_text
+from refreshd.daemon.worker.messages import Report, Result, Sketched
 from refreshd.daemon.worker.reports import pack_report
 from refreshd.mpi.farm import Lost, Message
 from refreshd.refresh.search.terms import Terms, pack_terms
+from tests.crawling import page
 
 
 @pytest.fixture
@@ -76,12 +78,19 @@ def test_only_new_refusals_are_counted_and_only_the_latest_kept(db, monkeypatch)
     assert [url for (url,) in db.execute("SELECT url FROM refusals ORDER BY id")] == list("bcd")
 
 
-def report(backlog):
-    return Message(1, pack_report(Report([], {}, backlog)))
+def test_a_page_is_stored_with_the_short_search_entry_that_its_worker_made(crawler, server):
+    server["/"] = page("الرئيسية")
+    crawler.crawl(server.url())
+    [(entry,)] = crawler.sql("SELECT terms FROM search_entries")
+    assert needs_text(entry)
 
 
-@pytest.mark.parametrize("urgent", [report(0.0), Lost(1, "died")])
-def test_reports_gather_until_a_worker_needs_an_answer(urgent, monkeypatch):
+def report(backlog, results=0):
+    return Message(1, pack_report(Report([Result(1, 0.0, Sketched(b""))] * results, {}, backlog)))
+
+
+@pytest.mark.parametrize("urgent", [report(0.0), Lost(1, "died"), report(3600, results=100)])
+def test_reports_gather_until_a_worker_needs_an_answer_or_there_are_enough(urgent, monkeypatch):
     monkeypatch.setattr("refreshd.daemon.crawl.results.batches._LONGEST", 3600)
     coming = iter([report(3600), report(3600), urgent, report(3600)])
     farm = SimpleNamespace(poll=lambda _: [next(coming)])
