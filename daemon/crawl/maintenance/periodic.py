@@ -6,11 +6,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from datetime import UTC
+from typing import TYPE_CHECKING
 
-from apscheduler.executors.debug import DebugExecutor
-from apscheduler.schedulers.background import BackgroundScheduler
-from apscheduler.triggers.base import BaseTrigger
-from apscheduler.triggers.interval import IntervalTrigger
+# APScheduler is slow to import, and a one-shot command has no timetable.
+if TYPE_CHECKING:
+    from apscheduler.schedulers.base import BaseScheduler
+    from apscheduler.triggers.base import BaseTrigger
 
 # Each step is short. It may yield the seconds for which it has nothing to do.
 Steps = Iterator[float | None]
@@ -24,25 +25,21 @@ class PeriodicRunner:
         self._wake = wake
         self._called: deque[tuple[str, Routine]] = deque()
         self._running: dict[str, tuple[Steps, float]] = {}
-        logging.getLogger("apscheduler").setLevel(logging.ERROR)
-        # A job only leaves a note for the loop, so it can run on the scheduler's own thread. The
-        # default grace of one second would drop jobs whenever the machine is busy.
-        self._scheduler = BackgroundScheduler(
-            executors={"default": DebugExecutor()},
-            job_defaults={"misfire_grace_time": None, "coalesce": True},
-            timezone=UTC,
-        )
-        self._scheduler.start()
+        self._scheduler: BaseScheduler | None = None
 
     def every(self, name: str, seconds: float, routine: Routine) -> None:
+        from apscheduler.triggers.interval import IntervalTrigger
+
         self.at(name, IntervalTrigger(seconds=seconds, timezone=UTC), routine)  # type: ignore[arg-type]
 
-    def at(self, name: str, trigger: BaseTrigger, routine: Routine) -> None:
+    def at(self, name: str, trigger: "BaseTrigger", routine: Routine) -> None:
+        self._scheduler = self._scheduler or _start_scheduler()
         self._scheduler.add_job(self.call, trigger, (name, routine), id=name, replace_existing=True)
 
     def clear(self) -> None:
         """Drop the timetable. What has begun goes on."""
-        self._scheduler.remove_all_jobs()
+        if self._scheduler:
+            self._scheduler.remove_all_jobs()
 
     def call(self, name: str, routine: Routine) -> None:
         """Do a routine soon, unless it is under way. Safe in any thread."""
@@ -69,7 +66,23 @@ class PeriodicRunner:
         return math.inf
 
     def close(self) -> None:
-        if self._scheduler.running:
+        if self._scheduler and self._scheduler.running:
             self._scheduler.shutdown(wait=False)
         self._called.clear()
         self._running.clear()
+
+
+def _start_scheduler() -> "BaseScheduler":
+    from apscheduler.executors.debug import DebugExecutor
+    from apscheduler.schedulers.background import BackgroundScheduler
+
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    # A job only leaves a note for the loop, so it can run on the scheduler's own thread. The
+    # default grace of one second would drop jobs whenever the machine is busy.
+    scheduler = BackgroundScheduler(
+        executors={"default": DebugExecutor()},
+        job_defaults={"misfire_grace_time": None, "coalesce": True},
+        timezone=UTC,
+    )
+    scheduler.start()
+    return scheduler

@@ -9,6 +9,7 @@ from .periodic import PeriodicRunner
 from .ranker import Ranker
 
 _GROWTH = 1.25
+_GROWTH_CHECK = 1.0
 
 
 class Steering:
@@ -46,10 +47,12 @@ class Steering:
             self._steering_every = every
             self._runner.every("steer", every, self._steer)
 
-    def watch_growth(self, daemon: bool) -> None:
+    def watch_growth(self, daemon: bool) -> Iterator[float]:
         """A young crawl changes faster than the timetable allows for."""
-        self._discovery.recount()
-        if self._ranker.has_grown():
-            self._runner.call("rank", self._ranker.run)
-        if daemon and self._copies.count > _GROWTH * self._steered_for:
-            self._steer()
+        while True:
+            yield _GROWTH_CHECK
+            self._discovery.recount()
+            if self._ranker.has_grown():
+                self._runner.call("rank", self._ranker.run)
+            if daemon and self._copies.count > _GROWTH * self._steered_for:
+                self._steer()

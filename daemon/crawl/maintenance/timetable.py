@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from functools import partial
 
-from ...config.cron import cron_trigger
 from ...config.settings import RecrawlSettings
 from ...config.sites import host_matches, url_matches
 from ...store.connection import Database
@@ -23,7 +22,6 @@ log = logging.getLogger(__name__)
 # In minimum intervals, so an hour by default.
 _RANK_EVERY = 12
 _TRIM_EVERY = 60.0
-_GROWTH_CHECK = 1.0
 _REBUILD_CHECK = 600.0
 
 
@@ -45,7 +43,7 @@ class Maintenance:
         """Set the timetable afresh: at the start, after a reload, and after a jump of the clock."""
         runner, settings, retention = self._runner, self._context.settings, self._retention
         runner.clear()
-        runner.every("growth", _GROWTH_CHECK, partial(self._steering.watch_growth, daemon))
+        runner.call("growth", partial(self._steering.watch_growth, daemon))
         if not daemon:
             return
         self._steering.plan(_RANK_EVERY * settings.refresh.min_interval)
@@ -60,6 +58,8 @@ class Maintenance:
         runner.every("trials", settings.refresh.max_interval / 4, self._review.run)
         runner.every("prune", min(max(retention.keep.events / 4, 1), 3600), retention.prune)
         for number, entry in enumerate(settings.recrawls):
+            from ...config.cron import cron_trigger  # croniter is slow to import
+
             runner.at(f"recrawl {number}", cron_trigger(entry), partial(self._recrawl, entry))
 
     def wind_up(self) -> Iterator[float | None]:

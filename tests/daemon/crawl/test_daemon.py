@@ -121,7 +121,7 @@ def test_removing_an_unknown_url_removes_nothing(crawler, site):
 
 def test_a_timetable_recrawls_what_its_pattern_names(crawler, site, monkeypatch):
     often = IntervalTrigger(seconds=0.2, timezone="UTC")
-    monkeypatch.setattr("refreshd.daemon.crawl.maintenance.timetable.cron_trigger", lambda _: often)
+    monkeypatch.setattr("refreshd.daemon.config.cron.cron_trigger", lambda _: often)
     crawler.settings |= NEVER
     crawler.crawl(site.url())
     crawler.config.write_text('[[recrawls]]\ncron = "* * * * *"\npattern = "/4"')
