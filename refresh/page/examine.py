@@ -1,5 +1,7 @@
 """One visit's response, from bytes to a finding. It stops at the first check that settles it."""
 
+from functools import cached_property
+
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
@@ -37,6 +39,19 @@ _LONGEST_ERROR_PAGE = 500_000
 _PLACEHOLDER = 100
 
 
+class _Hashed:
+    """A response, with the digests that need no parse. Each is made at most once."""
+
+    def __init__(self, capture: Capture) -> None:
+        self.capture = capture
+        self._labels = _labels_digest(capture)
+        self.body = xxh3_64_intdigest(capture.body) ^ self._labels
+
+    @cached_property
+    def visible(self) -> int:
+        return visible_digest(self.capture.body) ^ self._labels
+
+
 def examine(capture: Capture, rules: Rules, model: SiteModel, digests: bytes | None) -> Finding:
     """What a response means for a page whose last visit left `digests`.
 
@@ -45,21 +60,22 @@ def examine(capture: Capture, rules: Rules, model: SiteModel, digests: bytes | N
     known = None if digests is None else load_digests(digests)
     if known is not None and known.recipe != recipe_of(rules):
         known = None
-    found = _check(capture, rules, model, known)
+    hashed = _Hashed(capture)
+    found = _check(hashed, rules, model, known)
     if not isinstance(found, Extract | PlainPage):
         return found
     if digests is None:
         _teach(model, found)
     elif known is None or _needs_both_texts(found, known):
         return NeedsBaseline()
-    return _content(found, _digests(found, capture, rules))
+    return _content(found, _digests(found, hashed, rules))
 
 
 def reread(
     stored: Capture, rules: Rules, model: SiteModel, digests: bytes | None
 ) -> Content | Refused:
     """The stored body as it reads today, by the page's own plan where that still holds."""
-    found = _reread(stored, rules, model, digests)
+    found = _reread(_Hashed(stored), rules, model, digests)
     return found if isinstance(found, Refused) else _content(*found)
 
 
@@ -67,11 +83,12 @@ def reexamine(
     stored: Capture, fresh: Capture, rules: Rules, model: SiteModel, digests: bytes | None
 ) -> tuple[Content | None, Finding]:
     """Read both bodies alike: the stored one as it now reads, and the finding."""
-    reading = _reread(stored, rules, model, digests)
+    then, now = _Hashed(stored), _Hashed(fresh)
+    reading = _reread(then, rules, model, digests)
     if isinstance(reading, Refused):
         return None, examine(fresh, rules, model, None)
     old, known = reading
-    new = _check(fresh, rules, model, known)
+    new = _check(now, rules, model, known)
     if not isinstance(new, Extract | PlainPage):
         return _content(old, known), new
 
@@ -80,8 +97,8 @@ def reexamine(
         waiting = replace(known, shortfalls=known.shortfalls + 1)
         reason = "most of the page's text is missing; the copy stays unless that lasts"
         return _content(old, waiting), Refused(Verdict.SHRUNK, reason, digests=waiting.dump())
-    baseline = _content(weighed.old, _digests(weighed.old, stored, rules))
-    after = replace(_digests(weighed.new, fresh, rules), replacements=weighed.replacements)
+    baseline = _content(weighed.old, _digests(weighed.old, then, rules))
+    after = replace(_digests(weighed.new, now, rules), replacements=weighed.replacements)
     is_same = weighed.outcome is Difference.SAME and after.terms == known.terms
     if is_same and not _was_corrected(weighed.old, weighed.new):
         after = replace(after, comments=known.comments)
@@ -91,24 +108,22 @@ def reexamine(
 
 def error_verdict(capture: Capture) -> Verdict | None:
     """Whether the body of an error response is a bot challenge or a maintenance notice."""
-    found = _check(
-        replace(capture, body=capture.body[:_LONGEST_ERROR_PAGE]), Rules(), SiteModel(), None
-    )
+    start = replace(capture, body=capture.body[:_LONGEST_ERROR_PAGE])
+    found = _check(_Hashed(start), Rules(), SiteModel(), None)
     if isinstance(found, Refused) and found.verdict in (Verdict.BLOCKED, Verdict.MAINTENANCE):
         return found.verdict
     return None
 
 
 def _check(
-    capture: Capture, rules: Rules, model: SiteModel, known: PageDigests | None
+    hashed: _Hashed, rules: Rules, model: SiteModel, known: PageDigests | None
 ) -> Unchanged | Refused | Forwarded | Extract | PlainPage:
     """A finding, or the page as read if it is new or differs from what is `known`."""
-    body = _body_digest(capture)
+    capture, body = hashed.capture, hashed.body
     if known and known.body == body:
         return Unchanged(_settled(known) if known.replacements or known.shortfalls else None, None)
 
-    visible = _visible_digest(capture) if known and known.plan else 0
-    if known and known.plan and known.visible == visible:
+    if known and known.plan and known.visible == hashed.visible:
         return Unchanged(_settled(known, body=body), None)
 
     page = open_page(capture, rules)
@@ -128,12 +143,12 @@ def _check(
     if known.comments != extract.comments_digest or known.terms != _terms(extract, capture):
         return extract
     if known.plan == extract.plan and known.selected == extract.selected_digest:
-        visible = 0 if page.markup.is_filled else visible
+        visible = 0 if page.markup.is_filled else hashed.visible
         excluded = excluded_marks(extract)
         digests = _settled(known, body=body, visible=visible, excluded=excluded)
         return Unchanged(digests, extract.links)
     if known.digest == extract.digest:
-        return Unchanged(_digests(extract, capture, rules).dump(), extract.links)
+        return Unchanged(_digests(extract, hashed, rules).dump(), extract.links)
     return extract
 
 
@@ -148,9 +163,9 @@ def _extract(page: HtmlPage, model: SiteModel, known: PageDigests | None) -> Ext
 
 
 def _reread(
-    stored: Capture, rules: Rules, model: SiteModel, digests: bytes | None
+    stored: _Hashed, rules: Rules, model: SiteModel, digests: bytes | None
 ) -> tuple[Extract | PlainPage, PageDigests] | Refused:
-    page = open_page(stored, rules)
+    page = open_page(stored.capture, rules)
     if isinstance(page, Refused):
         return page
     known = None if digests is None else load_digests(digests)
@@ -208,30 +223,30 @@ def _content(found: Extract | PlainPage, digests: PageDigests) -> Content:
     return Content(document, digests.dump(), links, tuple(found.problems))
 
 
-def _digests(found: Extract | PlainPage, capture: Capture, rules: Rules) -> PageDigests:
+def _digests(found: Extract | PlainPage, hashed: _Hashed, rules: Rules) -> PageDigests:
     if isinstance(found, PlainPage):
         return PageDigests(
             recipe_of(rules),
             found.document.digest,
-            _body_digest(capture),
+            hashed.body,
             found.size,
-            terms=_terms(found, capture),
+            terms=_terms(found, hashed.capture),
         )
     return PageDigests(
         recipe_of(rules),
         found.digest,
-        _body_digest(capture),
+        hashed.body,
         found.size,
         found.plan,
         # A text that came from the page's scripts is not in what the quick digest sees.
-        0 if found.page.markup.is_filled else _visible_digest(capture),
+        0 if found.page.markup.is_filled else hashed.visible,
         found.selected_digest,
         found.peripheral_digest,
         found.count,
         excluded_marks(found),
         fields=found.fields.digest,
         comments=found.comments_digest,
-        terms=_terms(found, capture),
+        terms=_terms(found, hashed.capture),
     )
 
 
@@ -241,14 +256,6 @@ def _terms(found: Extract | PlainPage, capture: Capture) -> int:
 
 def _settled(known: PageDigests, **changed: int | bytes) -> bytes:
     return replace(known, replacements={}, shortfalls=0, **changed).dump()
-
-
-def _body_digest(capture: Capture) -> int:
-    return xxh3_64_intdigest(capture.body) ^ _labels_digest(capture)
-
-
-def _visible_digest(capture: Capture) -> int:
-    return visible_digest(capture.body) ^ _labels_digest(capture)
 
 
 def _labels_digest(capture: Capture) -> int:

@@ -20,21 +20,23 @@ _TELLING = (
     rb"|meta\s[^<>]*(?:robots|refresh|:title|:image|author|publish|date|tdm-|licen)"
 )
 _LINKED_DATA = rb"[^<>]*ld\+json"
+# The commonest tags come first, as they are most often written, which spares them the slower tests.
+_LINK = rb'a (?:href="[^"]*+">|%b)' % _REST_OF_TAG
 _KEPT = b"|".join(
-    [_raw_text(b"title"), _raw_text(b"script"), rb"(?i:%b)%b" % (_TELLING, _REST_OF_TAG)]
+    [_LINK, _raw_text(b"title"), _raw_text(b"script"), rb"(?i:%b)%b" % (_TELLING, _REST_OF_TAG)]
 )
 _SILENT = b"|".join(
     [
-        # The commonest tags first, which spares them the tests below.
-        rb"/[a-z0-9]+>",
-        rb"(?:div|li|span|ul|p|i|path)(?:>| %b)" % _REST_OF_TAG,
+        rb"/[a-z0-9]++>",
+        rb'(?:div|li|span|ul|p|i|path)(?:>| class="[^"]*+">| %b)' % _REST_OF_TAG,
         _COMMENT,
         rb"(?=[sS])(?!%b)%b" % (_LINKED_DATA, _raw_text(b"script")),
         *map(_raw_text, (b"style", b"textarea")),
         rb"(?!(?i:%b|title[\s>]|script%b))[a-zA-Z/]%b" % (_TELLING, _LINKED_DATA, _REST_OF_TAG),
     ]
 )
-_MARKUP = re.compile(rb"<(?:(?:%b)\s*(?:<(?:%b)\s*){0,100}|(%b))" % (_SILENT, _SILENT, _KEPT))
+_SKIPPED = rb"(?!a )(?:%b)\s*+" % _SILENT
+_MARKUP = re.compile(rb"<(?:%b(?:<%b){0,100}+|(%b))" % (_SKIPPED, _SKIPPED, _KEPT))
 _MOST_TAGS = 200_000
 # A sign that keeps an element from view, and the first text after it. Each pattern starts with a
 # literal, which the engine finds quickly.
