@@ -27,7 +27,8 @@ _LONGEST_LINK_TEXT = 300
 _SMALLEST_FRAME = 50
 _LONGEST_SIGN_OUT_LABEL = 30
 # Most pages have none of these, which spares a look at each of their links.
-_SIGN_OUT_HINTS = ("خروج", "الجلسة", "logout", "log out", "sign out", "log off", "connexion")
+_SIGN_OUT_HINTS = ("خروج".encode(), "الجلسة".encode(), b"connexion")
+_LOG_OR_SIGN_OUT = re.compile(rb"g(?:out(?<=logout)| o(?<=log o)(?:ut|ff)|n out(?<=sign out))")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _WITH_VALUE = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 # The HTML standard's "shared declarative refresh steps": only a quote that opens the URL ends it.
@@ -137,15 +138,21 @@ def document_links(
 def _sign_out_labels(markup: Markup, resolver: LinkResolver) -> dict[str, str]:
     """The links whose label says that they end the session, which their URL may not."""
     html = markup.html.lower()
-    if not any(hint.encode() in html for hint in _SIGN_OUT_HINTS):
+    if not (any(hint in html for hint in _SIGN_OUT_HINTS) or _LOG_OR_SIGN_OUT.search(html)):
         return {}
     found: dict[str, str] = {}
     for anchor, attributes in markup.anchors[:MAX_LINKS]:
         label, href = _label(anchor), attributes.get("href") or "#"
         is_short = 0 < len(label) < _LONGEST_SIGN_OUT_LABEL
-        if is_short and href[0] != "#" and logs_out("", label) and (url := resolver(href)):
+        if is_short and href[0] != "#" and _says_sign_out(label) and (url := resolver(href)):
             found[url] = label
     return found
+
+
+@lru_cache(maxsize=4096)
+def _says_sign_out(label: str) -> bool:
+    """Most labels are those of a site's menus."""
+    return logs_out("", label)
 
 
 def _label(anchor: LexborNode) -> str:

@@ -25,7 +25,7 @@ _MOST_ANCESTORS = 30
 _OPEN_IFRAME = re.compile(rb"(<iframe\b[^<>]*+>)(?=\s*+</noscript)")
 _LONGEST_REPEATED = 10_000
 _SPECIAL_LINKS = (
-    'a[rel*="nofollow" i], a[download], a[type*="pdf" i], iframe, '
+    'a:is([rel*="nofollow" i], [download], [type*="pdf" i]), iframe, '
     '[onclick*="location"], [onclick*="open("], [data-href]:not(a)'
 )
 
@@ -52,8 +52,12 @@ class Markup:
         self.has_scripts = False
         self._scripts: list[LexborNode] = []
         self._landmarks: list[LexborNode] = []
-        for node in self.tree.css("meta, link, script, title, base, area, frame, h1, main"):
-            tag, attributes = node.tag, node.attributes
+        self._paragraphs: list[LexborNode] = []
+        for node in self.tree.css("meta, link, script, title, base, area, frame, h1, main, p"):
+            if (tag := node.tag) == "p":
+                self._paragraphs.append(node)
+                continue
+            attributes = node.attributes
             if tag == "script":
                 if "ld+json" in (attributes.get("type") or ""):
                     self.linked_data.append(node.text())
@@ -86,7 +90,7 @@ class Markup:
         if body is None or not (self.has_scripts or self.linked_data or "onload" in body.attrs):
             return False
         texts = (node for node in body.traverse(include_text=True) if node.is_text_node)
-        return not _say_much(body.css("p")) and not _say_much(texts)
+        return not _say_much(self._paragraphs) and not _say_much(texts)
 
     @cached_property
     def scripts(self) -> list[str]:

@@ -102,6 +102,7 @@ _INCIDENTAL = re.compile(
 _GENERATED = re.compile(r"\d|^(?:active|current|selected|first|last|odd|even|clearfix)$")
 # Hexadecimal may spell `ad`.
 _HASH = re.compile(r"(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{4,}(?![a-z0-9])")
+_NUMBER = re.compile("[0-9]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_+")
 
 _ZONE_OF_TAG = {
@@ -152,14 +153,21 @@ def _role(tag: str, classes: str, element_id: str) -> ElementRole:
             words=(f"<{tag}>",),
             is_panel=tag == "details",
         )
-    names = _INCIDENTAL.sub("", _HUMP.sub("-", _HASH.sub("", written)).lower())
-    is_content = bool(_CONTENT.search(names))
-    zone = _zone(tag, names)
     # Editors give an article's paragraphs ids of their own, which would each make a slot.
     candidates = classes if tag in _PLAIN_TEXT else written
     name = next((name for name in candidates.split() if not _GENERATED.search(name)), "")
+    label = f"{tag}.{name}" if name else tag
+    return _named_role(tag, label, _NUMBER.sub("0", _HASH.sub("", written)))
+
+
+@lru_cache(maxsize=8192)
+def _named_role(tag: str, label: str, unnumbered: str) -> ElementRole:
+    """Many elements' names differ only in a number, as those of a menu's items or of posts do."""
+    names = _INCIDENTAL.sub("", _HUMP.sub("-", unnumbered).lower())
+    is_content = bool(_CONTENT.search(names))
+    zone = _zone(tag, names)
     return ElementRole(
-        f"{tag}.{name}".encode() if name else tag.encode(),
+        label.encode(),
         zone,
         is_content and zone is Zone.BODY,
         # In a table of figures, "shares" and "visitors" are what the page is about.
