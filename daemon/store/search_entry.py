@@ -11,6 +11,7 @@ This is part of the store's format: the tables and signs here must not change.
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import zstandard
@@ -38,9 +39,10 @@ class Indexing(NamedTuple):
 
 def indexing_of(title: str | None, passages: Sequence[str]) -> Indexing:
     """Workers make it, so that the coordinator needs no lexicon."""
-    terms = analyzer().terms
-    head, text = terms(title or ""), joined(map(terms, passages))
-    lines = map(_LINES.__getitem__, _distinct(passages))
+    analyzer().tabulate()
+    chunks = [passage.split() for passage in passages]
+    head, text = analyzer().terms(title or ""), joined(map(analyzer().terms_of_chunks, chunks))
+    lines = map(_LINES.__getitem__, dict.fromkeys(chain.from_iterable(chunks)))
     entry = _TAG + compress("\n".join((_digest(text), *head, *lines)).encode())
     return Indexing(pack_terms(head, [text]), entry)
 

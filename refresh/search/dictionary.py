@@ -90,10 +90,15 @@ class Dictionary:
         known = key in self._table if self._table else self._lines(key)
         return self._parsed[key] if known else ()
 
+    def tabulate(self) -> None:
+        """Get ready for many look-ups."""
+        if self._table is None:
+            self._table = self._tabulated()
+
     def _lines(self, key: str) -> str:
         """One query needs few, and scanning for those is quicker than making a table of all."""
-        if self._table is None and len(self._scanned) >= _SCANS:
-            self._table = self._tabulated()
+        if len(self._scanned) >= _SCANS:
+            self.tabulate()
         if self._table is not None:
             return self._table.get(key, "")
         if key not in self._scanned:

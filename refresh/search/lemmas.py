@@ -46,7 +46,7 @@ class Reading(Struct, frozen=True, gc=False):
 class Lemmatizer:
     def __init__(self, lexicon: Lexicon) -> None:
         self._dictionary, self._grammar = Dictionary(lexicon), Grammar()
-        self._entries = self._dictionary.entries
+        self._entries, self.tabulate = self._dictionary.entries, self._dictionary.tabulate
         self._nouns = WordCache(self._nouns_of, _CACHED)
         self._verbs = {
             group: WordCache(partial(self._verbs_of, group), _CACHED)

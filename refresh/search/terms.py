@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import iadd
 from sys import intern
 from typing import NamedTuple
 
@@ -59,14 +60,17 @@ class Terms(NamedTuple):
 
 class Analyzer:
     def __init__(self, lemmatizer: Lemmatizer) -> None:
-        self._lemmatizer = lemmatizer
+        self._lemmatizer, self.tabulate = lemmatizer, lemmatizer.tabulate
         self.terms_of_chunk = WordCache(self._terms_of_chunk).__getitem__
         self.lemmas_in_text = lru_cache(1 << 16)(self._lemmas_in_text)
 
     def terms(self, passage: str) -> Terms:
-        chunks = list(map(self.terms_of_chunk, passage.split()))
-        spelt, lemmas, others = zip(*chunks, strict=True) if chunks else ((), (), ())
-        return Terms("".join(spelt)[1:], ("".join(lemmas) + "".join(others))[1:])
+        return self.terms_of_chunks(passage.split())
+
+    def terms_of_chunks(self, chunks: Iterable[str]) -> Terms:
+        """Of a passage that is already split at its spaces."""
+        found: list[str] = reduce(iadd, map(self.terms_of_chunk, chunks), [])
+        return Terms("".join(found[::3])[1:], "".join(found[1::3] + found[2::3])[1:])
 
     def lemmas_in_query(self, written: str) -> list[str]:
         """The terms that a typed word asks for. Its light stem finds forms that no lexicon has."""
