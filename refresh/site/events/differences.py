@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 from enum import Enum, auto
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -295,6 +296,7 @@ def _is_report(words: list[str]) -> bool:
     return bool(words) and words[0].startswith(AND)
 
 
+@lru_cache(maxsize=2 * _MOST_PASSAGES)  # each sentence of a change is asked about several times
 def _promotes(text: str) -> int:
     """2 if it is surely the site's own call to its readers, and 1 if it may be."""
     sure, hints = len(said("promotions", text)), len(said("promotion_hints", text))
