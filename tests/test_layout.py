@@ -37,7 +37,7 @@ def test_only_the_store_runs_its_sql():
     ("module", "heavy"),
     [
         ("daemon.cli.main", "numpy requests mpi4py sqlite3"),
-        ("daemon.crawl.coordinator", "trafilatura datasketch scipy mpi4py flask"),
+        ("daemon.crawl.coordinator", "trafilatura datasketch scipy mpi4py flask apscheduler"),
     ],
 )
 def test_heavy_libraries_stay_out_of_processes_that_do_not_need_them(module, heavy):
