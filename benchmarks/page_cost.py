@@ -6,9 +6,9 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
-from refreshd.daemon.collector import collect_seldom
 from refreshd.daemon.config.settings import Settings
 from refreshd.daemon.fetch.records import Response
+from refreshd.daemon.memory import tune_memory
 from refreshd.daemon.worker.analysis import Analyst
 from refreshd.daemon.worker.messages import Examine, Seen, SiteUpdate, Unexamined, Visit
 
@@ -51,7 +51,7 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     saved = sources()
     moulds = [Mould(source, len(saved)) for source in saved]
-    collect_seldom()
+    tune_memory()
     analyst, seconds = Analyst(Settings()), defaultdict[str, list[float]](list)
     for host, change in enumerate(Change):
         site = f"127.0.1.{host + 1}"

@@ -46,6 +46,7 @@ def die_with_parent() -> None:
 
 
 def release_memory() -> None:
+    """Hand back what is freed, which glibc would otherwise keep and let creep up for months."""
     gc.collect()
     # Only glibc has this call, and only it needs to be asked.
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):

@@ -7,10 +7,10 @@ import time
 from functools import partial
 
 from ...mpi.farm import Farm, Joined, Lost
-from ..collector import collect_seldom
 from ..config.settings import Settings
 from ..control.commands import CommandReply, Crawl, Recrawl, Reindex, Repair, Request
 from ..control.inbox import Inbox
+from ..memory import tune_memory
 from ..store import meta
 from ..store.connection import Database
 from ..store.crawl import counters, runtime
@@ -80,7 +80,7 @@ class Coordinator:
         self._names = itertools.count()
         self._stopping = self._started = False
         self._wait, self._received, self._requests = 0.0, 0, 0
-        collect_seldom()
+        tune_memory()
         journal_in_memory(db)
         with transaction(db):
             self._build_corpus()

@@ -10,16 +10,17 @@ import msgspec
 from msgspec.structs import replace
 
 from ...mpi.farm import LinkClosed, WorkerLink
+from ...mpi.process import release_memory
 from ...refresh.page.findings import Finding, Verdict
 from ...refresh.page.formats.document_types import format_of
 from ...refresh.urls.scope import is_below
 from ..browser.renderer import Renderer
-from ..collector import collect_seldom
 from ..config.filters import exclusion
 from ..config.settings import Settings
 from ..documents.isolation import MAX_SECONDS
 from ..fetch.pool import FetchPool
 from ..fetch.records import Cause, Failed, Fetched, Request, Response
+from ..memory import tune_memory
 from ..store.packing import unpack
 from .analysis import Analyst, documents_in, is_content, reply_of
 from .backlog import BodyQueue
@@ -52,13 +53,15 @@ _REPORT_EVERY, _REPORT_LATEST = 0.02, 0.1
 # Shipping a body costs about 3 ms, so only dearer ones are handed back, and only from a queue.
 _WORTH_SHARING, _BEHIND = 0.006, 0.03
 _SHARE_LASTS = 1.0
+# A failed request leaves a cycle that is few objects, but may hold a large body.
+_RELEASE_EVERY = 60.0
 
 
 def serve(link: WorkerLink) -> None:
     """The farm's entry point."""
     # Examining holds the GIL, and a fetching thread needs it for an instant at a time.
     sys.setswitchinterval(0.001)
-    collect_seldom()
+    tune_memory()
     try:
         while not (payloads := link.receive(60)):
             pass
@@ -86,7 +89,7 @@ class Worker:
     def run(self, first: list[Order]) -> None:
         threading.Thread(target=self._listen, args=(first,), name="orders", daemon=True).start()
         results: list[Result] = []
-        reported = time.monotonic()
+        reported = released = time.monotonic()
         try:
             while (step := self._backlog.take()) is not None:
                 if result := step():
@@ -97,6 +100,9 @@ class Worker:
                     report = Report(results, self._analyst.grown_models(), self._backlog.seconds)
                     self._link.send(pack_report(report))
                     results, reported = [], now
+                    if now >= released + _RELEASE_EVERY:
+                        release_memory()
+                        released = now
         finally:
             self._backlog.close()
             self._renderer.close()

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from functools import partial
 
+from ....mpi.process import release_memory
 from ...config.settings import RecrawlSettings
 from ...config.sites import host_matches, url_matches
 from ...store.connection import Database
@@ -12,7 +13,6 @@ from ..context import Context
 from ..corpus.failures import Failures
 from ..corpus.retention import Retention
 from . import upgrading
-from .heap import trim_heap
 from .periodic import PeriodicRunner
 from .review import Review
 from .steering import Steering
@@ -53,7 +53,7 @@ class Maintenance:
         runner.call("review", self._review.run)
         runner.call("prune", retention.prune)
         runner.call("reconsider", self._failures.reconsider)
-        runner.every("heap", _TRIM_EVERY, trim_heap)
+        runner.every("heap", _TRIM_EVERY, release_memory)
         runner.every("reconsider", settings.refresh.max_interval / 4, self._failures.reconsider)
         runner.every("trials", settings.refresh.max_interval / 4, self._review.run)
         runner.every("prune", min(max(retention.keep.events / 4, 1), 3600), retention.prune)

@@ -9,10 +9,10 @@ from importlib.util import find_spec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...collector import collect_seldom
 from ...config.settings import SinkSettings
 from ...config.targets import TargetUrl, parse_target
 from ...errors import UsageError
+from ...memory import tune_memory
 from ...store import meta
 from ...store.connection import Database
 from ...store.content import cursors, revisions
@@ -49,7 +49,7 @@ class Session:
         self._retried_at: float | None = None
         self._pages_again: list[int] = []
         self._changes_again: list[int] = []
-        collect_seldom()
+        tune_memory()
 
     def step(self) -> Step:
         """Write one batch. Raises RefreshdError, after which it may be called again."""
