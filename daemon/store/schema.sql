@@ -28,7 +28,7 @@ CREATE TABLE sites (
 -- The larger things learned about a site, read only when it is leased.
 CREATE TABLE site_records (
     site_id INTEGER NOT NULL,
-    name TEXT NOT NULL,                     -- 'model', 'cookies', or 'robots ORIGIN'
+    name TEXT NOT NULL,                     -- 'model', 'cookies', 'robots ORIGIN' or 'tdmrep ORIGIN'
     time REAL NOT NULL,
     value BLOB NOT NULL,                    -- zstd
     UNIQUE (site_id, name)

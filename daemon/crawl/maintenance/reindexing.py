@@ -68,7 +68,7 @@ class Reindexing:
     def catch_up(self) -> None:
         """After an upgrade, read again what an earlier extractor read, from where that left off."""
         if not self._answers and meta.get(self._db, "reader") != reader_version():
-            log.info("reading the stored bodies again, with this release's extractor")
+            log.info("reading the stored bodies again, after an upgrade or a new rule")
             self.start(CommandReply())
             self._outdated_only = True
 
