@@ -9,7 +9,7 @@ run: .venv/installed
 # Compiled first, or with PYTHONDONTWRITEBYTECODE each process that a test starts would do it anew.
 test: lint
 	$(BIN)/python -m compileall -q daemon refresh mpi
-	$(BIN)/pytest -q -n 4 --dist worksteal
+	$(BIN)/pytest -q -rfEs -n 4 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -218,10 +218,12 @@ def test_the_timer_crawls_on_the_hour_and_makes_up_for_a_run_that_it_missed(gues
 def test_scans_and_scripted_pages_are_read_in_the_sandbox(guest):
     service = Unit(guest, PLAIN)
     guest.run(f"systemctl stop {TIMER}")
-    # Emulated, Chromium cannot keep to its limits of time, which are no settings.
+    guest.run(manual.commands("Read scans and pages that scripts fill"))
+    # Emulated, Chromium cannot keep to its limits of time, which are no settings. The manual's
+    # `pip install` would undo this.
     module = "/opt/refreshd/lib/*/site-packages/refreshd/daemon/browser/chromium.py"
     guest.run(f"sed -Ei 's/^(PAGE|START)_SECONDS = .*/\\1_SECONDS = 500.0/' {module}")
-    guest.run(manual.commands("Read scans and pages that scripts fill"))
+    service.systemctl("restart")
     assert "وزارة التجارة" in read_by(service, "scan.pdf", pdf([image(flow(PARAGRAPHS[:1]))]))
     script = f"document.body.innerHTML = {json.dumps(page('تطبيق'))}"
     shell = f'<!doctype html><body><div id="app"></div><script>{script}</script>'
